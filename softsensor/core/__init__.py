@@ -1,0 +1,1 @@
+"""One sensor's decisions. No I/O, no clock, no threads."""

@@ -1,0 +1,34 @@
+"""What a model learns from."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from softsensor.numerics.types import Bools, Floats, TunerName
+
+# A window has the current value and this many steps before it, so step = lag_range / WINDOW_STEPS.
+WINDOW_STEPS = 40
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Assays in order of report time, each with the tags before its draw."""
+
+    drawn_at: Floats  # (n,)
+    reported_at: Floats  # (n,)
+    values: Floats  # (n,)
+    windows: Floats  # (n, WINDOW_STEPS + 1, inputs), newest row first, NaN where there was no good value
+    forced: Bools  # (n,), never held back
+    breaks: Floats  # (k,), rising: times of known upsets, such as a cleaning, after which the bias may jump
+    step: float
+
+
+@dataclass(frozen=True)
+class TrainingOptions:
+    inputs: tuple[str, ...]
+    dead_times: tuple[float | None, ...]  # seconds; None is learnt
+    lags: tuple[float | None, ...]
+    signs: tuple[int, ...]  # expected sign of each steady-state gain; 0 for none
+    kernel: Literal["dynamic", "rbf"] = "dynamic"
+    tuner: TunerName = "gep"
+    seed: int = 0
+    max_assays: int = 400

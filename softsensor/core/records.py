@@ -1,0 +1,141 @@
+"""What a sensor keeps and publishes."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any, Literal
+
+from softsensor.core.readings import Codes
+from softsensor.numerics.types import Floats
+
+
+class Status(StrEnum):
+    GOOD = "good"
+    UNCERTAIN = "uncertain"
+    SETTLING = "settling"
+    COLLECTING = "collecting"
+    OUT_OF_SERVICE = "out_of_service"
+    BAD = "bad"
+
+    @property
+    def code(self) -> int:
+        """0 for good, higher for worse. Stored, and written to the control system, so the order never changes."""
+        return _STATUS_CODES[self]
+
+
+_STATUS_CODES = {status: code for code, status in enumerate(Status)}
+
+
+@dataclass(frozen=True, slots=True)
+class Prediction:
+    """What is published at one sample. The numbers are None when there is no value to show."""
+
+    at: float
+    status: Status
+    reason: str  # the cause in words; empty when good. It holds no figure that changes with each sample.
+    value: float | None = None
+    lower: float | None = None
+    upper: float | None = None
+    bias: float | None = None
+    control_value: float | None = None  # the value without bumps, as written back
+    ok_for_control: bool = False
+    model_version: int = 0  # 0 before the first model
+
+
+@dataclass(frozen=True, slots=True)
+class Sample:
+    """One poll of a sensor's inputs and the prediction made from it."""
+
+    sensor: str
+    inputs: tuple[str, ...]
+    values: Floats  # (inputs,), NaN where there is no number
+    quality: Codes  # (inputs,)
+    prediction: Prediction
+
+
+@dataclass(frozen=True, slots=True)
+class LabResult:
+    """A result as a lab, a file or a person states it."""
+
+    drawn_at: float
+    value: float
+    reported_at: float | None = None  # None where the source does not say
+    sample_id: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Assay:
+    """The latest revision of one sample's result."""
+
+    id: int  # counts up within a sensor, and stays through revisions
+    drawn_at: float
+    reported_at: float  # of the first revision
+    value: float
+    source: str  # hand, import, opcua, folder or influxdb
+    sample_id: str = ""
+    decision: Literal["none", "corrected", "forced", "retracted"] = "none"  # an operator's; it outranks a re-import
+
+
+@dataclass(frozen=True, slots=True)
+class Window:
+    """The tags before a draw. Row 0 is the value at the draw; row k is the mean over the k-th step before it."""
+
+    inputs: tuple[str, ...]
+    step: float
+    cells: Floats  # (rows, inputs), NaN where there was no good value
+
+
+@dataclass(frozen=True, slots=True)
+class AssayOutcome:
+    """What the sensor makes of an assay."""
+
+    state: Literal["taken", "held", "unused", "retracted"]
+    reason: str = ""
+
+
+EventKind = Literal["maintenance", "instrument_changed", "excluded", "cleaning"]
+
+
+@dataclass(frozen=True, slots=True)
+class PlantEvent:
+    """Something that people know about the plant. It may be back-dated."""
+
+    id: int  # counts up within a sensor
+    kind: EventKind
+    start: float
+    end: float | None = None  # None while it lasts; an instrument change has no end
+    input: str = ""  # for maintenance and instrument_changed
+    gain: float = 1.0  # new reading = gain × old reading + offset
+    offset: float = 0.0
+    note: str = ""
+    cancelled: bool = False
+
+
+@dataclass(frozen=True)
+class ModelRecord:
+    """One retune: its hyperparameters, and the decision about them. Every field is plain JSON."""
+
+    version: int  # counts up from 1 within a sensor
+    trained_at: float
+    inputs: tuple[str, ...]
+    step: float
+    seed: int
+    assays: int
+    C: float
+    sigma: float
+    recipe: dict[str, Any]  # includes the test vector that is checked on load
+    outcome: Literal["promoted", "rejected", "shadow"]
+    verdict: str
+    error: float | None  # forward RMSE of this model and of the serving one, on the same assays
+    serving_error: float | None
+    seconds: float
+    details: dict[str, Any] = field(default_factory=dict)  # each input's dynamics and gain, and the convergence
+
+
+@dataclass(frozen=True, slots=True)
+class AuditEntry:
+    at: float
+    who: str
+    sensor: str  # empty for the daemon as a whole
+    action: str
+    detail: str
+    why: str = ""

@@ -1,0 +1,1 @@
+"""LSSVM, cross-validation and the searches: arrays in, arrays out."""

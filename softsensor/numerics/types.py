@@ -1,0 +1,18 @@
+"""Names for the array and callback types used throughout."""
+
+from collections.abc import Callable
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.intp]
+Bools = NDArray[np.bool_]
+TunerName = Literal["gep", "pso", "ga", "annealing", "grid"]
+# Called with the share done, 0 to 1, and what is happening.
+Progress = Callable[[float, str], None]
+
+
+def no_progress(done: float, doing: str) -> None:
+    """The `Progress` of a caller that is not watching."""

@@ -1,0 +1,1 @@
+"""Work on files: backtest, report, input selection, formula and forecast."""

@@ -1,0 +1,1 @@
+"""A simulated plant behind a real OPC UA server."""
