@@ -1,0 +1,1 @@
+"""The embedded store: precious records in one SQLite file, and the many samples in another."""
