@@ -1,0 +1,121 @@
+"""What an engineer can set about the OPC UA server and its nodes."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, model_validator
+
+from softsensor.core.settings import Period, Section
+
+NODE_ID = re.compile(
+    r"(?:ns=(?P<index>[0-9]{1,5});|nsu=(?P<uri>[^;]+);)?"
+    r"(?P<identifier>i=[0-9]{1,10}|s=.{1,4096}|g=[0-9A-Fa-f]{8}(?:-[0-9A-Fa-f]{4}){3}-[0-9A-Fa-f]{12}"
+    r"|b=(?=.)(?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?)"
+)
+
+
+def check_node_id(text: str) -> str:
+    match = NODE_ID.fullmatch(text)
+    number = int(match["identifier"][2:]) if match and match["identifier"][0] == "i" else 0
+    if not match or number >= 2**32 or int(match["index"] or 0) >= 2**16:
+        raise ValueError(
+            f'{text!r} is not a node id; write one such as "nsu=urn:plant;s=T1" or "ns=2;i=1001", '
+            "as `softsensor browse` shows it"
+        )
+    return text
+
+
+def _server_url(url: str) -> str:
+    # The text is left out of the messages, as it may hold a password.
+    if "@" in url:
+        raise ValueError("the address holds a login; move it to user and password_file")
+    try:
+        parts = urlsplit(url)
+        if parts.scheme == "opc.tcp" and parts.hostname:
+            return url if parts.port else parts._replace(netloc=f"{parts.netloc.rstrip(':')}:4840").geturl()
+    except ValueError:
+        pass
+    raise ValueError('this is not an OPC UA address; write one such as "opc.tcp://plc1:4840"')
+
+
+def check_fingerprint(text: str) -> str:
+    digits = re.sub(r"[:\s]", "", text).lower()
+    if not re.fullmatch(r"[0-9a-f]{64}|[0-9a-f]{40}", digits):
+        raise ValueError(
+            "a fingerprint has 64 hexadecimal digits (SHA-256) or 40 (SHA-1); copy it from the server's own settings"
+        )
+    return digits
+
+
+NodeId = Annotated[str, AfterValidator(check_node_id)]
+Policy = Literal["Aes256_Sha256_RsaPss", "Aes128_Sha256_RsaOaep", "Basic256Sha256"]
+
+
+class OpcUaSettings(Section):
+    url: Annotated[str, AfterValidator(_server_url)]
+    """The server's address, such as `opc.tcp://plc1:4840`."""
+    security: Literal["SignAndEncrypt", "Sign", "none"] = "SignAndEncrypt"
+    """With `none`, anyone on the network can read and forge values."""
+    policy: Policy | None = None
+    """The security policy. If not set, the strongest that the server offers."""
+    server_fingerprint: Annotated[str, AfterValidator(check_fingerprint)] | None = None
+    """Accept only this server certificate. If not set, those in `pki/trusted`, and those that they issued."""
+    user: str = ""
+    """User name. With neither this nor `user_certificate`, the login is anonymous."""
+    password_file: Path | None = None
+    """A file that holds the user's password."""
+    password_env: str = ""
+    """An environment variable that holds the user's password."""
+    allow_clear_password: bool = False
+    """Send the password even if it would cross the network unencrypted, or go to an unverified server."""
+    user_certificate: Path | None = None
+    """A certificate (DER or PEM) to log in with, in place of a user name."""
+    user_key: Path | None = None
+    """The private key of `user_certificate`, as unencrypted PEM."""
+    timeout: Period = 2.0
+    """How long a read or write may take. After that the session is replaced."""
+    connect_timeout: Period = 10.0
+    """How long a login, or a page of history, may take."""
+    session_timeout: Period = 30.0
+    """How long the server keeps a session that we could not close."""
+
+    @model_validator(mode="after")
+    def _has_one_login(self) -> Self:
+        has_password = bool(self.password_file or self.password_env)
+        faults = {
+            "user has no password; set password_file or password_env": self.user and not has_password,
+            "a password is given with no user; set user": has_password and not self.user,
+            "password_file and password_env are both set; keep one": self.password_file and self.password_env,
+            "user and user_certificate are both set; keep one": self.user and self.user_certificate,
+            "user_certificate and user_key go together; set both": bool(self.user_certificate) != bool(self.user_key),
+        }
+        if found := [fault for fault, present in faults.items() if present]:
+            raise ValueError(". ".join(found))
+        return self
+
+
+class AssayNodes(Section):
+    value_node: NodeId
+    """The node that holds the latest lab result."""
+    time_node: NodeId
+    """The node that holds its draw time: a DateTime, ISO 8601 text or seconds since 1970."""
+
+
+class WriteBackNodes(Section):
+    value: NodeId
+    """Gets the value without bumps. It is left as it is while there is no value."""
+    status: NodeId | None = None
+    """Gets the status: its code (0 is good), or its word if the node holds text."""
+    ok_for_control: NodeId | None = None
+    """Gets true while a controller may act on the value."""
+    heartbeat: NodeId | None = None
+    """Counts up with each prediction that was written in full."""
+
+    @model_validator(mode="after")
+    def _are_distinct(self) -> Self:
+        nodes = [node for node in self.model_dump().values() if node]
+        if len(set(nodes)) < len(nodes):
+            raise ValueError("one node is given for two outputs; give each its own")
+        return self
