@@ -1,0 +1,21 @@
+"""Historian and lab exports in, CSV out."""
+
+from softsensor.adapters.files.columns import match_columns
+from softsensor.adapters.files.options import DEFAULT_TURNAROUND, ReadOptions
+from softsensor.adapters.files.reading import AssayFiles, TagFiles, read_assays, read_tags
+from softsensor.adapters.files.summary import Summary
+from softsensor.adapters.files.watch import WatchFolder
+from softsensor.adapters.files.writing import write_csv
+
+__all__ = [
+    "DEFAULT_TURNAROUND",
+    "AssayFiles",
+    "ReadOptions",
+    "Summary",
+    "TagFiles",
+    "WatchFolder",
+    "match_columns",
+    "read_assays",
+    "read_tags",
+    "write_csv",
+]

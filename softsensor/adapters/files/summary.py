@@ -1,0 +1,28 @@
+"""What a reading used and skipped, and why."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+
+@dataclass
+class Summary:
+    rows_used: int = 0
+    skipped: Counter[str] = field(default_factory=Counter)  # rows, by reason
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def rows_skipped(self) -> int:
+        return self.skipped.total()
+
+    def skip(self, reason: str, rows: int = 1) -> None:
+        if rows:
+            self.skipped[reason] += rows
+
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
+
+    def __str__(self) -> str:
+        lines = [f"{self.rows_used:,} rows used, {self.rows_skipped:,} skipped"]
+        lines += [f"  {rows:,} skipped: {reason}" for reason, rows in self.skipped.most_common()]
+        return "\n".join([*lines, *(f"  {note}" for note in self.notes)])

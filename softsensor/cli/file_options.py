@@ -1,0 +1,79 @@
+"""The options of every command that reads a plant's files.
+
+@app.command()
+@reads_files
+def study(tags: list[Path], files: FileOptions) -> None:
+    read_tags(tags, read_options(files))
+"""
+
+import functools
+import inspect
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, replace
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from softsensor.core.times import parse_duration
+from softsensor.errors import UserError
+
+if TYPE_CHECKING:
+    from softsensor.adapters.files import ReadOptions
+
+
+def _option(*names: str, help: str, metavar: str | None = None) -> Any:
+    return typer.Option(*names, help=help, metavar=metavar, show_default=False, rich_help_panel="Reading files")
+
+
+AssayColumn = Annotated[
+    str, _option("--assay-column", metavar="NAME", help="The result to use, if the lab file has several.")
+]
+
+
+@dataclass(frozen=True)
+class FileOptions:
+    """What was typed. None leaves the choice to the config or the file."""
+
+    timezone: Annotated[
+        str | None, _option(metavar="ZONE", help="Zone of times with no offset, such as Europe/Berlin. Default: UTC.")
+    ] = None
+    day_first: Annotated[bool | None, _option("--day-first/--month-first", help="How to read 01/02/2024.")] = None
+    turnaround: Annotated[
+        str | None, _option(metavar="DURATION", help="Draw to report, if the lab file has no report time. Default: 4h.")
+    ] = None
+    decimal_comma: Annotated[bool | None, _option("--decimal-comma/--decimal-point", help="How to read 1,234.")] = None
+    encoding: Annotated[str | None, _option(metavar="NAME", help="Such as gbk or cp1251, if names look wrong.")] = None
+    sheet: Annotated[str | None, _option(metavar="NAME", help="Read only this sheet of a workbook.")] = None
+    time_column: Annotated[str | None, _option(metavar="NAME", help="The time, or the lab's draw time.")] = None
+    reported_column: Annotated[str | None, _option(metavar="NAME", help="The lab's report time.")] = None
+    tag_column: Annotated[str | None, _option(metavar="NAME", help="The tag names of a long file.")] = None
+    value_column: Annotated[str | None, _option(metavar="NAME", help="The values of a long file.")] = None
+
+
+def reads_files(command: Callable[..., None]) -> Callable[..., None]:
+    """Shows Typer the fields of `FileOptions` in place of the command's `files` parameter."""
+    shared = inspect.signature(FileOptions).parameters
+    own = [parameter for parameter in inspect.signature(command).parameters.values() if parameter.name != "files"]
+    parameters = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in (*own, *shared.values())]
+
+    @functools.wraps(command)
+    def gather(**given: Any) -> None:
+        files = FileOptions(**{name: given.pop(name) for name in shared})
+        command(files=files, **given)
+
+    gather.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    gather.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return gather
+
+
+def read_options(files: FileOptions, base: "ReadOptions | None" = None) -> "ReadOptions":
+    """What was typed, laid over `base` (the config's choices) or over the defaults."""
+    from softsensor.adapters.files import ReadOptions
+
+    given = {name: value for name, value in asdict(files).items() if value is not None}
+    if files.turnaround is not None:
+        try:
+            given["turnaround"] = parse_duration(files.turnaround)
+        except ValueError as error:
+            raise UserError(f"--turnaround: {error}") from None
+    return replace(base or ReadOptions(), **given)
