@@ -1,0 +1,1 @@
+"""Gene expression programming, a whole population at a time."""
