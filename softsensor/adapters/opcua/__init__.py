@@ -1,1 +1,1 @@
-"""The OPC UA client. Only `settings` and `certificates` can be imported without the cost of asyncua."""
+"""The OPC UA client. `settings` and `certificates` can be imported without the cost of asyncua."""

@@ -62,6 +62,8 @@ class OpcUaSettings(Section):
     """The security policy. If not set, the strongest that the server offers."""
     server_fingerprint: Annotated[str, AfterValidator(check_fingerprint)] | None = None
     """Accept only this server certificate. If not set, those in `pki/trusted`, and those that they issued."""
+    strict_certificate: bool = True
+    """If false, a pinned or trusted server certificate may be out of date or name another application URI."""
     user: str = ""
     """User name. With neither this nor `user_certificate`, the login is anonymous."""
     password_file: Path | None = None
@@ -80,6 +82,11 @@ class OpcUaSettings(Section):
     """How long a login, or a page of history, may take."""
     session_timeout: Period = 30.0
     """How long the server keeps a session that we could not close."""
+
+    @property
+    def verifies_server(self) -> bool:
+        """Without security, the server's certificate still matters if a password is encrypted with it."""
+        return self.security != "none" or (bool(self.user) and not self.allow_clear_password)
 
     @model_validator(mode="after")
     def _has_one_login(self) -> Self:
@@ -101,6 +108,8 @@ class AssayNodes(Section):
     """The node that holds the latest lab result."""
     time_node: NodeId
     """The node that holds its draw time: a DateTime, ISO 8601 text or seconds since 1970."""
+    settle: Period = 30.0
+    """When only one of the two nodes has changed, how long to wait for the other."""
 
 
 class WriteBackNodes(Section):

@@ -1,0 +1,118 @@
+"""Lists and searches a server's tags."""
+
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from asyncua import ua
+
+from softsensor.adapters.opcua.errors import PlantError
+from softsensor.adapters.opcua.session import Session
+from softsensor.adapters.opcua.values import status_problem, tag_value
+from softsensor.core.readings import Quality
+
+OBJECTS = f"i={ua.ObjectIds.ObjectsFolder}"
+MAX_NODES = 200_000
+_NODES_PER_REQUEST = 50
+_SERVER = ua.NodeId(ua.ObjectIds.Server)
+_HAS_PROPERTY = ua.NodeId(ua.ObjectIds.HasProperty)
+_HIERARCHICAL = ua.NodeId(ua.ObjectIds.HierarchicalReferences)
+_BROWSE_LIMIT = f"i={ua.ObjectIds.Server_ServerCapabilities_OperationLimits_MaxNodesPerBrowse}"
+
+
+@dataclass(frozen=True)
+class Tag:
+    path: str
+    node: str
+    value: float | str | None
+    unit: str
+    problem: str  # why it cannot be an input now
+
+
+@dataclass(frozen=True)
+class Listing:
+    tags: list[Tag]
+    complete: bool
+
+
+@dataclass
+class _Place:
+    node: ua.NodeId
+    path: str
+    is_tag: bool = False
+    unit_node: str = ""
+
+
+async def browse(session: Session, search: str = "", root: str = OBJECTS, limit: int = 500) -> Listing:
+    """The tags below `root` whose path or node id holds every word of `search`, nearest first."""
+    async with session.within(None):
+        start = session.resolve(root)
+        about = (await session.read([root], ua.AttributeIds.NodeClass))[0]
+        if start is None or status_problem(about.StatusCode):
+            raise PlantError(f"{root}: {status_problem(about.StatusCode)}", "browse from the top to find it")
+        is_tag = about.to_python() == ua.NodeClass.Variable
+        top = _Place(start, str(start.Identifier) if is_tag else "", is_tag)
+        places, complete = await _walk(session, top, search.casefold().split(), limit)
+        node_ids = [session.name(place.node) for place in places]
+        values = await session.read(node_ids)
+        units = await session.read([place.unit_node for place in places])
+    return Listing(list(map(_tag, places, node_ids, values, units)), complete)
+
+
+async def _walk(session: Session, top: _Place, words: list[str], limit: int) -> tuple[list[_Place], bool]:
+    size = min((await session.read([_BROWSE_LIMIT]))[0].to_python() or _NODES_PER_REQUEST, _NODES_PER_REQUEST)
+    seen = {(node.NamespaceIndex, node.Identifier) for node in (top.node, _SERVER)}  # references can form loops
+    waiting = deque([top])
+    found: list[_Place] = []
+    while waiting and len(found) <= limit and len(seen) < MAX_NODES:
+        parents = [waiting.popleft() for _ in range(min(size, len(waiting)))]
+        for parent, references in zip(parents, await _children(session, parents), strict=True):
+            text = f"{parent.path} {session.name(parent.node).partition(';')[2]}".casefold()
+            if parent.is_tag and all(word in text for word in words):
+                found.append(parent)
+            for reference in references:
+                node = reference.NodeId
+                key = (node.NamespaceIndex, node.Identifier)
+                if reference.BrowseName.Name == "EngineeringUnits":
+                    parent.unit_node = session.name(node)
+                elif key not in seen and reference.ReferenceTypeId != _HAS_PROPERTY:
+                    seen.add(key)
+                    path = f"{parent.path}/{reference.DisplayName.Text or reference.BrowseName.Name}".removeprefix("/")
+                    waiting.append(_Place(node, path, reference.NodeClass == ua.NodeClass.Variable))
+    return found[:limit], not waiting and len(found) <= limit
+
+
+async def _children(session: Session, parents: Sequence[_Place]) -> list[list[ua.ReferenceDescription]]:
+    wanted = ua.NodeClass.Object | ua.NodeClass.Variable
+    requests = [
+        ua.BrowseDescription(
+            parent.node, ua.BrowseDirection.Forward, _HIERARCHICAL, True, wanted, ua.BrowseResultMask.All
+        )
+        for parent in parents
+    ]
+    services = session.client.uaclient
+    children = []
+    results = await services.browse(ua.BrowseParameters(NodesToBrowse=requests))
+    for result in results:
+        references = list(result.References or [])
+        while result.ContinuationPoint and len(references) < MAX_NODES:
+            result = (await services.browse_next(ua.BrowseNextParameters(False, [result.ContinuationPoint])))[0]
+            if not result.References:
+                break
+            references += result.References
+        children.append(references)
+    # A server has few continuation points, so the large folders that got none are asked for one by one.
+    for index, result in enumerate(results):
+        if result.StatusCode.name == "BadNoContinuationPoints" and len(parents) > 1:
+            children[index] = (await _children(session, [parents[index]]))[0]
+    return children
+
+
+def _tag(place: _Place, node_id: str, data: ua.DataValue, unit: ua.DataValue) -> Tag:
+    tag = tag_value(data)
+    shown = str(tag.raw)[:200] if isinstance(tag.raw, str | datetime) else None
+    units = unit.to_python()
+    unit_name = units.DisplayName.Text if isinstance(units, ua.EUInformation) else units
+    value = tag.number if tag.quality == Quality.GOOD else shown
+    return Tag(place.path, node_id, value, unit_name if isinstance(unit_name, str) else "", tag.problem)
