@@ -1,0 +1,109 @@
+"""softsensor backtest"""
+
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from softsensor.cli.file_options import AssayColumn, FileOptions, reads_files
+from softsensor.cli.plant_options import AssayFiles, OptionalConfig, SensorName, TagFiles, load_plant
+from softsensor.cli.progress import progress_bar
+from softsensor.core.times import iso, rough_duration
+from softsensor.errors import UserError
+
+if TYPE_CHECKING:
+    from softsensor.offline.backtest import Backtest
+    from softsensor.offline.scoring import Scores
+
+app = typer.Typer()
+
+
+@app.command(rich_help_panel="Commission")
+@reads_files
+def backtest(
+    tags: TagFiles,
+    assays: AssayFiles,
+    files: FileOptions,
+    predictions: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a CSV row for each assay.")] = None,
+    report: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a self-contained HTML report.")] = None,
+    config: OptionalConfig = None,
+    save_config: Annotated[Path | None, typer.Option(metavar="FILE", help="Save the settings that it chose.")] = None,
+    sensor: SensorName = "",
+    assay_column: AssayColumn = "",
+) -> None:
+    """Replay history through the engine, and see how well it would have done."""
+    import tomli_w
+    from threadpoolctl import threadpool_limits
+
+    from softsensor.offline import backtest as replay
+    from softsensor.offline.scoring import score
+
+    _check_outputs([predictions, report, save_config], [*tags, *assays, config])
+    if save_config and (config or save_config.exists()):
+        raise UserError("--save-config writes a new file from the data; give a new name, and leave out --config")
+    plant, document = load_plant(tags, assays, config, sensor, assay_column, files)
+    settings = plant.settings
+    print(
+        f"Sample period {rough_duration(settings.sample_period)}, lag range {rough_duration(settings.lag_range)}, "
+        f"retunes {settings.retune_cron or 'every ' + rough_duration(settings.retune_every)}, "
+        f"each taken to last {rough_duration(replay.TRAINING_DELAY)}."
+    )
+    # The matrices are small, so more threads only wait for each other.
+    with progress_bar("Backtest") as progress, threadpool_limits(1):
+        result = replay.backtest(plant, progress)
+        scores = score(result)
+    if predictions:
+        _write_predictions(predictions, result)
+    if save_config and document:
+        save_config.write_text(tomli_w.dumps(document), encoding="utf-8")
+    if scores is None:
+        cause = result.failures[-1] if result.failures else result.draws[-1].assessment.reason
+        raise UserError(f"no assay could be scored ({cause}); give a longer history")
+    if report:
+        from softsensor.offline.report import render_report
+
+        report.write_text(render_report(plant, result, scores), encoding="utf-8")
+    _print_summary(result, scores)
+
+
+def _check_outputs(outputs: list[Path | None], inputs: list[Path | None]) -> None:
+    """Before the long run, so that it is not wasted and no input is overwritten."""
+    taken = {path.resolve() for path in inputs if path}
+    for path in filter(None, outputs):
+        if path.resolve() in taken:
+            raise UserError(f"{path} is given twice, and would be overwritten; choose another name")
+        if path.is_dir() or not path.parent.is_dir():
+            raise UserError(f"cannot write {path}; name a file in a folder that exists")
+        taken.add(path.resolve())
+
+
+def _write_predictions(path: Path, result: "Backtest") -> None:
+    from softsensor.adapters.files import write_csv
+
+    rows = []
+    for draw in result.draws:
+        estimate = draw.assessment.estimate
+        numbers = (estimate.value, estimate.lower, estimate.upper) if estimate else (None, None, None)
+        rows.append((iso(draw.result.drawn_at), draw.result.value, *numbers, draw.assessment.status.value))
+    with path.open("w", encoding="utf-8", newline="") as file:
+        write_csv(file, ("sampled_at", "assay", "prediction", "lower", "upper", "status"), rows)
+
+
+def _print_summary(result: "Backtest", scores: "Scores") -> None:
+    promoted = sum(model.outcome == "promoted" for model in result.models)
+    held = sum(outcome.state == "held" for outcome in result.outcomes.values())
+    statuses = Counter(draw.assessment.status.value for draw in result.draws)
+    print(f"\nRMSE over {scores.scored.sum()} of {len(result.draws)} assays, each predicted at its draw time:")
+    for name, error in (
+        ("softsensor", scores.ours),
+        ("last lab value", scores.last_lab),
+        ("linear model", scores.linear),
+    ):
+        print(f"  {name:16}{error:.4g}")
+    print(f"The 90% interval held {scores.coverage:.0%} of them. Assays held back: {held}.")
+    print(f"Status at the draws: {', '.join(f'{count} {status}' for status, count in statuses.most_common())}.")
+    print(f"Retunes: {len(result.models)}, of which {promoted} served.")
+    if result.failures:
+        print(f"Retunes that failed: {len(result.failures)}. The last: {result.failures[-1]}")
+    print(scores.conclusion())

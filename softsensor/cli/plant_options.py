@@ -1,0 +1,48 @@
+"""The options that name a config, a sensor and a plant's history files, and the reading of those files."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from softsensor.cli.file_options import FileOptions, read_options
+
+if TYPE_CHECKING:
+    from softsensor.offline.plant import Plant
+
+_CONFIG = typer.Option("--config", "-c", envvar="SOFTSENSOR_CONFIG", metavar="FILE", help="The config file.")
+ConfigFile = Annotated[Path, _CONFIG]
+OptionalConfig = Annotated[Path | None, _CONFIG]
+SensorName = Annotated[str, typer.Option("--sensor", metavar="NAME", help="Needed if there are several.")]
+TagFiles = Annotated[list[Path], typer.Option("--tags", metavar="FILE", help="A historian export. May be repeated.")]
+AssayFiles = Annotated[list[Path], typer.Option("--assays", metavar="FILE", help="A lab export. May be repeated.")]
+
+
+def load_plant(
+    tags: list[Path], assays: list[Path], config_file: Path | None, sensor: str, assay_column: str, files: FileOptions
+) -> tuple["Plant", dict[str, Any] | None]:
+    """The plant, and the config that was taken from its data if none was given."""
+    from softsensor.adapters.files import read_assays, read_tags
+    from softsensor.config import Config, load
+    from softsensor.offline.plant import Plant, declared_events, derived_table, input_readings
+
+    config = load(config_file) if config_file else None
+    sensor = config.pick_sensor(sensor) if config else sensor
+    history = read_tags(tags, read_options(files, config.tag_options() if config else None))
+    print(f"tags: {history.summary}", file=sys.stderr)
+    column = assay_column or (config.sensors[sensor].lab_files.column if config else "")
+    lab = read_assays(assays, read_options(files, config.lab_options(sensor) if config else None), column, sensor)
+    print(f"assays: {lab.summary}", file=sys.stderr)
+    document = None
+    if config is None:
+        sensor = sensor or "product"
+        table = derived_table(history.series, history.units, lab.results)
+        chosen = {"column": column, "turnaround": files.turnaround, "day_first": files.day_first}
+        if lab_files := {key: value for key, value in chosen.items() if value not in (None, "")}:
+            table["lab_files"] = lab_files
+        document = {"timezone": files.timezone or "UTC", "sensors": {sensor: table}}
+        config = Config.model_validate(document)
+    settings = config.sensors[sensor]
+    events = declared_events(config, sensor) if config_file else []
+    return Plant(sensor, settings, input_readings(history.series, settings), lab.results, config.zone, events), document

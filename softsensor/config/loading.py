@@ -1,0 +1,108 @@
+"""Reads a config file, and lists everything that is wrong with it at once."""
+
+import difflib
+import tomllib
+from pathlib import Path
+from typing import Any, TypeVar, get_args
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from softsensor.adapters.opcua.settings import check_node_id
+from softsensor.config.schema import Config
+from softsensor.errors import UserError
+
+MAX_BYTES = 10_000_000
+_Table = TypeVar("_Table", bound=BaseModel)
+
+
+def load(path: Path, live: bool = False) -> Config:
+    """`live` also asks for what only `run` needs: a server, and a node for each input."""
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise UserError(f"{path} is over {MAX_BYTES // 10**6} MB, so it is no config; check the path")
+        document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise UserError(f"cannot read {path}: {error.strerror}; check the path, or use `softsensor init`") from None
+    except (tomllib.TOMLDecodeError, UnicodeError, RecursionError) as error:
+        raise UserError(f"{path} is not valid TOML: {error}; correct it, and save it as UTF-8") from None
+    faults = _node_faults(document, live)
+    try:
+        config = Config.model_validate(document, context={"live": live})
+    except ValidationError as error:
+        faults = [*map(_explain, error.errors(include_input=False)), *faults]
+    if faults:
+        listed = "".join(f"\n  {key}: {fault}" if key else f"\n  {fault}" for key, fault in faults)
+        raise UserError(f"{path} has {len(faults)} error{'s' * (len(faults) > 1)}:{listed}")
+    return _anchored(config, path.absolute().parent)
+
+
+def table_in(annotation: Any) -> type[BaseModel] | None:
+    """The table that a key holds, whether it is optional or one of many."""
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        return annotation
+    return next(filter(None, map(table_in, get_args(annotation))), None)
+
+
+def _explain(error: ErrorDetails) -> tuple[str, str]:
+    key = ".".join(str(part) for part in error["loc"] if part != "[key]")
+    match error["type"]:
+        case "extra_forbidden":
+            known = _keys_beside(error["loc"])
+            close = difflib.get_close_matches(str(error["loc"][-1]).lower(), known, n=1)
+            return (
+                key,
+                f"unknown key; {f'did you mean {close[0]}?' if close else 'the keys here are ' + ', '.join(known)}",
+            )
+        case "missing":
+            return key, "this is required; add it"
+        case "value_error":
+            return key, error["msg"].removeprefix("Value error, ")
+        case "dict_type" | "model_type":
+            return key, f"this must be a table; start it with a line such as [{key}]"
+        case "too_short":
+            return key, "it has too few entries; add to it"
+    return key, f"this value cannot be used; {error['msg'].replace('Input should be', 'make it')}"
+
+
+def _keys_beside(location: tuple[int | str, ...]) -> list[str]:
+    table: type[BaseModel] = Config
+    parts = iter(location[:-1])
+    for part in parts:
+        annotation = table.model_fields[str(part)].annotation
+        table = table_in(annotation) or table
+        if getattr(annotation, "__origin__", None) is dict:
+            next(parts)
+    return list(table.model_fields)
+
+
+def _anchored(table: _Table, folder: Path) -> _Table:
+    def anchor(value: object) -> object:
+        if isinstance(value, Path):
+            return folder / value.expanduser()
+        if isinstance(value, dict):
+            return {key: anchor(item) for key, item in value.items()}
+        return _anchored(value, folder) if isinstance(value, BaseModel) else value
+
+    return table.model_copy(update={key: anchor(value) for key, value in table})
+
+
+def _node_faults(document: dict[str, object], live: bool) -> list[tuple[str, str]]:
+    """Read from the raw document, so that these are listed together with every other error."""
+    faults = []
+    for sensor, table in _tables(document, "sensors"):
+        for name, tag in _tables(table, "inputs"):
+            key, node = f"sensors.{sensor}.inputs.{name}.node", tag.get("node", "")
+            try:
+                if node and isinstance(node, str):
+                    check_node_id(node)
+                elif live and node == "":
+                    faults.append((key, "no node is given; find it with `softsensor browse`"))
+            except ValueError as error:
+                faults.append((key, str(error)))
+    return faults
+
+
+def _tables(parent: dict[str, object], key: str) -> list[tuple[str, dict[str, object]]]:
+    tables = parent.get(key)
+    return [item for item in tables.items() if isinstance(item[1], dict)] if isinstance(tables, dict) else []

@@ -1,0 +1,175 @@
+"""The keys of the config file, put together from those of the core and of each adapter."""
+
+from ipaddress import ip_address
+from pathlib import Path
+from typing import Annotated, Self
+from zoneinfo import ZoneInfo
+
+from pydantic import Field, ValidationInfo, field_validator, model_validator
+
+from softsensor.adapters.files import DEFAULT_TURNAROUND, ReadOptions
+from softsensor.adapters.influx.settings import InfluxAssays, InfluxSettings
+from softsensor.adapters.opcua.settings import AssayNodes, OpcUaSettings, WriteBackNodes
+from softsensor.adapters.schedule import next_cron
+from softsensor.adapters.store.settings import StoreSettings
+from softsensor.core.settings import Duration, Name, Period, Section, SensorSettings
+from softsensor.errors import UserError
+
+MAX_SENSORS = 1000
+
+
+def _is_live(info: ValidationInfo) -> bool:
+    return bool(info.context and info.context["live"])
+
+
+class HttpSettings(Section):
+    host: str = "127.0.0.1"
+    """The IP address to listen on. Any but loopback needs TLS, or `allow_http`."""
+    port: int = Field(8650, ge=0, le=65535)
+    """0 takes any free port."""
+    tls_certificate: Path | None = None
+    """The server's certificate chain (PEM)."""
+    tls_key: Path | None = None
+    """Its private key, as unencrypted PEM."""
+    allow_http: bool = False
+    """Listen beyond loopback without TLS. Tokens can then be read on the network."""
+    open_reads: bool | None = None
+    """Whether the page, the API and `/metrics` can be read with no token. If not set, only on loopback."""
+    names: tuple[str, ...] = ()
+    """Host names, besides `localhost`, under which it may be read with no token."""
+
+    @field_validator("host")
+    @classmethod
+    def _is_an_address(cls, host: str) -> str:
+        try:
+            return str(ip_address("127.0.0.1" if host == "localhost" else host))
+        except ValueError:
+            raise ValueError('this is not an IP address; write "127.0.0.1", or "0.0.0.0" for every network') from None
+
+    @model_validator(mode="after")
+    def _is_safe(self) -> Self:
+        if bool(self.tls_certificate) != bool(self.tls_key):
+            raise ValueError("tls_certificate and tls_key go together; set both")
+        if not (self.is_loopback or self.tls_key or self.allow_http):
+            raise ValueError("host is open to the network without TLS; set tls_certificate and tls_key, or allow_http")
+        return self
+
+    @property
+    def is_loopback(self) -> bool:
+        return ip_address(self.host).is_loopback
+
+
+class TrainingSettings(Section):
+    timeout: Period = 900.0
+    """A retune that takes longer is stopped, and the old model serves on."""
+    max_megabytes: int = Field(4096, ge=512)
+    """Cap on the training process's address space."""
+
+
+class LabFiles(Section):
+    folder: Path | None = None
+    """A folder to watch for the lab's exports."""
+    column: str = ""
+    """The result to use, if the files have several."""
+    turnaround: Duration = DEFAULT_TURNAROUND
+    """Time from draw to report, for imported results that have no report time."""
+    day_first: bool | None = None
+    """Whether 01/02/2024 is the first of February. Needed only where a file cannot show it."""
+    decimal_comma: bool | None = None
+    """Whether 1,234 is a little over one. Needed only where a file cannot show it."""
+    sheet: str = ""
+    """Read only this sheet of a workbook."""
+    time_column: str = ""
+    """The column of draw times, if its header does not show it."""
+    reported_column: str = ""
+    """The column of report times, if its header does not show it."""
+
+
+class SensorConfig(SensorSettings):
+    assay_nodes: AssayNodes | None = None
+    """Take assays from OPC UA."""
+    assay_influxdb: InfluxAssays | None = None
+    """Take assays from an InfluxDB measurement."""
+    lab_files: LabFiles = LabFiles()
+    """How to read the lab's files, and where they arrive."""
+    write_back: WriteBackNodes | None = None
+    """Write the result to the control system. Nothing is written without this table."""
+
+    @field_validator("retune_cron")
+    @classmethod
+    def _is_cron(cls, line: str) -> str:
+        try:
+            if line:
+                next_cron(line, ZoneInfo("UTC"), 0)
+        except ValueError as error:
+            raise ValueError(f'{error}; write minute, hour, day, month and weekday, such as "30 2 * * 1"') from None
+        return line
+
+
+class Config(Section):
+    state_dir: Path = Path("state")
+    """Where the store and certificates are kept. Paths are relative to the config file."""
+    timezone: str = "UTC"
+    """Plant time, such as `Europe/Berlin`: for the page, cron lines and times with no offset."""
+    simulated: bool = False
+    """Follow the clock of `softsensor simulate`, and mark everything stored as simulated."""
+    opcua: Annotated[OpcUaSettings | None, Field(validate_default=True)] = None
+    """The plant's server. Needed by `run`."""
+    influxdb: InfluxSettings | None = None
+    """Where predictions are sent. Without it they stay in the store."""
+    http: HttpSettings = HttpSettings()
+    """The page, the API and the metrics."""
+    store: StoreSettings = StoreSettings()
+    """How much is kept."""
+    training: TrainingSettings = TrainingSettings()
+    """Limits of the training process."""
+    sensors: dict[Name, SensorConfig] = Field(min_length=1, max_length=MAX_SENSORS)
+    """One table for each sensor. Its name keys its history, so do not rename it."""
+
+    @field_validator("timezone")
+    @classmethod
+    def _is_a_zone(cls, name: str) -> str:
+        return ReadOptions(timezone=name).timezone
+
+    @field_validator("opcua")
+    @classmethod
+    def _has_a_server(cls, opcua: OpcUaSettings | None, info: ValidationInfo) -> OpcUaSettings | None:
+        if opcua is None and _is_live(info):
+            raise ValueError("no server is given; add an [opcua] table with its url, or use `softsensor init`")
+        return opcua
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        faults = [
+            f"sensors.{name}.assay_influxdb needs a server; add an [influxdb] table"
+            for name, sensor in self.sensors.items()
+            if sensor.assay_influxdb and not self.influxdb
+        ]
+        outputs = [sensor.write_back.value for sensor in self.sensors.values() if sensor.write_back]
+        if len(set(outputs)) < len(outputs):
+            faults.append("two sensors write their value to one node; give each its own")
+        if faults:
+            raise ValueError(". ".join(faults))
+        return self
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.timezone)
+
+    @property
+    def pki_dir(self) -> Path:
+        return self.state_dir / "pki"
+
+    def pick_sensor(self, name: str = "") -> str:
+        """The name can be left out when there is only one sensor."""
+        if name in self.sensors or (not name and len(self.sensors) == 1):
+            return name or next(iter(self.sensors))
+        cause = f"there is no sensor {name!r}" if name else "the config has several sensors"
+        raise UserError(f"{cause}; give --sensor with one of {', '.join(list(self.sensors)[:20])}")
+
+    def tag_options(self) -> ReadOptions:
+        return ReadOptions(timezone=self.timezone)
+
+    def lab_options(self, sensor: str) -> ReadOptions:
+        chosen = self.sensors[sensor].lab_files.model_dump(exclude={"folder", "column"})
+        return ReadOptions(timezone=self.timezone, **chosen)

@@ -1,0 +1,79 @@
+"""Turns each outlook into what is published, with a value that a controller can follow without bumps."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from softsensor.core.engine import Outlook, estimate_from
+from softsensor.core.records import Prediction, Status
+from softsensor.core.settings import SensorSettings
+
+
+@dataclass(frozen=True)
+class ControlState:
+    """What must outlive a restart. It changes seldom."""
+
+    offset: float = 0.0  # what was left to ramp out at ramp_from
+    ramp_from: float = 0.0
+    good_since: float | None = None
+
+
+class Publisher:
+    """The control value is the estimate plus an offset that cancels each artificial step, then shrinks to nothing."""
+
+    def __init__(self, settings: SensorSettings) -> None:
+        self._settings = settings.control
+        self._period = settings.sample_period
+        self._previous: Outlook | None = None
+        self.state = ControlState()
+        self.written: tuple[float, float] | None = None  # the time and the value that the control system last got
+
+    def publish(self, outlook: Outlook) -> Prediction:
+        at, assessment, estimate = outlook.at, outlook.assessment, outlook.assessment.shown
+        version = outlook.fitted.model.record.version if outlook.fitted.model else 0
+        if estimate is None:
+            self._previous = None
+            self.state = replace(self.state, good_since=None)
+            return Prediction(at, assessment.status, assessment.reason, model_version=version)
+        self._cancel_step(outlook, estimate.value)
+        written = smooth = estimate.value + self._offset(at)
+        if clamp := self._settings.clamp:
+            written = min(max(smooth, clamp[0]), clamp[1])
+        ok = self._ok_for_control(at, assessment.status is Status.GOOD and written == smooth)
+        self._previous, self.written = outlook, (at, written)
+        numbers = estimate.value, estimate.lower, estimate.upper, estimate.bias
+        return Prediction(at, assessment.status, assessment.reason, *numbers, written, ok, version)
+
+    def _offset(self, at: float) -> float:
+        ramp = self._settings.ramp
+        return self.state.offset * max(1 - (at - self.state.ramp_from) / ramp, 0) if ramp else 0.0
+
+    def _cancel_step(self, outlook: Outlook, value: float) -> None:
+        at = outlook.at
+        if self.written and at - self.written[0] > 1.5 * self._period:
+            # After a gap, start from the value that the control system still holds.
+            self.state = replace(self.state, offset=self.written[1] - value, ramp_from=at)
+        elif self._previous and (before := _without_the_change(self._previous, outlook)) is not None:
+            self.state = replace(self.state, offset=self._offset(at) + before - value, ramp_from=at)
+
+    def _ok_for_control(self, at: float, is_good: bool) -> bool:
+        since = self.state.good_since
+        if not is_good:
+            since = None
+        elif since is None or not self.written or at - self.written[0] > 3.5 * self._period:
+            since = at
+        if since != self.state.good_since:
+            self.state = replace(self.state, good_since=since)
+        return since is not None and at - since >= self._settings.ok_delay
+
+
+def _without_the_change(previous: Outlook, outlook: Outlook) -> float | None:
+    """The estimate had only the plant moved since the last sample; None if only the plant did."""
+    old, new = previous.window.cells, outlook.window.cells
+    changed = np.isnan(old) != np.isnan(new)
+    if previous.events is not outlook.events:
+        changed[:] = True
+    elif previous.fitted is outlook.fitted and not changed.any():
+        return None
+    estimate = estimate_from(previous.fitted, replace(outlook.window, cells=np.where(changed, old, new)), outlook.at)
+    return estimate.value if estimate else None

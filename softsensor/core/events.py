@@ -1,0 +1,70 @@
+"""What declared plant events and the running condition mean for windows of tag history."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from softsensor.core.history import cell_times
+from softsensor.core.records import PlantEvent
+from softsensor.core.settings import SensorSettings
+from softsensor.core.watch import stopped
+from softsensor.errors import UserError
+from softsensor.numerics.types import Bools, Floats
+
+
+def check_event(event: PlantEvent, settings: SensorSettings, now: float) -> None:
+    if event.kind in ("maintenance", "instrument_changed"):
+        if event.input not in settings.inputs:
+            raise UserError(f"this event needs an input; name one of {', '.join(settings.inputs)}")
+    elif event.input:
+        raise UserError("this event is about the whole sensor; leave the input out")
+    if event.end is not None and event.end <= event.start:
+        raise UserError("the event ends before it starts; check both times")
+    if event.kind == "instrument_changed":
+        if event.end is not None or event.start > now + 60 or event.gain == 0:
+            raise UserError("an instrument change has a time in the past, no end, and a gain other than 0; correct it")
+    elif (event.gain, event.offset) != (1, 0):
+        raise UserError("only an instrument change has a gain and an offset; leave them out")
+
+
+def during(event: PlantEvent, times: Floats) -> Bools:
+    return (times >= event.start) & (times < (np.inf if event.end is None else event.end))
+
+
+def lasting(events: Iterable[PlantEvent], at: float) -> list[PlantEvent]:
+    return [event for event in events if event.start <= at and (event.end is None or at < event.end)]
+
+
+def honour(
+    events: Iterable[PlantEvent],
+    settings: SensorSettings,
+    inputs: tuple[str, ...],
+    step: float,
+    at: Floats,
+    cells: Floats,
+) -> Bools:
+    """Edits the windows `cells`, (n, rows, inputs), that end at `at`. Returns the rows in a stop, (n, rows).
+
+    Old readings of a changed instrument are put in the new one's terms. Maintenance and stops become NaN.
+    """
+    times = cell_times(at, step)
+    in_stop = np.zeros(times.shape, dtype=bool)
+    for event in sorted(events, key=lambda event: event.start):
+        if event.kind == "cleaning":
+            in_stop |= during(event, times)
+        elif event.input in inputs:
+            tag = cells[..., inputs.index(event.input)]
+            if event.kind == "maintenance":
+                tag[during(event, times)] = np.nan
+            else:
+                before = times < event.start
+                tag[before] = event.gain * tag[before] + event.offset
+    in_stop |= stopped(settings, inputs, cells)
+    cells[in_stop] = np.nan
+    return in_stop
+
+
+def breaks(events: Iterable[PlantEvent], stops: Sequence[float]) -> Floats:
+    """The times after which the bias may jump."""
+    times = [event.start if event.kind == "instrument_changed" else event.end for event in events]
+    return np.unique([*stops, *(time for time in times if time is not None)])

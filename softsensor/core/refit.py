@@ -1,0 +1,72 @@
+"""Fits the serving hyperparameters to the assays as they now stand. A pure function, run away from the loop."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from softsensor.core.history import window_step
+from softsensor.core.ledger import Ledger, Selection
+from softsensor.core.model import Fit, Recipe, fit
+from softsensor.core.records import AssayOutcome, ModelRecord
+
+# Eight errors of one sign come by chance less than once in a hundred.
+ONE_SIDED_RUN = 8
+OVERDUE_INTERVALS = 3
+_USUAL_OVER = 20
+
+
+@dataclass(frozen=True)
+class Model:
+    record: ModelRecord
+    recipe: Recipe
+
+    @classmethod
+    def load(cls, record: ModelRecord) -> "Model":
+        return cls(record, Recipe.from_json(record.recipe))
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """Everything that follows from a model and a ledger."""
+
+    model: Model | None = None
+    fit: Fit | None = None
+    outcomes: dict[int, AssayOutcome] = field(default_factory=dict)
+    paired: int = 0
+    digest: str = ""
+    overdue_at: float = np.inf
+    one_sided: bool = False
+    held_in_a_row: int = 0
+
+
+def refit(ledger: Ledger, model: Model | None) -> Fitted:
+    shape = tuple(ledger.settings.inputs), window_step(ledger.settings)
+    current = selection = ledger.select(*shape)
+    if model and (model.record.inputs, model.record.step) != shape:
+        selection = ledger.select(model.record.inputs, model.record.step)
+    if model is None or not selection.paired:
+        return Fitted(outcomes=current.outcomes, paired=current.paired, digest=current.digest())
+    result = fit(model.recipe, selection.data)
+    held = {selection.ids[row]: AssayOutcome("held", reason) for row, reason in result.held.items()}
+    newest_first = np.argsort(selection.data.drawn_at)[::-1]
+    taken = [row for row in newest_first if row not in result.held]
+    errors = (selection.data.values - result.forward)[taken[:ONE_SIDED_RUN]]
+    return Fitted(
+        model=model,
+        fit=result,
+        outcomes=selection.outcomes | held,
+        paired=current.paired,
+        digest=current.digest(),
+        overdue_at=_overdue_at(selection, taken),
+        one_sided=abs(np.sign(errors).sum()) == ONE_SIDED_RUN,
+        held_in_a_row=next((count for count, row in enumerate(newest_first) if row not in result.held), 0),
+    )
+
+
+def _overdue_at(selection: Selection, taken: list[int]) -> float:
+    recent = taken[:_USUAL_OVER]
+    if len(recent) < 2:
+        return -np.inf
+    drawn_at = selection.data.drawn_at[recent]
+    turnaround = np.median(selection.data.reported_at[recent] - drawn_at)
+    return float(drawn_at[0] + turnaround + OVERDUE_INTERVALS * np.median(-np.diff(drawn_at)))

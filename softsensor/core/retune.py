@@ -1,0 +1,72 @@
+"""One retune, from the ledger to the verdict. A pure function, run in the training process."""
+
+import hashlib
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from softsensor.core.history import window_step
+from softsensor.core.ledger import Ledger
+from softsensor.core.model import Recipe, TrainingOptions, Verdict, challenge, fit, train
+from softsensor.core.settings import SensorSettings
+from softsensor.numerics.types import Progress, no_progress
+
+_SIGNS = {"+": 1, "-": -1, None: 0}
+
+
+@dataclass(frozen=True)
+class RetuneJob:
+    ledger: Ledger
+    serving: Recipe | None  # None also when it was trained under other settings, and so is no rival
+    generation: int
+
+
+@dataclass(frozen=True)
+class RetuneResult:
+    recipe: Recipe
+    verdict: Verdict
+    assays: int
+    retired: frozenset[int]
+    digest: str  # of the assays that are left
+    details: dict[str, Any]
+
+
+def setup(settings: SensorSettings) -> str:
+    """Stands for the settings that a model depends on. It is stored, so what goes into it never changes."""
+    inputs = sorted((name, tag.dead_time, tag.lag, tag.expected_sign) for name, tag in settings.inputs.items())
+    return hashlib.sha256(repr((inputs, settings.lag_range, settings.kernel)).encode()).hexdigest()[:16]
+
+
+def training_options(settings: SensorSettings) -> TrainingOptions:
+    tags = settings.inputs.values()
+    return TrainingOptions(
+        inputs=tuple(settings.inputs),
+        dead_times=tuple(tag.dead_time for tag in tags),
+        lags=tuple(tag.lag for tag in tags),
+        signs=tuple(_SIGNS[tag.expected_sign] for tag in tags),
+        kernel=settings.kernel,
+        tuner=settings.tuner,
+        seed=settings.seed,
+        max_assays=settings.max_assays,
+    )
+
+
+def retune(job: RetuneJob, progress: Progress = no_progress) -> RetuneResult:
+    settings = job.ledger.settings
+    options = training_options(settings)
+    selection = job.ledger.select(options.inputs, window_step(settings))
+    training = train(selection.data, options, job.serving, progress)
+    verdict = challenge(training.recipe, job.serving, selection.data, options)
+    gains = fit(training.recipe, selection.data).gains
+    inputs = {
+        name: {**asdict(dynamics), "gain": float(gain)}
+        for name, dynamics, gain in zip(options.inputs, training.recipe.dynamics, gains, strict=True)
+    }
+    # An unused assay may come back, when an exclusion is cancelled, so only the oldest of them retire.
+    unused = [assay_id for assay_id, outcome in selection.outcomes.items() if outcome.state != "taken"]
+    dropped = [selection.ids[row] for row in np.flatnonzero(~training.keep)] if verdict.promote else []
+    retired = frozenset([*dropped, *unused[: -settings.max_assays]])
+    details = {"setup": setup(settings), "tuner": settings.tuner, "inputs": inputs}
+    details["convergence"] = [float(error) for error in training.convergence]
+    return RetuneResult(training.recipe, verdict, int(training.keep.sum()), retired, selection.digest(retired), details)
