@@ -36,7 +36,7 @@ def plan_campaign(seed: int, number: int) -> Campaign:
         levels = np.concatenate([[0], size * rng.normal(size=len(starts)).clip(-2.5, 2.5)])
         levels[-1] = 0
         knots = np.concatenate([[0], np.column_stack([starts, starts + ramp]).ravel()])
-        return np.interp(steps, knots, np.repeat(levels, 2)[:-1])
+        return np.asarray(np.interp(steps, knots, np.repeat(levels, 2)[:-1]))
 
     daylight = -np.cos(2 * np.pi * (steps / (24 * HOUR) - 0.125))
     rate_changes = moves(25, 10, 10)
