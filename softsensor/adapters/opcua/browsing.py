@@ -6,19 +6,21 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from asyncua import ua
+from asyncua.ua.attribute_ids import AttributeIds
+from asyncua.ua.object_ids import ObjectIds
 
 from softsensor.adapters.opcua.errors import PlantError
 from softsensor.adapters.opcua.session import Session
 from softsensor.adapters.opcua.values import status_problem, tag_value
 from softsensor.core.readings import Quality
 
-OBJECTS = f"i={ua.ObjectIds.ObjectsFolder}"
+OBJECTS = f"i={ObjectIds.ObjectsFolder}"
 MAX_NODES = 200_000
 _NODES_PER_REQUEST = 50
-_SERVER = ua.NodeId(ua.ObjectIds.Server)
-_HAS_PROPERTY = ua.NodeId(ua.ObjectIds.HasProperty)
-_HIERARCHICAL = ua.NodeId(ua.ObjectIds.HierarchicalReferences)
-_BROWSE_LIMIT = f"i={ua.ObjectIds.Server_ServerCapabilities_OperationLimits_MaxNodesPerBrowse}"
+_SERVER = ua.NodeId(ua.Int32(ObjectIds.Server))
+_HAS_PROPERTY = ua.NodeId(ua.Int32(ObjectIds.HasProperty))
+_HIERARCHICAL = ua.NodeId(ua.Int32(ObjectIds.HierarchicalReferences))
+_BROWSE_LIMIT = f"i={ObjectIds.Server_ServerCapabilities_OperationLimits_MaxNodesPerBrowse}"
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,7 @@ async def browse(session: Session, search: str = "", root: str = OBJECTS, limit:
     """The tags below `root` whose path or node id holds every word of `search`, nearest first."""
     async with session.within(None):
         start = session.resolve(root)
-        about = (await session.read([root], ua.AttributeIds.NodeClass))[0]
+        about = (await session.read([root], AttributeIds.NodeClass))[0]
         if start is None or status_problem(about.StatusCode):
             raise PlantError(f"{root}: {status_problem(about.StatusCode)}", "browse from the top to find it")
         is_tag = about.to_python() == ua.NodeClass.Variable

@@ -35,7 +35,7 @@ def explain(error: Exception, url: str) -> PlantError:
         cause, _, remedy = str(error).rpartition("; ")
         return PlantError(cause, remedy)
     server = f"the OPC UA server at {url}"
-    if isinstance(error, ua.UaStatusCodeError):
+    if isinstance(error, ua.uaerrors.UaStatusCodeError):
         name = ua.StatusCode(error.code).name
         refusal = _REFUSALS.get(name, ("refused a request", "see the server's log"))
         return PlantError(f"{server} {refusal[0]} ({name})", refusal[1], login_refused=refusal is _LOGIN)

@@ -4,8 +4,10 @@ import asyncio
 import contextlib
 import logging
 from pathlib import Path
+from typing import Any
 
-from asyncua import Client, ua
+from asyncua import ua
+from asyncua.client.client import Client
 from asyncua.crypto import security_policies, uacrypto
 from cryptography import x509
 
@@ -14,7 +16,7 @@ from softsensor.adapters.opcua.errors import PlantError, explain
 from softsensor.adapters.opcua.settings import OpcUaSettings
 from softsensor.adapters.secrets import read_secret
 
-_POLICIES = {  # strongest first
+_POLICIES: dict[str, Any] = {  # strongest first
     "Aes256_Sha256_RsaPss": security_policies.SecurityPolicyAes256Sha256RsaPss,
     "Aes128_Sha256_RsaOaep": security_policies.SecurityPolicyAes128Sha256RsaOaep,
     "Basic256Sha256": security_policies.SecurityPolicyBasic256Sha256,
@@ -121,9 +123,9 @@ async def _open_session(client: Client, settings: OpcUaSettings, pki_dir: Path) 
     try:
         await client.open_secure_channel()
         await client.create_session()
-    except (AssertionError, ConnectionError, ua.UaStatusCodeError) as error:
+    except (AssertionError, ConnectionError, ua.uaerrors.UaStatusCodeError) as error:
         # Servers say as little as they can about a certificate that they refuse; some only hang up.
-        unspoken = not isinstance(error, ua.UaStatusCodeError)
+        unspoken = not isinstance(error, ua.uaerrors.UaStatusCodeError)
         refusals = (ua.uaerrors.BadSecurityChecksFailed, ua.uaerrors.BadCertificateUntrusted)
         if settings.security == "none" or not (unspoken or isinstance(error, refusals)):
             raise

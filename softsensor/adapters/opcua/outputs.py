@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from asyncua import ua
+from asyncua.ua.attribute_ids import AttributeIds
 
 from softsensor.adapters.opcua.session import Session
 from softsensor.adapters.opcua.settings import WriteBackNodes
@@ -56,7 +57,7 @@ class Output:
 async def inspect_outputs(session: Session, nodes: WriteBackNodes) -> dict[str, Output]:
     """By role. It only reads."""
     node_ids = {role: node_id for role, node_id in nodes if node_id}
-    attributes = (ua.AttributeIds.Value, ua.AttributeIds.DataType, ua.AttributeIds.UserAccessLevel)
+    attributes = (AttributeIds.Value, AttributeIds.DataType, AttributeIds.UserAccessLevel)
     columns = [await session.read(list(node_ids.values()), attribute) for attribute in attributes]
     return {role: _output(role, node_ids[role], *row) for role, *row in zip(node_ids, *columns, strict=True)}
 

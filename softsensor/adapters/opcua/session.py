@@ -9,19 +9,22 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-from asyncua import Client, ua
+from asyncua import ua
+from asyncua.client.client import Client
+from asyncua.ua.attribute_ids import AttributeIds
+from asyncua.ua.object_ids import ObjectIds
 from cryptography import x509
 
 from softsensor.adapters.opcua.errors import PlantError, explain
 from softsensor.adapters.opcua.login import log_in, log_out
 from softsensor.adapters.opcua.settings import NODE_ID, OpcUaSettings
-from softsensor.adapters.opcua.values import UNKNOWN_NAMESPACE
+from softsensor.adapters.opcua.values import NO_NAMESPACE
 
 MAX_NODES_PER_READ = 2000  # keeps one answer inside any server's message size, and its decoding short
 _MAX_REMEMBERED = 100_000
-_NAMESPACES = ua.ReadValueId(ua.NodeId(ua.ObjectIds.Server_NamespaceArray), ua.AttributeIds.Value)
-_READ_LIMIT = f"i={ua.ObjectIds.Server_ServerCapabilities_OperationLimits_MaxNodesPerRead}"
-_STATE_AND_TIME = (f"i={ua.ObjectIds.Server_ServerStatus_State}", f"i={ua.ObjectIds.Server_ServerStatus_CurrentTime}")
+_NAMESPACES = ua.ReadValueId(ua.NodeId(ua.Int32(ObjectIds.Server_NamespaceArray)), AttributeIds.Value)
+_READ_LIMIT = f"i={ObjectIds.Server_ServerCapabilities_OperationLimits_MaxNodesPerRead}"
+_STATE_AND_TIME = (f"i={ObjectIds.Server_ServerStatus_State}", f"i={ObjectIds.Server_ServerStatus_CurrentTime}")
 _TOO_LARGE = (
     ua.uaerrors.BadTooManyOperations,
     ua.uaerrors.BadRequestTooLarge,
@@ -100,7 +103,7 @@ class Session:
 
     def name(self, node: ua.NodeId) -> str:
         """The inverse of `resolve`, in the form that outlasts a change of namespace index."""
-        identifier = ua.NodeId(node.Identifier, 0).to_string()
+        identifier = ua.NodeId(node.Identifier).to_string()
         if not 0 < node.NamespaceIndex < len(self.namespaces):
             return f"ns={node.NamespaceIndex};{identifier}".removeprefix("ns=0;")
         return f"nsu={self.namespaces[node.NamespaceIndex].replace(';', '%3B')};{identifier}"
@@ -108,7 +111,7 @@ class Session:
     async def read(
         self,
         node_ids: Sequence[str],
-        attribute: int = ua.AttributeIds.Value,
+        attribute: int = AttributeIds.Value,
         stamps: ua.TimestampsToReturn = ua.TimestampsToReturn.Neither,
     ) -> list[ua.DataValue]:
         """The namespace table is read along with the nodes: after a change, an old index could name another tag."""
@@ -118,7 +121,7 @@ class Session:
             *answers, table = await self._read_split([*filter(None, requests), _NAMESPACES], stamps)
             if (latest := table.to_python() or []) == namespaces:
                 found = iter(answers)
-                return [next(found) if request else UNKNOWN_NAMESPACE for request in requests]
+                return [next(found) if request else ua.DataValue(StatusCode=NO_NAMESPACE) for request in requests]
             self.namespaces = latest
             self._requests.clear()
         raise PlantError("the server's namespaces keep changing", "wait until it has started")
@@ -151,8 +154,8 @@ class Session:
     async def write(self, node_id: str, value: ua.Variant) -> ua.StatusCode:
         """Sends the value alone: many servers refuse a write that carries a time or a status."""
         if (node := self.resolve(node_id)) is None:
-            return ua.StatusCode(ua.StatusCodes.BadNoMatch)
-        request = ua.WriteValue(node, ua.AttributeIds.Value, Value=ua.DataValue(value, StatusCode=None))
+            return NO_NAMESPACE
+        request = ua.WriteValue(node, AttributeIds.Value, Value=ua.DataValue(value, StatusCode=None))
         return (await self.client.uaclient.write(ua.WriteParameters([request])))[0]
 
     async def call(self, node_id: str, method_id: str, *arguments: object) -> Any:

@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, model_validator
 
 from softsensor.core.settings import Period, Section
+from softsensor.errors import UserError
 
 NODE_ID = re.compile(
     r"(?:ns=(?P<index>[0-9]{1,5});|nsu=(?P<uri>[^;]+);)?"
@@ -20,7 +21,7 @@ def check_node_id(text: str) -> str:
     match = NODE_ID.fullmatch(text)
     number = int(match["identifier"][2:]) if match and match["identifier"][0] == "i" else 0
     if not match or number >= 2**32 or int(match["index"] or 0) >= 2**16:
-        raise ValueError(
+        raise UserError(
             f'{text!r} is not a node id; write one such as "nsu=urn:plant;s=T1" or "ns=2;i=1001", '
             "as `softsensor browse` shows it"
         )
@@ -43,7 +44,7 @@ def _server_url(url: str) -> str:
 def check_fingerprint(text: str) -> str:
     digits = re.sub(r"[:\s]", "", text).lower()
     if not re.fullmatch(r"[0-9a-f]{64}|[0-9a-f]{40}", digits):
-        raise ValueError(
+        raise UserError(
             "a fingerprint has 64 hexadecimal digits (SHA-256) or 40 (SHA-1); copy it from the server's own settings"
         )
     return digits

@@ -8,7 +8,7 @@ from asyncua import ua
 from softsensor.core.readings import Quality
 
 _NUMBER_TYPES = frozenset(ua.VariantType(code) for code in range(1, 12))  # Boolean to Double
-_NOT_NUMBERS = {str: "text", list: "an array"}
+_NOT_NUMBERS: dict[type, str] = {str: "text", list: "an array"}
 _ABSENT = {
     "BadNodeIdUnknown": "not on the server",
     "BadNodeIdInvalid": "not on the server",
@@ -25,7 +25,7 @@ class TagValue(NamedTuple):
 
 
 NO_CONNECTION = TagValue(math.nan, Quality.MISSING, "no connection to the server")
-UNKNOWN_NAMESPACE = ua.DataValue(StatusCode=ua.StatusCode(ua.StatusCodes.BadNoMatch))
+NO_NAMESPACE = ua.StatusCode("BadNoMatch")  # stands for the answer about a node that cannot be asked for
 
 
 def status_problem(status: ua.StatusCode | None) -> str:
