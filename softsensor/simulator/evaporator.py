@@ -37,8 +37,8 @@ DEFAULT_START = 1767225600.0  # 2026-01-01T00:00Z
 DEAD_STEPS = 12  # in the product line, up to the sample point
 FLOW_LAG = 2.0  # steps, of the feed and steam flow loops
 STOP_STEPS = 10  # to ramp the flows down or up
-SCALING_STEPS = 12 * 24 * HOUR  # time constants of the scale's growth and of its removal
-DESCALING_STEPS = 0.5 * HOUR
+SCALING_STEPS = 12 * 24 * HOUR  # time constant of the scale's growth
+DESCALING_STEPS = 3 * HOUR  # to remove the thickest scale
 OPERATOR_DEADBAND = 6.0  # g/L
 OPERATOR_GAIN = 0.08  # t/h for each g/L; about a third of the full correction
 NOISE_SECONDS = 200_003  # a prime, so that rows of any period go through all of the noise before it repeats
@@ -147,7 +147,7 @@ class Evaporator:
 
         if (self.cleaning and step in self._campaign.cleaning) or step in self._extra_stop:
             self._throughput = max(0.0, self._throughput - 1 / STOP_STEPS)
-            self.scale -= self.scale / DESCALING_STEPS
+            self.scale = max(0.0, self.scale - 1 / DESCALING_STEPS)
             self._trim, self._restarted_at = 0.0, step * STEP
         else:
             self._throughput = min(1.0, self._throughput + 1 / STOP_STEPS)

@@ -41,6 +41,8 @@ def simulate(
 
     if replay and history:
         raise UserError("--history is made by the evaporator, not from a replay; leave out one of them")
+    if history and save_config and not port:
+        raise UserError("a config cannot name port 0; give the --port that you will serve on")
     at = _parse_start(start) if start else None
     source = read_replay(replay, at) if replay else LivePlant(Evaporator(seed, at or time.time() // 60 * 60))
 
@@ -50,9 +52,9 @@ def simulate(
             saving.save_config(save_config, nodes.daemon_config(source, url, state_dir, copies))
 
     if history:
-        write_config(nodes.server_url(port))
         with progress_bar("Simulating") as progress:
             assays = saving.save_history(history, days, seed, source.start, progress)
+        write_config(nodes.server_url(port))
         print(f"Wrote {days:g} simulated days with {assays} assays to {history}.")
         print(f"The same plant goes on with: {saving.resume_command(seed, source.start)}")
     else:

@@ -1,0 +1,80 @@
+import signal
+import subprocess
+import sys
+import tomllib
+
+import pytest
+from typer.testing import CliRunner
+
+from softsensor.cli.main import app
+from softsensor.config.loading import load
+from softsensor.errors import UserError
+from softsensor.simulator.evaporator import DEFAULT_START, history
+from softsensor.simulator.sources import read_replay
+
+START = ("--start", "2026-01-03T01:00+01:00")
+
+
+def simulate(*arguments):
+    return CliRunner().invoke(app, ["simulate", *map(str, arguments)], catch_exceptions=False)
+
+
+def test_history_reads_back_as_the_plant_that_ends_at_the_start(tmp_path):
+    for _ in range(2):
+        said = simulate("--history", tmp_path, "--days", 2, "--seed", 4, *START, "--save-config", tmp_path / "c.toml")
+    assert "--seed 4 --start 2026-01-03T00:00:00Z" in said.output
+    assert "simulated" in (tmp_path / "SIMULATED.txt").read_text(encoding="utf-8")
+    expected = history(2, seed=4, start=DEFAULT_START)
+    replay = read_replay(tmp_path)
+    values, results = replay.advance(expected.times[-1])
+    assert values == [tag.values[-1] for tag in expected.tags.values()]
+    assert results == expected.assays
+
+
+@pytest.mark.parametrize(("copies", "last", "node"), [(0, "evaporator", "F2"), (3, "evaporator-2", "2.F2")])
+def test_the_daemon_accepts_the_saved_config(tmp_path, copies, last, node):
+    simulate("--history", tmp_path, "--days", 1, "--copies", copies, "--save-config", tmp_path / "c.toml")
+    config = load(tmp_path / "c.toml", live=True)
+    assert config.simulated
+    assert list(config.sensors)[-1] == last
+    assert config.sensors[last].inputs["F2"].node == f"nsu=urn:softsensor:simulator;s={node}"
+
+
+@pytest.mark.parametrize("name", ["tags.csv", "c.toml"])
+def test_someone_elses_file_is_kept(tmp_path, name):
+    (tmp_path / name).write_text("precious")
+    with pytest.raises(UserError, match="choose another"):
+        simulate("--history", tmp_path, "--days", 1, "--save-config", tmp_path / "c.toml")
+    assert (tmp_path / name).read_text() == "precious"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "remedy"),
+    [
+        (("--start", "Tuesday"), "write one such as"),
+        (("--days", "nan"), "change --days"),
+        (("--days", 1e6), "change --days"),
+        (("--replay", "plant"), "leave out one"),
+    ],
+)
+def test_bad_options_get_a_remedy(tmp_path, arguments, remedy):
+    with pytest.raises(UserError, match=remedy):
+        simulate("--history", tmp_path, *arguments)
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_a_replay_says_when_it_is_ready_and_ended_and_stops_cleanly(tmp_path, stop):
+    simulate("--history", tmp_path, "--days", 1, *START)
+    command = [sys.executable, "-m", "softsensor", "simulate", "--port", "0", "--speed", "1e6", "--replay", tmp_path]
+    command += ["--save-config", tmp_path / "c.toml"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            ready = process.stdout.readline()
+            assert tomllib.loads((tmp_path / "c.toml").read_text(encoding="utf-8"))["opcua"]["url"] in ready
+            assert "The replay has ended" in process.stdout.readline()
+            process.send_signal(stop)
+            assert process.communicate() == ("", "")
+            assert process.returncode == 0
+        finally:
+            process.kill()
