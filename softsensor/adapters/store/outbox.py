@@ -1,0 +1,164 @@
+"""What InfluxDB has yet to acknowledge. It is a set of marks on the samples and records, and copies neither."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from softsensor.adapters.store import upkeep
+from softsensor.adapters.store.blocks import Block
+from softsensor.adapters.store.database import Database
+from softsensor.adapters.store.records import Activation, Records
+from softsensor.adapters.store.samples import Samples
+from softsensor.adapters.store.shelf import RECENT, Shelf
+from softsensor.core.records import Assay, AssayOutcome, ModelRecord, PlantEvent
+
+SET_ASIDE = "set-aside.lp"
+SET_ASIDE_BYTES = 16_000_000  # in that file, and again in its predecessor
+_BATCH_SAMPLES = 1000
+_BATCH_RECORDS = 500
+_BATCH_BLOCKS = 64
+
+
+@dataclass(frozen=True)
+class Change:
+    """What is true now of the point at `at`. An assay or event with another time of its own has moved away."""
+
+    sensor: str
+    at: float
+    record: Assay | ModelRecord | Activation | PlantEvent
+    outcome: AssayOutcome | None = None
+
+
+@dataclass(frozen=True)
+class Batch:
+    items: Sequence[Block | Change]
+    acknowledge: Callable[[], None]
+
+
+@dataclass(frozen=True)
+class OutboxCounts:
+    points: int = 0  # samples and records that wait; a sample is a prediction with its inputs
+    bytes: int = 0
+    room_days: float | None = None  # until undelivered samples are dropped; None before the rate is known
+    lost: int = 0  # samples that could not be stored, or were dropped undelivered; since the store was made
+    set_aside: int = 0  # lines that InfluxDB refused for good; likewise
+    store_bytes: int = 0  # in use in the samples file
+
+
+class Outbox:
+    def __init__(self, shelf: Shelf, samples: Samples, records: Records, records_file: Database) -> None:
+        self._shelf, self._samples, self._samples_file = shelf, samples, shelf.database
+        self._records, self._records_file = records, records_file
+        self._bytes_per_second: float | None = None
+
+    def expect_delivery(self, expected: bool) -> None:
+        """While delivery is expected, age removes no undelivered sample, and one that the cap removes is a loss."""
+        with self._samples_file.write() as db:
+            db.execute("UPDATE counters SET value = ? WHERE name = 'delivering'", [expected])
+
+    def live(self) -> Batch | None:
+        """The newest samples."""
+        rows = self._samples_file.rows(f"{RECENT} WHERE unsent ORDER BY seq DESC LIMIT ?", _BATCH_SAMPLES)[::-1]
+        if not rows:
+            return None
+        done = "UPDATE recent SET unsent = 0 WHERE unsent AND seq BETWEEN ? AND ?"
+        blocks = [block for block, _ in self._shelf.gather(rows)]
+        return Batch(blocks, partial(_execute, self._samples_file, done, [(rows[0][0], rows[-1][0])]))
+
+    def backlog(self) -> Batch | None:
+        """The oldest packed samples."""
+        waiting = self._samples_file.rows(
+            "SELECT id, unsent FROM blocks WHERE unsent > 0 ORDER BY id LIMIT ?", _BATCH_BLOCKS
+        )
+        blocks, left, room, damaged = [], [], _BATCH_SAMPLES, 0
+        for block_id, unsent in waiting:
+            taken = min(unsent, room)
+            if block := self._shelf.get(block_id):
+                blocks.append(block[-unsent:][:taken])
+            else:
+                damaged += taken
+            left.append((unsent - taken, block_id))
+            if not (room := room - taken):
+                break
+
+        def acknowledge() -> None:
+            with self._samples_file.write() as db:
+                if db.executemany("UPDATE blocks SET unsent = ? WHERE id = ?", left).rowcount == len(left):
+                    db.execute("UPDATE counters SET value = value + ? WHERE name = 'lost'", [damaged])
+
+        return Batch(blocks, acknowledge) if waiting else None
+
+    def changes(self) -> Batch | None:
+        """The newest changes to records, each as it stands now."""
+        rows = self._records_file.rows("SELECT * FROM unsent ORDER BY seq DESC LIMIT ?", _BATCH_RECORDS)[::-1]
+        if not rows:
+            return None
+        changes = [self._change(*row[1:]) for row in rows]
+        done = "DELETE FROM unsent WHERE seq = ?"
+        return Batch(changes, partial(_execute, self._records_file, done, [row[:1] for row in rows]))
+
+    def set_aside(self, lines: Sequence[str], refused: int, reason: str) -> None:
+        """Keeps refused lines in a file that can be sent again by hand."""
+        path = self._samples_file.path.with_name(SET_ASIDE)
+        text = "\n".join([f"# {' '.join(reason.split())}", *lines, ""]).encode(errors="replace")
+        if path.exists() and path.stat().st_size + len(text) > SET_ASIDE_BYTES:
+            path.replace(path.with_suffix(".old.lp"))
+        with open(path, "ab", opener=partial(os.open, mode=0o600)) as file:
+            file.write(text)
+        _execute(self._samples_file, "UPDATE counters SET value = value + ? WHERE name = 'set_aside'", [(refused,)])
+
+    def counts(self) -> OutboxCounts:
+        database = self._samples_file
+        with database.read() as db:
+            counters = dict(db.execute("SELECT name, value FROM counters"))
+            points, size = db.execute(
+                "SELECT total(points), total(bytes) FROM ("
+                " SELECT count(*) AS points, total(length(cells)) AS bytes FROM recent WHERE unsent"
+                " UNION ALL SELECT total(unsent), total(bytes) FROM blocks WHERE unsent > 0)"
+            ).fetchone()
+        # Rows are measured before packing, so the room is if anything understated.
+        self._bytes_per_second = self._bytes_per_second_now() or self._bytes_per_second
+        if not counters["delivering"]:
+            points = size = 0
+        else:
+            points += self._records_file.value("SELECT count(*) FROM unsent")
+        room = max(0.0, upkeep.capacity(database, self._samples.settings) - size)
+        return OutboxCounts(
+            points=int(points),
+            bytes=int(size),
+            room_days=room / self._bytes_per_second / 86400 if self._bytes_per_second else None,
+            lost=counters["lost"] + self._samples.unrecorded_losses,
+            set_aside=counters["set_aside"],
+            store_bytes=upkeep.used_bytes(database),
+        )
+
+    def _bytes_per_second_now(self) -> float | None:
+        rate: float | None = self._samples_file.value(
+            "SELECT sum(rate) FROM (SELECT avg(size) * (count(*) - 1) / (max(at) - min(at)) AS rate FROM"
+            " (SELECT layout, at, length(cells) AS size FROM recent ORDER BY seq DESC LIMIT 2000) GROUP BY layout)"
+        )
+        return rate
+
+    def _change(self, kind: str, sensor: str, id: int, at: float) -> Change:
+        records = self._records
+        record: Assay | ModelRecord | Activation | PlantEvent | None
+        if kind == "assay":
+            # Assays with one draw time share a point, so one that is retracted or has moved must not hide another.
+            here = records.assays(sensor, at, at, include_retired=True)
+            record = max(here, key=lambda a: (a.decision != "retracted", a.id)) if here else records.assay(sensor, id)
+            assert record
+            return Change(sensor, at, record, records.outcome(sensor, record.id))
+        if kind == "activation":
+            record = Activation(
+                *self._records_file.rows("SELECT at, version, reason FROM activations WHERE seq = ?", id)[0]
+            )
+        else:
+            record = records.model(sensor, id) if kind == "model" else records.event(sensor, id)
+        assert record
+        return Change(sensor, at, record)
+
+
+def _execute(database: Database, statement: str, rows: Sequence[tuple[object, ...]]) -> None:
+    with database.write() as db:
+        db.executemany(statement, rows)
