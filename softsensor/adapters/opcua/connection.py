@@ -15,9 +15,8 @@ from softsensor.adapters.opcua.values import NO_CONNECTION, TagValue, tag_value
 log = logging.getLogger(__name__)
 
 KEEP_ALIVE = 1.0
-FIRST_PAUSE = 0.1
-LONGEST_PAUSE = 2.0
-LONGEST_PAUSE_AFTER_REFUSED_LOGIN = 300.0  # quick retries would lock the account
+PAUSES = (0.2, 2.0)  # between attempts: the first, and the longest
+PAUSES_AFTER_REFUSED_LOGIN = (5.0, 300.0)  # quick retries would lock the account
 STEADY_AFTER = 10.0
 
 
@@ -34,7 +33,7 @@ class PlantConnection:
         self._session: Session | None = None
         self._task: asyncio.Task[None] | None = None
         self._up = asyncio.Event()
-        self._logged: set[str] = set()
+        self._logged: set[str] = set()  # since the last steady session: a server that comes and goes is one fault
 
     async def __aenter__(self) -> Self:
         self.start()
@@ -92,23 +91,25 @@ class PlantConnection:
             raise
 
     async def _stay_connected(self) -> None:
-        pause = FIRST_PAUSE
+        pause = 0.0
         clock = asyncio.get_running_loop().time
         while True:
-            longest = LONGEST_PAUSE
+            shortest, longest = PAUSES
             try:
                 async with Session.open(self.settings, self._pki_dir) as session:
                     self._adopt(session)
                     steady_at = clock() + STEADY_AFTER
                     while await self._still_holds(session):
-                        if clock() > steady_at:
-                            pause = FIRST_PAUSE
+                        if self._logged and clock() > steady_at:
+                            log.info("the connection to the OPC UA server is steady again")
                             self._logged.clear()
+                            pause = 0.0
             except Exception as error:
                 fault = explain(error, self.settings.url)
                 self._report(fault)
-                longest = LONGEST_PAUSE_AFTER_REFUSED_LOGIN if fault.login_refused else longest
-            pause = min(2 * pause, longest)
+                if fault.login_refused:
+                    shortest, longest = PAUSES_AFTER_REFUSED_LOGIN
+            pause = min(max(2 * pause, shortest), longest)
             await asyncio.sleep(pause)
 
     async def _still_holds(self, session: Session) -> bool:
@@ -126,15 +127,12 @@ class PlantConnection:
             owner: certificate.not_valid_after_utc.timestamp() for owner, certificate in session.certificates().items()
         }
         self._up.set()
-        self._log_once(logging.INFO, f"connected to the OPC UA server at {self.settings.url}")
+        if not self._logged:
+            log.info("connected to the OPC UA server at %s", self.settings.url)
 
     def _report(self, error: PlantError) -> None:
         self._session, self.problem = None, str(error)
         self._up.clear()
-        self._log_once(logging.WARNING, self.problem)
-
-    def _log_once(self, level: int, message: str) -> None:
-        """Once until a session has been steady, so that a server that comes and goes does not flood the log."""
-        if message not in self._logged:
-            self._logged.add(message)
-            log.log(level, "%s", message)
+        if self.problem not in self._logged:
+            self._logged.add(self.problem)
+            log.warning("%s", self.problem)

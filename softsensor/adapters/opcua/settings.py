@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, model_validator
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, model_validator
 
 from softsensor.core.settings import Period, Section
 from softsensor.errors import UserError
@@ -50,14 +50,20 @@ def check_fingerprint(text: str) -> str:
     return digits
 
 
+def _any_case(security: object) -> object:
+    return {"signandencrypt": "SignAndEncrypt", "sign": "Sign", "none": "none"}.get(str(security).lower(), security)
+
+
 NodeId = Annotated[str, AfterValidator(check_node_id)]
 Policy = Literal["Aes256_Sha256_RsaPss", "Aes128_Sha256_RsaOaep", "Basic256Sha256"]
 
 
 class OpcUaSettings(Section):
+    model_config = ConfigDict(hide_input_in_errors=True)  # a password may be put here by mistake
+
     url: Annotated[str, AfterValidator(_server_url)]
     """The server's address, such as `opc.tcp://plc1:4840`."""
-    security: Literal["SignAndEncrypt", "Sign", "none"] = "SignAndEncrypt"
+    security: Annotated[Literal["SignAndEncrypt", "Sign", "none"], BeforeValidator(_any_case)] = "SignAndEncrypt"
     """With `none`, anyone on the network can read and forge values."""
     policy: Policy | None = None
     """The security policy. If not set, the strongest that the server offers."""
@@ -78,7 +84,7 @@ class OpcUaSettings(Section):
     user_key: Path | None = None
     """The private key of `user_certificate`, as unencrypted PEM."""
     timeout: Period = 2.0
-    """How long a read or write may take. After that the session is replaced."""
+    """How long a read or a write may take. A read that takes longer gives no values, and the session is replaced."""
     connect_timeout: Period = 10.0
     """How long a login, or a page of history, may take."""
     session_timeout: Period = 30.0

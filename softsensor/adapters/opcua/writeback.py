@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from dataclasses import replace
 
 from asyncua import ua
 
@@ -25,13 +26,14 @@ class WriteBack:
         self._inspected: list[str] | None = None  # the namespace table, of one session, that the outputs belong to
         self._status = Status.GOOD  # as the control system has it
         self._beat = 0
+        self._withdrawn = False
         self._turn = asyncio.Lock()
 
     async def write(self, prediction: Prediction) -> bool:
-        """Whether all of it was written. Never raises, and takes no longer than the timeout."""
+        """Whether all of it was written. Never raises, and gives up at the first request that times out."""
         async with self._turn:
             try:
-                async with self._connection.session(self._connection.settings.timeout) as session:
+                async with self._connection.session(None) as session:
                     problem = await self._publish(session, prediction)
                 if problem and problem != self.problem:
                     log.warning("%s", problem)
@@ -46,8 +48,11 @@ class WriteBack:
         if self._inspected is not session.namespaces:
             await self._inspect(session)
         problem = next((self._describe(role, out.problem) for role, out in self._outputs.items() if out.problem), "")
+        if self._withdrawn:  # until one round has gone through, or the flags would flicker
+            prediction = replace(prediction, status=Status.BAD, ok_for_control=False)
         for role, content in self._steps(prediction):
             problem = problem or await self._write(session, role, content)
+        self._withdrawn = bool(problem)
         if problem:  # the old value must not stay marked good
             await self._write(session, "ok_for_control", False)
             await self._write(session, "status", Status.BAD)
@@ -77,7 +82,9 @@ class WriteBack:
             variant = output.encode(content % output.counts_to if role == "heartbeat" else content)
         if variant is None:
             return self._describe(role, f"the number does not fit its type, {output.type.name}")
-        if problem := status_problem(await session.write(output.node_id, variant)):
+        async with session.within(session.settings.timeout):
+            problem = status_problem(await session.write(output.node_id, variant))
+        if problem:
             return self._describe(role, problem)
         if isinstance(content, Status):
             self._status = content
@@ -87,7 +94,8 @@ class WriteBack:
 
     async def _inspect(self, session: Session) -> None:
         """Carries on from the status and the count that the control system holds, as after a restart."""
-        self._outputs = await inspect_outputs(session, self._nodes)
+        async with session.within(session.settings.timeout):
+            self._outputs = await inspect_outputs(session, self._nodes)
         self._inspected = session.namespaces
         held = {role: output.present for role, output in self._outputs.items()}
         self._status = next((status for status in Status if held.get("status") in (status, status.code)), Status.GOOD)

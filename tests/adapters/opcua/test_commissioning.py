@@ -1,0 +1,110 @@
+import asyncio
+import json
+
+import pytest
+from typer.testing import CliRunner
+
+from softsensor.adapters.opcua import certificates
+from softsensor.adapters.opcua.diagnosis import diagnose
+from softsensor.adapters.opcua.settings import AssayNodes, OpcUaSettings, WriteBackNodes
+from softsensor.cli.main import app
+from softsensor.errors import UserError
+from tests.support.node_opcua import APPLICATION_URI, NodeServer, Tag, node_id
+from tests.support.opcua_certificates import issue
+from tests.support.servers import free_port
+
+TAGS = {
+    "T1": Tag(118.5, unit="°C", source_time=1.7e9),
+    "Feed flow": Tag(410, "Int16", unit="m³/h"),
+    "note": Tag("[red]\x1b[2J", "String"),
+    "broken": Tag(1.0, status="BadSensorFailure"),
+    "drawn": Tag(1.7e9, "DateTime"),
+    "out": Tag(0, "Int16", writable=True),
+    "beat": Tag(0, "Byte", writable=True),
+} | {f"spare{number}": 0.0 for number in range(1200)}
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    identity = issue(APPLICATION_URI, days=10)
+    with NodeServer(tmp_path_factory.mktemp("server"), TAGS, secure=True, identity=identity) as server:
+        yield server
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return lambda *words, answer="": CliRunner().invoke(app, words, input=answer, catch_exceptions=False)
+
+
+def test_browse_asks_once_then_lists_node_id_value_and_unit(server, run):
+    first = run("browse", server.url, "--limit", "5", answer="y\n")
+    assert server.fingerprint in first.stderr
+    assert "There may be more" in first.stderr
+    assert f"Plant/T1 {node_id('T1')} 118.5 °C" in " ".join(first.stdout.split())
+    assert "[red]?[2J" in first.stdout
+    found = json.loads(run("browse", server.url, "--search", "FLOW plant", "--json").stdout)
+    tag = {"path": "Plant/Feed flow", "node": node_id("Feed flow"), "value": 410, "unit": "m³/h", "problem": ""}
+    assert found == {"tags": [tag], "complete": True}
+
+
+def test_browse_finds_every_tag_below_a_root(server, run):
+    words = ("browse", server.url, "--fingerprint", server.fingerprint, "--json", "--limit", "5000", "--root")
+    found = json.loads(run(*words, "nsu=urn:test:plant;i=1").stdout)
+    assert sorted(tag["node"] for tag in found["tags"]) == sorted(map(node_id, TAGS))
+    with pytest.raises(UserError, match="not on the server"):
+        run(*words, node_id("nothing"))
+
+
+@pytest.mark.parametrize(("words", "answer"), [((), "n\n"), ((), ""), (("--fingerprint", "ab" * 32), "y\n")])
+def test_nothing_is_trusted_without_consent(server, run, tmp_path, words, answer):
+    with pytest.raises(UserError, match="fingerprint"):
+        run("cert", "trust", server.url, *words, answer=answer)
+    assert not list(tmp_path.rglob("*.der"))
+
+
+def test_create_trust_and_show(server, run, tmp_path):
+    def shown():
+        return {entry["role"]: entry["sha256"] for entry in json.loads(run("cert", "show", "--json").stdout)}
+
+    thumbprint = bytes.fromhex(certificates.describe(server.certificate)["sha1"]).hex(":").upper()
+    run("cert", "trust", server.url, "--fingerprint", thumbprint)
+    run("cert", "create")
+    first = shown()
+    assert first["trusted"] == server.fingerprint
+    run("cert", "create")
+    assert shown() == first
+    run("cert", "create", "--replace")
+    assert shown()["ours"] != first["ours"]
+    assert len(list(tmp_path.rglob("key.pem"))) == 2
+
+
+def test_diagnose_tries_everything_and_writes_nothing(server, pki):
+    server.offset_clock(3600)
+    reads = [node_id("T1"), node_id("broken"), node_id("nothing"), "ns=2;s=T1"]
+    writes = [WriteBackNodes(value=node_id("out"), status=node_id("spare1"), heartbeat=node_id("beat"))]
+    assays = [AssayNodes(value_node=node_id("spare2"), time_node=node_id("drawn"))]
+    findings = asyncio.run(diagnose(server.settings(), pki, reads, writes, assays))
+    assert {finding.subject.rpartition("plant;s=")[2]: finding.outcome for finding in findings} == {
+        "OPC UA server": "ok",
+        "OPC UA security": "ok",
+        "OPC UA client certificate": "ok",
+        "OPC UA server certificate": "warning",
+        "OPC UA clock": "warning",
+        "T1": "ok",
+        "broken": "failed",
+        "nothing": "failed",
+        "ns=2;s=T1": "warning",
+        "spare2": "ok",
+        "out": "warning",
+        "spare1": "failed",
+        "beat": "ok",
+    }
+    assert any(finding.detail.startswith("118.5 (source time 2023-11-14") for finding in findings)
+    assert all(finding.remedy for finding in findings if finding.outcome != "ok")
+    assert server.take_writes() == []
+
+
+def test_diagnose_says_that_the_server_is_away(pki):
+    (finding,) = asyncio.run(diagnose(OpcUaSettings(url=f"opc.tcp://127.0.0.1:{free_port()}"), pki, [node_id("T1")]))
+    assert (finding.outcome, "firewall" in finding.remedy) == ("failed", True)

@@ -1,0 +1,89 @@
+import numpy as np
+import pytest
+
+from softsensor.adapters.opcua import history as history_module
+from softsensor.adapters.opcua.history import history
+from tests.support.node_opcua import NodeServer, node_id
+from tests.support.opcua_client import on_connection
+
+T0 = 1.7e9
+RAMP = [(T0 + 10 * n, n) for n in range(100)]
+
+
+@pytest.fixture(autouse=True)
+def small_pages(monkeypatch):
+    monkeypatch.setattr(history_module, "PAGE", 16)
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    with NodeServer(tmp_path_factory.mktemp("server"), {"unrecorded": 0.0}) as server:
+        yield server
+
+
+@pytest.fixture
+def download(server, pki, request):
+    def download(points, start, end, fault=None):
+        name = request.node.name
+        server.add({name: 0.0})
+        server.add_history(name, points)
+        if fault:
+            server.page_badly(name, fault)
+        found = on_connection(server.settings(timeout=30), pki, lambda c: history(c, [node_id(name)], start, end))
+        return found[node_id(name)]
+
+    return download
+
+
+@pytest.mark.parametrize("fault", [None, "truncates", "repeats"])
+def test_all_pages_are_read_with_the_value_at_the_start_and_none_after_the_end(download, fault):
+    found = download(RAMP, T0 + 55, T0 + 905, fault)
+    assert found.times.tolist() == [T0 + 55] + [at for at, _ in RAMP[6:91]]
+    assert found.values.tolist() == list(range(5, 91))
+    assert (found.coverage, found.problem) == (1.0, "")
+
+
+def test_a_server_stuck_on_one_page_ends_the_download_and_the_last_value_is_not_held(download):
+    found = download(RAMP, T0, T0 + 1000, "stuck")
+    assert "repeats a page" in found.problem
+    np.testing.assert_array_equal(found.values, [*range(16), np.nan])
+    assert found.coverage == pytest.approx(0.15, abs=0.001)
+
+
+def test_a_download_is_bounded(download, monkeypatch):
+    monkeypatch.setattr(history_module, "MAX_VALUES", 40)
+    found = download(RAMP, T0, T0 + 1000)
+    assert "over 40 values" in found.problem
+    assert found.coverage < 0.5
+
+
+def test_bad_values_and_holes_count_against_coverage(download):
+    points = [(at, value, "BadSensorFailure" if 20 <= value < 40 else "Good") for at, value in RAMP]
+    found = download(points, T0, T0 + 2000)
+    assert np.isnan(found.values).nonzero()[0].tolist() == list(range(20, 40))
+    assert found.coverage == pytest.approx((790 + 100) / 2000)
+
+
+def test_a_value_from_before_the_recording_stopped_is_not_given(download):
+    found = download(RAMP, T0 + 90_000, T0 + 99_000)
+    assert (len(found.times), found.coverage) == (0, 0.0)
+    assert "no good values" in found.problem
+
+
+def test_times_are_moved_to_our_clock(download, server):
+    server.offset_clock(3600)
+    try:
+        found = download(RAMP, T0 - 3700, T0)
+    finally:
+        server.offset_clock(0)
+    np.testing.assert_allclose(found.times, [at - 3600 for at, _ in RAMP], rtol=0, atol=2)
+
+
+def test_nodes_without_history_say_why(server, pki):
+    node_ids = [node_id("unrecorded"), node_id("nothing"), "nsu=urn:other;s=x"]
+    found = on_connection(server.settings(timeout=30), pki, lambda c: history(c, node_ids, T0, T0 + 10))
+    assert [found[node].problem.partition(";")[0] for node in node_ids] == [
+        "the server keeps no history of it",
+        "not on the server",
+        "its namespace is not on the server",
+    ]
