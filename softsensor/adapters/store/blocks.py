@@ -57,7 +57,7 @@ class Block:
         return self[np.searchsorted(times, start) : np.searchsorted(times, end, "right")]
 
     def pack(self) -> bytes:
-        """Byte k of every row forms a plane. Only steady planes are deflated: noise would cost time and save nothing."""
+        """Byte k of every row forms a plane. Only steady planes are deflated: noise costs time and saves nothing."""
         planes = np.ascontiguousarray(self.rows.view(np.uint8).reshape(len(self.rows), -1).T)
         steady = (planes[:, 1:] == planes[:, :-1]).sum(axis=1) > len(self.rows) / 4
         reasons = json.dumps(list(self.reasons)).encode()

@@ -7,6 +7,8 @@ import numpy as np
 from softsensor.adapters.store.blocks import Block
 from softsensor.core.readings import Quality, Readings
 
+GAP_STEPS = 3.0  # a silence longer than so many usual steps is a gap
+
 
 def columns(block: Block, inputs: Sequence[str]) -> Readings:
     """The block's readings in the order of `inputs`. One that it does not have is missing."""
@@ -24,7 +26,8 @@ def merge(inputs: Sequence[str], imported: Sequence[Block], live: Sequence[Block
 
     At the same time a later import outranks an earlier one, and a live reading outranks both. Where a reading is
     missing, or a live one is stale, an import that spans that time lends the value that it held then. So tags can be
-    imported one by one, and a backfill mends the samples that were taken while the server was away.
+    imported one by one, and a backfill mends the samples that were taken while the server was away. Imported rows
+    between whole live ones are left out.
     """
     times = np.unique(np.concatenate([np.empty(0), *(block.rows["at"] for block in (*imported, *live))]))
     values = np.full((len(times), len(inputs)), np.nan)
@@ -37,6 +40,7 @@ def merge(inputs: Sequence[str], imported: Sequence[Block], live: Sequence[Block
         wins = (part.quality[held] != Quality.MISSING) & (exact | (quality[span] == Quality.MISSING))
         np.copyto(values[span], part.values[held], where=wins)
         np.copyto(quality[span], part.quality[held], where=wins)
+    is_live, is_whole = np.zeros((2, len(times)), bool)
     for block in live:
         part = columns(block, inputs)
         rows = np.searchsorted(times, part.times)
@@ -44,4 +48,10 @@ def merge(inputs: Sequence[str], imported: Sequence[Block], live: Sequence[Block
         mended = unseen & (quality[rows] == Quality.GOOD)
         values[rows] = np.where(mended, values[rows], part.values)
         quality[rows] = np.where(mended, quality[rows], part.quality)
-    return Readings(times, values, quality)
+        is_live[rows], is_whole[rows] = True, ~unseen.any(axis=1)
+    if not imported or is_live.sum() < 2:
+        return Readings(times, values, quality)
+    steps = np.diff(times[is_live])
+    unbroken = np.r_[False, is_whole[is_live][:-1] & (steps <= GAP_STEPS * np.median(steps)), False]
+    kept = is_live | ~unbroken[np.cumsum(is_live)]
+    return Readings(times[kept], values[kept], quality[kept])

@@ -34,6 +34,11 @@ class Change:
 class Batch:
     items: Sequence[Block | Change]
     acknowledge: Callable[[], None]
+    full: bool  # more of its kind may be waiting
+
+    @property
+    def points(self) -> int:
+        return sum(len(item.rows) if isinstance(item, Block) else 1 for item in self.items)
 
 
 @dataclass(frozen=True)
@@ -64,7 +69,8 @@ class Outbox:
             return None
         done = "UPDATE recent SET unsent = 0 WHERE unsent AND seq BETWEEN ? AND ?"
         blocks = [block for block, _ in self._shelf.gather(rows)]
-        return Batch(blocks, partial(_execute, self._samples_file, done, [(rows[0][0], rows[-1][0])]))
+        acknowledge = partial(_execute, self._samples_file, done, [(rows[0][0], rows[-1][0])])
+        return Batch(blocks, acknowledge, len(rows) == _BATCH_SAMPLES)
 
     def backlog(self) -> Batch | None:
         """The oldest packed samples."""
@@ -87,7 +93,7 @@ class Outbox:
                 if db.executemany("UPDATE blocks SET unsent = ? WHERE id = ?", left).rowcount == len(left):
                     db.execute("UPDATE counters SET value = value + ? WHERE name = 'lost'", [damaged])
 
-        return Batch(blocks, acknowledge) if waiting else None
+        return Batch(blocks, acknowledge, True) if waiting else None
 
     def changes(self) -> Batch | None:
         """The newest changes to records, each as it stands now."""
@@ -96,7 +102,8 @@ class Outbox:
             return None
         changes = [self._change(*row[1:]) for row in rows]
         done = "DELETE FROM unsent WHERE seq = ?"
-        return Batch(changes, partial(_execute, self._records_file, done, [row[:1] for row in rows]))
+        acknowledge = partial(_execute, self._records_file, done, [row[:1] for row in rows])
+        return Batch(changes, acknowledge, len(rows) == _BATCH_RECORDS)
 
     def set_aside(self, lines: Sequence[str], refused: int, reason: str) -> None:
         """Keeps refused lines in a file that can be sent again by hand."""

@@ -38,7 +38,7 @@ def take_lock(folder: Path) -> BinaryIO:
 
 
 class Store:
-    """The first caller to say whether it is `simulated` marks the store, and later ones must agree; None takes either."""
+    """The first caller to say whether it is `simulated` marks it, and later ones must agree. None takes either."""
 
     def __init__(self, state_dir: Path, settings: StoreSettings, simulated: bool | None = False) -> None:
         self.state_dir = state_dir

@@ -6,12 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from softsensor.adapters.store.blocks import NUMBERS, Block
-from softsensor.adapters.store.merge import columns
+from softsensor.adapters.store.merge import GAP_STEPS, columns
 from softsensor.core.readings import Codes, Quality
 from softsensor.core.records import Status
 from softsensor.numerics.types import Floats
 
-_GAP_STEPS = 3.0  # a silence longer than so many usual steps is a gap
 _CELLS_AT_ONCE = 400_000
 
 # Times (n,); numbers (series, n), NUMBERS first and then the inputs; codes (1 + inputs, n), the status first.
@@ -68,7 +67,7 @@ def _with_gaps(blocks: Iterable[Block], inputs: Sequence[str]) -> Iterator[_Tabl
         steps = np.diff(times, prepend=previous)
         if len(times) > 2:
             usual = np.sort(steps[1:])[(len(times) - 2) // 2]
-        if len(gaps := np.flatnonzero(steps > _GAP_STEPS * usual)):
+        if len(gaps := np.flatnonzero(steps > GAP_STEPS * usual)):
             times = np.insert(times, gaps, times[gaps] - steps[gaps] / 2)
             numbers, codes = np.insert(numbers, gaps, np.nan, axis=1), np.insert(codes, gaps, blank, axis=1)
         previous = times[-1]

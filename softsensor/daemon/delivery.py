@@ -1,0 +1,126 @@
+"""Empties the outbox into InfluxDB: at least once, live samples first, and off the event loop."""
+
+import asyncio
+import logging
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from softsensor.adapters.influx.client import InfluxClient
+from softsensor.adapters.influx.lines import to_lines
+from softsensor.adapters.influx.settings import InfluxSettings
+from softsensor.adapters.store.outbox import SET_ASIDE, Batch, OutboxCounts
+from softsensor.adapters.store.store import Store
+from softsensor.errors import UserError
+
+log = logging.getLogger(__name__)
+
+_POLL = 1.0  # finds what other processes have recorded
+_GATHER = 0.05  # so that a fast simulation does not make a request for each sample
+_FIRST_RETRY, _LONGEST_RETRY = 0.25, 5.0
+_CLEAN_BATCHES = 100  # without a refusal, after which the next one is news again
+
+
+@dataclass(frozen=True)
+class DeliveryState:
+    problem: str = ""  # why points are being kept; empty when they flow
+    delivered: int = 0  # since this delivery began
+    counts: OutboxCounts = field(default_factory=OutboxCounts)
+    refusal: str = ""  # why points were lately set aside
+
+
+class Delivery:
+    def __init__(self, store: Store, settings: InfluxSettings) -> None:
+        self._outbox, self._simulated, self._settings = store.outbox, store.simulated, settings
+        self._outbox.expect_delivery(True)
+        self.state = DeliveryState(counts=self._outbox.counts())
+        self._client: InfluxClient | None = None
+        self._woken = asyncio.Event()
+        self._round: Future[bool] | None = None
+        self._more = False
+        self._delivered, self._clean_batches, self._refusal = 0, 0, ""
+
+    def wake(self) -> None:
+        """Call it on the event loop after storing something."""
+        self._woken.set()
+
+    async def run(self) -> None:
+        """Delivers until it is cancelled."""
+        retry = _FIRST_RETRY
+        while True:
+            self._woken.clear()
+            await self._next_round()
+            if self.state.problem:
+                await asyncio.sleep(retry)
+                retry = min(2 * retry, _LONGEST_RETRY)
+                continue
+            retry = _FIRST_RETRY
+            if not self._more:
+                await asyncio.sleep(_GATHER)
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(_POLL):
+                        await self._woken.wait()
+
+    async def drain(self, timeout: float) -> bool:
+        """True once the outbox is empty; False at the timeout, or if InfluxDB fails. What is left stays on disk."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(timeout):
+                if self._round:  # one that is under way may have missed the last samples
+                    await asyncio.wrap_future(self._round)
+                while await self._next_round():
+                    if not self.state.counts.points:
+                        return True
+        return False
+
+    async def _next_round(self) -> bool:
+        if self._round is None or self._round.done():
+            self._round = _in_thread(self._deliver)
+        return await asyncio.wrap_future(self._round)
+
+    def _deliver(self) -> bool:
+        """One batch of each kind, so that a live sample waits for one batch of the backlog at most."""
+        problem, counts, self._more = "", self.state.counts, False
+        try:
+            try:
+                if self._client is None:
+                    self._client = InfluxClient(self._settings)
+                for take in (self._outbox.live, self._outbox.changes, self._outbox.backlog):
+                    if batch := take():
+                        self._send(self._client, batch)
+                        self._more |= batch.full
+            finally:
+                counts = self._outbox.counts()
+        except Exception as error:  # whatever went wrong, the data is still in the outbox
+            problem = str(error) if isinstance(error, UserError | OSError) else f"delivery failed: {error!r}"
+            if not self.state.problem:
+                log.warning("%s. Points wait on disk.", problem, exc_info=not isinstance(error, UserError | OSError))
+            if self._client:  # a new one reads the secret again, which may have been mended
+                self._client.close()
+                self._client = None
+        if self.state.problem and not problem:
+            log.info("InfluxDB takes points again; %d wait", counts.points)
+        self.state = DeliveryState(problem, self._delivered, counts, self._refusal)
+        return not problem
+
+    def _send(self, client: InfluxClient, batch: Batch) -> None:
+        refusals = client.write(to_lines(batch.items, self._simulated))
+        for refusal in refusals:
+            self._outbox.set_aside(refusal.lines, refusal.count, refusal.reason)
+            if not self._refusal:
+                log.warning("InfluxDB refuses points for good (%s); they are kept in %s", refusal.reason, SET_ASIDE)
+            self._refusal = refusal.reason
+        self._clean_batches = 0 if refusals else self._clean_batches + 1
+        if self._clean_batches >= _CLEAN_BATCHES:
+            self._refusal = ""
+        batch.acknowledge()
+        self._delivered += batch.points
+
+
+def _in_thread(work: Callable[[], bool]) -> Future[bool]:
+    """Unlike an executor's thread, this one does not hold up the exit while a frozen server keeps it waiting."""
+    future: Future[bool] = Future()
+    future.set_running_or_notify_cancel()
+    threading.Thread(target=lambda: future.set_result(work()), name="delivery", daemon=True).start()
+    return future
