@@ -1,0 +1,1 @@
+"""Finds the few inputs, among many, that predict a target."""

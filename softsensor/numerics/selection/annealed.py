@@ -1,0 +1,90 @@
+"""Genetic simulated annealing over an LSSVM's C and σ, and one on/off bit for each column."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from scipy.linalg import cholesky, solve_triangular
+
+from softsensor.numerics.lssvm import rbf, squared_distances
+from softsensor.numerics.search import Budget, converge
+from softsensor.numerics.selection.shortlist import Candidates, Shortlist
+from softsensor.numerics.tuners.annealing import generations
+from softsensor.numerics.types import Bools, Floats, Ints, Progress, no_progress
+
+BUDGET = Budget(population=16, generations=60, patience=8, tolerance=2e-3)
+# log₁₀ of C, of σ for one column, and of the weights of the linear and the drift kernel beside the RBF.
+_LOWER, _UPPER = np.array([-1.0, -0.5, -3.0, -4.0]), np.array([5.0, 1.0, 2.0, 2.0])
+_REALS = len(_LOWER)
+# Finer steps than this change the error too little to be worth a solve.
+_LATTICE = 24
+_DRIFT_ROWS = 20
+_MOST_ROWS = 400
+
+
+@dataclass(frozen=True)
+class Choice:
+    columns: Ints
+    C: float
+    sigma: float
+    losses: dict[int, float]  # for each chosen input, the share by which the error grows without it
+
+
+class _ForwardError:
+    """Each row is predicted from the rows before it, which one Cholesky factor gives for all rows at once."""
+
+    def __init__(self, candidates: Candidates, y: Floats) -> None:
+        self._x, self._y = candidates.x[-_MOST_ROWS:], y[-_MOST_ROWS:]
+        rows = np.arange(len(self._y))
+        self._drift = np.exp(-np.abs(rows[:, None] - rows) / _DRIFT_ROWS)
+
+    def __call__(self, logs: Floats, chosen: Bools) -> float:
+        """The RMSE, with each error weighed by how sure the model was: in effect the marginal likelihood."""
+        c, sigma, linear, drift = 10**logs
+        x = self._x[:, chosen] / np.sqrt(max(chosen.sum(), 1))
+        kernel = rbf(squared_distances(x, x), sigma)
+        kernel += (linear * x) @ x.T
+        kernel += drift * self._drift
+        np.einsum("ii->i", kernel)[:] += 1 / c
+        factor = cholesky(kernel.T, lower=True, overwrite_a=True, check_finite=False)
+        sides = np.column_stack([self._y, np.ones(len(x))])
+        errors, bias = solve_triangular(factor, sides, lower=True, check_finite=False).T
+        errors -= bias * (errors @ bias) / (bias @ bias)
+        return float(np.sqrt(np.mean(errors**2)) * np.exp(np.log(factor.diagonal()).mean()))
+
+
+def choose(
+    candidates: Candidates, y: Floats, listed: Shortlist, rng: np.random.Generator, progress: Progress = no_progress
+) -> Choice:
+    """The shortlisted columns that together predict best, each having repaid its cost."""
+    columns = listed.columns()
+    few = candidates[columns]
+    forward_error = _ForwardError(few, y)
+
+    @lru_cache(maxsize=None)
+    def error_of(*genes: int) -> float:
+        logs, chosen = _decode(np.array(genes))
+        cost = few.costs[chosen].sum() + few.input_cost * len(set(few.inputs[chosen]))
+        return float(forward_error(logs, chosen) * np.exp(cost / len(y)))
+
+    def objective(points: Floats) -> Floats:
+        return np.array([error_of(*genes) for genes in _on_lattice(points).tolist()])
+
+    first = rng.random((BUDGET.population, _REALS + len(columns)))
+    # Half start with the columns that the shortlist trusts, and the others with more or fewer of its first.
+    counts = np.where(np.arange(len(first)) % 2, rng.integers(len(columns) + 1, size=len(first)), 0)
+    counts[::2] = len(listed.columns(listed.sound))
+    first[:, _REALS:] = np.arange(len(columns)) < counts[:, None]
+    found = converge(generations(objective, first, rng, bits=len(columns)), BUDGET, progress)
+    logs, chosen = _decode(_on_lattice(found.point))
+    error = forward_error(logs, chosen)
+    losses = {int(i): forward_error(logs, chosen & (few.inputs != i)) / error - 1 for i in set(few.inputs[chosen])}
+    return Choice(columns[chosen], float(10 ** logs[0]), float(10 ** logs[1] * np.sqrt(chosen.sum())), losses)
+
+
+def _on_lattice(points: Floats) -> Ints:
+    return np.round(points * _LATTICE).astype(np.intp)
+
+
+def _decode(genes: Ints) -> tuple[Floats, Bools]:
+    return _LOWER + (_UPPER - _LOWER) * genes[:_REALS] / _LATTICE, genes[_REALS:] > 0

@@ -1,0 +1,1 @@
+"""Symbolic regression on the GEP core."""

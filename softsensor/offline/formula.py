@@ -1,0 +1,180 @@
+"""Finds a few formulas for a sensor, from short to accurate, and scores them on later assays."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.signal import lfilter
+
+from softsensor.core.model import Dataset
+from softsensor.core.scores import rmse
+from softsensor.errors import UserError
+from softsensor.numerics.search import Budget
+from softsensor.numerics.selection.scaling import Scaling, standardised
+from softsensor.numerics.selection.shortlist import shortlist
+from softsensor.numerics.symbolic.expression import Expression, columns, evaluate, operations, rounded
+from softsensor.numerics.symbolic.regression import regress
+from softsensor.numerics.types import Floats, Ints, Progress, no_progress
+from softsensor.offline.delays import Delay, delayed_inputs
+from softsensor.offline.holdout import LATER_SHARE, Holdout, stage
+
+GENES = (1, 2, 4, 7, 12)
+BUDGET = Budget(population=200, generations=150, patience=30)
+_SYMBOL_COST = 1.5
+# Fitting changes alone suits a formula with a lab bias, and fitting levels one without. It must serve both.
+_PERSISTENCE_SHARE = 0.7
+_BIAS_GAINS = (0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9)
+# A longer formula is suggested only if it did this much better in the rehearsal.
+_WORTH_LENGTH = 0.05
+
+
+@dataclass(frozen=True)
+class Formula:
+    """Limits and scales each delayed input, works out the expression, and limits the result."""
+
+    expression: Expression
+    delays: list[Delay]
+    scaling: Scaling
+    limits: tuple[float, float]
+    bias_gain: float = 0.0
+
+    @property
+    def used(self) -> list[int]:
+        return sorted(set(columns(self.expression)))
+
+    @property
+    def tags(self) -> list[int]:
+        return sorted({self.delays[column].tag for column in self.used})
+
+    def estimates(self, data: Dataset, rows: Ints) -> Floats:
+        """NaN where a tag that it needs has no value in the whole lag range."""
+        x = np.column_stack([delay.values(data.windows[rows]) for delay in self.delays])
+        return evaluate(self.expression, self.scaling(x)).clip(*self.limits)
+
+    def biases(self, data: Dataset, rows: Ints, estimates: Floats) -> Floats:
+        """The lab bias at each draw. It starts at 0, and each result moves it once reported, unless out of limits."""
+        assays, drawn_at = data.values[rows], data.drawn_at[rows]
+        known_at = np.maximum(data.reported_at[rows], np.nextafter(drawn_at, np.inf))
+        order = np.argsort(known_at, kind="stable")
+        order = order[((assays == assays.clip(*self.limits)) & ~np.isnan(estimates))[order]]
+        biases = lfilter([self.bias_gain], [1, self.bias_gain - 1], np.append(0, (assays - estimates)[order]))
+        return np.asarray(biases[known_at[order].searchsorted(drawn_at, side="right")], dtype=float)
+
+    def biased_error(self, data: Dataset, rows: Ints, estimates: Floats) -> float:
+        errors = estimates + self.biases(data, rows, estimates) - data.values[rows]
+        return rmse(np.nan_to_num(errors))
+
+
+@dataclass(frozen=True)
+class Errors:
+    """RMSE on the later assays."""
+
+    alone: float
+    with_lab: float  # when the later assays correct it as they are reported
+
+
+@dataclass(frozen=True)
+class Offer:
+    formulas: list[Formula]  # shortest first
+    errors: list[Errors]
+    suggested: int
+    scored: Ints  # the later rows at which every formula has its inputs
+    lssvm: Errors
+    assays: Errors  # of the earlier assays' mean, and of the last lab value
+
+
+def offer(holdout: Holdout, seed: int = 0, progress: Progress = no_progress) -> Offer:
+    data, later = holdout.data, holdout.later
+    found = _formulas(holdout, holdout.earlier, seed, stage(progress, 0, 0.45, "evolving"))
+    front = _front(found)
+    enough = _genes_enough(holdout, seed, stage(progress, 0.45, 0.8, "rehearsing"))
+    formulas = list(front.values())
+    estimates = np.array([formula.estimates(data, later) for formula in formulas])
+    known = ~np.isnan(estimates).any(axis=0)
+    if not known.any():
+        missing = np.isnan(data.windows[later]).all(axis=1).any(axis=0)
+        names = ", ".join(name for name, gone in zip(holdout.settings.inputs, missing, strict=True) if gone)
+        raise UserError(f"{names}: no good values at the later assays; export them again, or leave them out")
+    rows, assays = later[known], data.values[later[known]]
+    model = holdout.lssvm(stage(progress, 0.8, 1, "tuning the LSSVM"))
+    alone = np.array([model.fitted.predict(data.windows[row], data.drawn_at[row]).value for row in rows])
+    errors = [
+        Errors(rmse(own - assays), formula.biased_error(data, rows, own))
+        for formula, own in zip(formulas, estimates[:, known], strict=True)
+    ]
+    return Offer(
+        formulas,
+        errors,
+        suggested=max(sum(genes <= enough for genes in front) - 1, 0),
+        scored=rows,
+        lssvm=Errors(rmse(alone - assays), rmse(model.corrected[known] - assays)),
+        assays=Errors(rmse(data.values[holdout.earlier].mean() - assays), rmse(holdout.last_lab_values()[known] - assays)),
+    )
+
+
+def _formulas(holdout: Holdout, rows: Ints, seed: int, progress: Progress) -> dict[int, tuple[Formula, float]]:
+    """For each number of genes, the best formula on these assays and its penalised error."""
+    data, rng = holdout.data, np.random.default_rng(seed)
+    every_delay, candidates = delayed_inputs(holdout, rows)
+    target = _printable(Scaling.of(data.values[rows, None]))
+    limits = float(target.low[0]), float(target.high[0])
+    y = data.values[rows].clip(*limits)
+    listed = shortlist(candidates, standardised(y))
+    chosen = listed.columns().tolist() or [0]
+    delays = [every_delay[column] for column in chosen]
+    raw = np.column_stack([delay.values(data.windows[rows]) for delay in delays])
+    scaling = _printable(Scaling.of(raw))
+    x = np.nan_to_num(scaling(raw))
+    found = {}
+    for genes in GENES:
+        done = sum(fewer for fewer in GENES if fewer < genes)
+        best = regress(
+            x,
+            y,
+            genes,
+            BUDGET,
+            rng,
+            symbol_cost=_SYMBOL_COST,
+            start=[tuple(map(chosen.index, term)) for term in listed.terms],
+            persistence=_PERSISTENCE_SHARE * listed.persistence,
+            progress=stage(progress, done / sum(GENES), (done + genes) / sum(GENES), ""),
+        )
+        formula = Formula(best.point, delays, scaling, limits)
+        estimates = formula.estimates(data, rows)
+        gained = [replace(formula, bias_gain=gain) for gain in _BIAS_GAINS]
+        errors = [other.biased_error(data, rows, estimates) for other in gained]
+        found[genes] = gained[int(np.argmin(errors))], best.error
+    return found
+
+
+def _front(found: dict[int, tuple[Formula, float]]) -> dict[int, Formula]:
+    """The formulas that no shorter one matches on the assays that they were fitted to."""
+    front: dict[int, Formula] = {}
+    least = np.inf
+    for genes, (formula, error) in sorted(found.items(), key=lambda item: (operations(item[1][0].expression), item[1][1])):
+        if error < 0.995 * least and formula.used:
+            front[genes], least = formula, error
+    if not front:
+        raise UserError(
+            "no formula of these tags explains the earlier assays better than their mean; "
+            "check the draw times and the time zone, and look for other inputs with `softsensor select`"
+        )
+    return front
+
+
+def _genes_enough(holdout: Holdout, seed: int, progress: Progress) -> int:
+    """Rehearses the whole search inside the earlier assays, so that the later ones need not pick the formula."""
+    first, rest = np.split(holdout.earlier, [round((1 - LATER_SHARE) * len(holdout.earlier))])
+    try:
+        found = _formulas(holdout, first, seed, progress)
+    except UserError:
+        return GENES[0]
+    errors = {
+        genes: formula.biased_error(holdout.data, rest, formula.estimates(holdout.data, rest))
+        for genes, (formula, _) in found.items()
+    }
+    return min(genes for genes, error in errors.items() if error <= (1 + _WORTH_LENGTH) * min(errors.values()))
+
+
+def _printable(scaling: Scaling) -> Scaling:
+    parts = (scaling.low, scaling.high, scaling.centre, scaling.spread)
+    return Scaling(*(np.array([rounded(*pair) for pair in zip(part, scaling.spread, strict=True)]) for part in parts))
