@@ -1,12 +1,14 @@
 """The options that name a config, a sensor and a plant's history files, and the reading of those files."""
 
 import sys
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from softsensor.cli.file_options import FileOptions, read_options
+from softsensor.errors import UserError
 
 if TYPE_CHECKING:
     from softsensor.offline.plant import Plant
@@ -18,14 +20,27 @@ SensorName = Annotated[str, typer.Option("--sensor", metavar="NAME", help="Neede
 TagFiles = Annotated[list[Path], typer.Option("--tags", metavar="FILE", help="A historian export. May be repeated.")]
 AssayFiles = Annotated[list[Path], typer.Option("--assays", metavar="FILE", help="A lab export. May be repeated.")]
 
+Seed = Annotated[int, typer.Option(min=0, help="Seed of the search.")]
+
 
 def load_plant(
-    tags: list[Path], assays: list[Path], config_file: Path | None, sensor: str, assay_column: str, files: FileOptions
+    tags: list[Path],
+    assays: list[Path],
+    config_file: Path | None,
+    sensor: str,
+    assay_column: str,
+    files: FileOptions,
+    every_tag: bool = False,
 ) -> tuple["Plant", dict[str, Any] | None]:
-    """The plant, and the config that was taken from its data if none was given."""
+    """The plant, and the config that was taken from its data if none was given.
+
+    With `every_tag`, all the export's tags are inputs, however many there are and whichever the config names.
+    """
     from softsensor.adapters.files import read_assays, read_tags
     from softsensor.config import Config, load
+    from softsensor.core.settings import MAX_INPUTS
     from softsensor.offline.plant import Plant, declared_events, derived_table, input_readings
+    from softsensor.offline.selection import with_every_tag
 
     config = load(config_file) if config_file else None
     sensor = config.pick_sensor(sensor) if config else sensor
@@ -37,12 +52,26 @@ def load_plant(
     document = None
     if config is None:
         sensor = sensor or "product"
-        table = derived_table(history.series, history.units, lab.results)
+        inputs = dict(islice(history.series.items(), MAX_INPUTS if every_tag else None))
+        table = derived_table(inputs, history.units, lab.results)
         chosen = {"column": column, "turnaround": files.turnaround, "day_first": files.day_first}
         if lab_files := {key: value for key, value in chosen.items() if value not in (None, "")}:
             table["lab_files"] = lab_files
         document = {"timezone": files.timezone or "UTC", "sensors": {sensor: table}}
         config = Config.model_validate(document)
     settings = config.sensors[sensor]
+    if every_tag:
+        settings = with_every_tag(settings, history.series, history.units)
     events = declared_events(config, sensor) if config_file else []
     return Plant(sensor, settings, input_readings(history.series, settings), lab.results, config.zone, events), document
+
+
+def check_outputs(outputs: list[Path | None], inputs: list[Path | None]) -> None:
+    """Before the long run, so that it is not wasted and no input is overwritten."""
+    taken = {path.resolve() for path in inputs if path}
+    for path in filter(None, outputs):
+        if path.resolve() in taken:
+            raise UserError(f"{path} is given twice, and would be overwritten; choose another name")
+        if path.is_dir() or not path.parent.is_dir():
+            raise UserError(f"cannot write {path}; name a file in a folder that exists")
+        taken.add(path.resolve())

@@ -107,7 +107,9 @@ def offer(holdout: Holdout, seed: int = 0, progress: Progress = no_progress) -> 
         suggested=max(sum(genes <= enough for genes in front) - 1, 0),
         scored=rows,
         lssvm=Errors(rmse(alone - assays), rmse(model.corrected[known] - assays)),
-        assays=Errors(rmse(data.values[holdout.earlier].mean() - assays), rmse(holdout.last_lab_values()[known] - assays)),
+        assays=Errors(
+            rmse(data.values[holdout.earlier].mean() - assays), rmse(holdout.last_lab_values()[known] - assays)
+        ),
     )
 
 
@@ -150,7 +152,9 @@ def _front(found: dict[int, tuple[Formula, float]]) -> dict[int, Formula]:
     """The formulas that no shorter one matches on the assays that they were fitted to."""
     front: dict[int, Formula] = {}
     least = np.inf
-    for genes, (formula, error) in sorted(found.items(), key=lambda item: (operations(item[1][0].expression), item[1][1])):
+    for genes, (formula, error) in sorted(
+        found.items(), key=lambda item: (operations(item[1][0].expression), item[1][1])
+    ):
         if error < 0.995 * least and formula.used:
             front[genes], least = formula, error
     if not front:

@@ -26,32 +26,36 @@ def identifiers(names: Iterable[str], prefix: str = "in_") -> list[str]:
     return list(taken.values())
 
 
-def assignments(formula: Formula) -> list[tuple[str, str]]:
-    """From the delayed inputs d1, d2... to the result. Plain text and Structured Text share these lines."""
-    scaling, lines = formula.scaling, []
-    for column in formula.used:
-        held = _limited(f"d{column + 1}", scaling.low[column], scaling.high[column])
-        shift = f"{'-' if scaling.centre[column] >= 0 else '+'} {literal(abs(scaling.centre[column]))}"
-        lines.append((f"x{column + 1}", f"({held} {shift}) / {literal(scaling.spread[column])}"))
+def scaled_input(formula: Formula, column: int) -> tuple[str, str]:
+    """The name and value of x1 from the delayed input d1, and so on. Structured Text uses the same lines."""
+    scaling = formula.scaling
+    held = _limited(f"d{column + 1}", scaling.low[column], scaling.high[column])
+    shift = f"{'-' if scaling.centre[column] >= 0 else '+'} {literal(abs(scaling.centre[column]))}"
+    return f"x{column + 1}", f"({held} {shift}) / {literal(scaling.spread[column])}"
+
+
+def result(formula: Formula) -> list[tuple[str, str]]:
     expression = render(formula.expression, {column: f"x{column + 1}" for column in formula.used})
-    return [*lines, ("y", expression), ("Raw", _limited("y", *formula.limits))]
+    return [("y", expression), ("Raw", _limited("y", *formula.limits))]
 
 
-def legend(step: float) -> str:
-    return (
-        f"delayed(tag, n, r) is the mean of h[n] to h[{WINDOW_STEPS}] with weights 1, r, r², ..., where h[0] is the "
-        f"tag's present value and h[k] its mean over the k-th step of {exact_duration(step)} before now."
-    )
-
-
-def plain_text(formula: Formula, settings: SensorSettings, step: float) -> str:
-    tags, names = list(settings.inputs), identifiers(settings.inputs)
-    lines = []
-    for column in formula.used:
-        delay = formula.delays[column]
+def plain_text(formulas: list[Formula], settings: SensorSettings, step: float) -> str:
+    """The formulas of one search share their inputs, so those come once."""
+    tags, names, first = list(settings.inputs), identifiers(settings.inputs), formulas[0]
+    used = sorted({column for formula in formulas for column in formula.used})
+    lines = [
+        f"Inputs. delayed(tag, n, r) is the mean of h[n] to h[{WINDOW_STEPS}] with the weights 1, r, r*r and so on,",
+        f"where h[0] is the tag's present value and h[k] is its mean over the k-th step of {exact_duration(step)} back.",
+    ]
+    for column in used:
+        delay = first.delays[column]
         source = f"delayed({names[delay.tag]}, {delay.dead_steps}, {literal(delay.decay)})"
-        lines.append(f"d{column + 1} = {source}  # {tags[delay.tag]}: {delay.describe(step)}")
-    return "\n".join(lines + [f"{name} = {value}" for name, value in assignments(formula)])
+        lines.append(f"  d{column + 1} = {source}  # {tags[delay.tag]}: {delay.describe(step)}")
+    lines += ["  {} = {}".format(*scaled_input(first, column)) for column in used]
+    for number, formula in enumerate(formulas, start=1):
+        lines += ["", f"Formula {number}, with a lab bias gain of {formula.bias_gain:g}:"]
+        lines += [f"  {name} = {value}" for name, value in result(formula)]
+    return "\n".join(lines)
 
 
 def _limited(name: str, low: float, high: float) -> str:

@@ -62,18 +62,20 @@ def rank(holdout: Holdout, seed: int = 0, progress: Progress = no_progress) -> R
     delays, candidates = delayed_inputs(holdout, rows)
     y = standardised(holdout.data.values[rows])
     listed = shortlist(candidates, y, stage(progress, 0, 0.2, "shortlisting"))
-    choice = choose(candidates, y, listed, np.random.default_rng(seed), stage(progress, 0.2, 1, "annealing"))
+    few, trusted, rng = listed.columns(), len(listed.columns(listed.sound)), np.random.default_rng(seed)
+    choice = choose(candidates[few], y, trusted, rng, drifts=True, progress=stage(progress, 0.2, 1, "annealing"))
+    chosen = few[choice.columns]
     # A chosen tag is shown by its first chosen column, and any other by its best.
     shown: dict[int, int] = {}
-    for column in [*choice.columns.tolist(), *np.argsort(-listed.alone, kind="stable").tolist()]:
+    for column in [*chosen.tolist(), *np.argsort(-listed.alone, kind="stable").tolist()]:
         shown.setdefault(delays[column].tag, column)
-    likeness = np.abs(candidates.x[:, choice.columns].T @ candidates.x) / len(rows)
+    likeness = np.abs(candidates.x[:, chosen].T @ candidates.x) / len(rows)
     ranked = []
     for tag, column in shown.items():
         own = candidates.inputs == tag
         closeness = likeness[:, own].max(axis=1, initial=0)
         is_alike = tag not in choice.losses and closeness.max(initial=0) >= _ALIKE
-        like = delays[choice.columns[closeness.argmax()]].tag if is_alike else None
+        like = delays[chosen[closeness.argmax()]].tag if is_alike else None
         ranked.append(RankedTag(tag, delays[column], float(listed.alone[own].max()), choice.losses.get(tag), like))
     ranked.sort(key=lambda tag: np.inf if tag.loss is None else -tag.loss)
     return Ranking(ranked, choice.C, choice.sigma)

@@ -8,10 +8,11 @@ from softsensor.core.settings import SensorSettings
 from softsensor.numerics.symbolic.expression import literal
 from softsensor.offline.delays import Delay
 from softsensor.offline.formula import Formula
-from softsensor.offline.formula_text import assignments, identifiers
+from softsensor.offline.formula_text import identifiers, result, scaled_input
 
 # The output is valid once the history holds this share of every delayed input's weight.
 _SETTLED = 0.95
+_WIDTH = 100
 _BLOCK = """\
 {heading}
 FUNCTION_BLOCK {name}
@@ -80,13 +81,13 @@ def function_block(formula: Formula, settings: SensorSettings, step: float, name
     """`name` is an identifier. `heading` is any text, and becomes a comment."""
     tags, names = list(settings.inputs.items()), identifiers(settings.inputs)
     delays = {f"d{column + 1}": formula.delays[column] for column in formula.used}
-    lines = assignments(formula)
+    lines = [scaled_input(formula, column) for column in formula.used] + result(formula)
 
     def each_tag(statement: str, depth: int) -> str:
         return _indented([statement.format(n=tag + 1, input=names[tag]) for tag in formula.tags], depth)
 
     return _BLOCK.format(
-        heading="\n".join(map(_comment, textwrap.wrap(heading, 100))),
+        heading="\n".join(map(_comment, textwrap.wrap(heading, _WIDTH))),
         name=name,
         inputs=_indented([f"{names[t]} : LREAL; {_comment(tags[t][0] + ' ' + tags[t][1].unit)}" for t in formula.tags]),
         step=literal(step),
@@ -100,7 +101,7 @@ def function_block(formula: Formula, settings: SensorSettings, step: float, name
         take=each_tag("h{n}[0] := {input};", 1),
         fill=each_tag("h{n}[k] := {input};", 3),
         delays=_indented([line for variable, delay in delays.items() for line in _delayed(variable, delay, step)]),
-        formula=_indented([f"{variable} := {_capitals(value)};" for variable, value in lines]),
+        formula=_indented([line for variable, value in lines for line in _assignment(variable, value)]),
         low=literal(formula.limits[0]),
         high=literal(formula.limits[1]),
         gain=literal(formula.bias_gain),
@@ -120,8 +121,9 @@ def _delayed(variable: str, delay: Delay, step: float) -> list[str]:
     ]
 
 
-def _capitals(expression: str) -> str:
-    return re.sub(r"(min|max|abs)\(", lambda call: call[0].upper(), expression)
+def _assignment(variable: str, value: str) -> list[str]:
+    statement = re.sub(r"(min|max|abs)\(", lambda call: call[0].upper(), f"{variable} := {value};")
+    return textwrap.wrap(statement, _WIDTH, subsequent_indent="    ", break_on_hyphens=False)
 
 
 def _comment(text: str) -> str:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from softsensor.cli.file_options import AssayColumn, FileOptions, reads_files
-from softsensor.cli.plant_options import AssayFiles, OptionalConfig, SensorName, TagFiles, load_plant
+from softsensor.cli.plant_options import AssayFiles, OptionalConfig, SensorName, TagFiles, check_outputs, load_plant
 from softsensor.cli.progress import progress_bar
 from softsensor.core.times import iso, rough_duration
 from softsensor.errors import UserError
@@ -39,7 +39,7 @@ def backtest(
     from softsensor.offline import backtest as replay
     from softsensor.offline.scoring import score
 
-    _check_outputs([predictions, report, save_config], [*tags, *assays, config])
+    check_outputs([predictions, report, save_config], [*tags, *assays, config])
     if save_config and (config or save_config.exists()):
         raise UserError("--save-config writes a new file from the data; give a new name, and leave out --config")
     plant, document = load_plant(tags, assays, config, sensor, assay_column, files)
@@ -65,17 +65,6 @@ def backtest(
 
         report.write_text(render_report(plant, result, scores), encoding="utf-8")
     _print_summary(result, scores)
-
-
-def _check_outputs(outputs: list[Path | None], inputs: list[Path | None]) -> None:
-    """Before the long run, so that it is not wasted and no input is overwritten."""
-    taken = {path.resolve() for path in inputs if path}
-    for path in filter(None, outputs):
-        if path.resolve() in taken:
-            raise UserError(f"{path} is given twice, and would be overwritten; choose another name")
-        if path.is_dir() or not path.parent.is_dir():
-            raise UserError(f"cannot write {path}; name a file in a folder that exists")
-        taken.add(path.resolve())
 
 
 def _write_predictions(path: Path, result: "Backtest") -> None:

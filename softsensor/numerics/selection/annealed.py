@@ -1,14 +1,14 @@
 """Genetic simulated annealing over an LSSVM's C and σ, and one on/off bit for each column."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache
 
 import numpy as np
 from scipy.linalg import cholesky, solve_triangular
 
 from softsensor.numerics.lssvm import rbf, squared_distances
 from softsensor.numerics.search import Budget, converge
-from softsensor.numerics.selection.shortlist import Candidates, Shortlist
+from softsensor.numerics.selection.shortlist import Candidates
 from softsensor.numerics.tuners.annealing import generations
 from softsensor.numerics.types import Bools, Floats, Ints, Progress, no_progress
 
@@ -33,10 +33,10 @@ class Choice:
 class _ForwardError:
     """Each row is predicted from the rows before it, which one Cholesky factor gives for all rows at once."""
 
-    def __init__(self, candidates: Candidates, y: Floats) -> None:
+    def __init__(self, candidates: Candidates, y: Floats, drifts: bool) -> None:
         self._x, self._y = candidates.x[-_MOST_ROWS:], y[-_MOST_ROWS:]
         rows = np.arange(len(self._y))
-        self._drift = np.exp(-np.abs(rows[:, None] - rows) / _DRIFT_ROWS)
+        self._drift = drifts * np.exp(-np.abs(rows[:, None] - rows) / _DRIFT_ROWS)
 
     def __call__(self, logs: Floats, chosen: Bools) -> float:
         """The RMSE, with each error weighed by how sure the model was: in effect the marginal likelihood."""
@@ -50,18 +50,20 @@ class _ForwardError:
         sides = np.column_stack([self._y, np.ones(len(x))])
         errors, bias = solve_triangular(factor, sides, lower=True, check_finite=False).T
         errors -= bias * (errors @ bias) / (bias @ bias)
-        return float(np.sqrt(np.mean(errors**2)) * np.exp(np.log(factor.diagonal()).mean()))
+        return float(np.sqrt(np.mean(errors**2) + 1e-18) * np.exp(np.log(factor.diagonal()).mean()))
 
 
 def choose(
-    candidates: Candidates, y: Floats, listed: Shortlist, rng: np.random.Generator, progress: Progress = no_progress
+    few: Candidates, y: Floats, trusted: int, rng: np.random.Generator, drifts: bool, progress: Progress = no_progress
 ) -> Choice:
-    """The shortlisted columns that together predict best, each having repaid its cost."""
-    columns = listed.columns()
-    few = candidates[columns]
-    forward_error = _ForwardError(few, y)
+    """The columns that together predict best, each having repaid its cost.
 
-    @lru_cache(maxsize=None)
+    They come likeliest first, and half the population starts with the first `trusted`. If y `drifts`, a kernel in
+    time takes the drift, so that no column is chosen for wandering the same way.
+    """
+    forward_error, bits = _ForwardError(few, y, drifts), len(few.inputs)
+
+    @cache
     def error_of(*genes: int) -> float:
         logs, chosen = _decode(np.array(genes))
         cost = few.costs[chosen].sum() + few.input_cost * len(set(few.inputs[chosen]))
@@ -70,16 +72,15 @@ def choose(
     def objective(points: Floats) -> Floats:
         return np.array([error_of(*genes) for genes in _on_lattice(points).tolist()])
 
-    first = rng.random((BUDGET.population, _REALS + len(columns)))
-    # Half start with the columns that the shortlist trusts, and the others with more or fewer of its first.
-    counts = np.where(np.arange(len(first)) % 2, rng.integers(len(columns) + 1, size=len(first)), 0)
-    counts[::2] = len(listed.columns(listed.sound))
-    first[:, _REALS:] = np.arange(len(columns)) < counts[:, None]
-    found = converge(generations(objective, first, rng, bits=len(columns)), BUDGET, progress)
+    first = rng.random((BUDGET.population, _REALS + bits))
+    counts = rng.integers(bits + 1, size=len(first))
+    counts[::2] = trusted
+    first[:, _REALS:] = np.arange(bits) < counts[:, None]
+    found = converge(generations(objective, first, rng, bits=bits), BUDGET, progress)
     logs, chosen = _decode(_on_lattice(found.point))
     error = forward_error(logs, chosen)
     losses = {int(i): forward_error(logs, chosen & (few.inputs != i)) / error - 1 for i in set(few.inputs[chosen])}
-    return Choice(columns[chosen], float(10 ** logs[0]), float(10 ** logs[1] * np.sqrt(chosen.sum())), losses)
+    return Choice(np.flatnonzero(chosen), float(10 ** logs[0]), float(10 ** logs[1] * np.sqrt(chosen.sum())), losses)
 
 
 def _on_lattice(points: Floats) -> Ints:
