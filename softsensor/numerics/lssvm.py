@@ -1,16 +1,23 @@
 """The least-squares support vector machine."""
 
+from dataclasses import dataclass
+
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
+from scipy.linalg import blas, lapack
 
 from softsensor.numerics.types import Floats
+
+
+def squared_norms(rows: Floats) -> Floats:
+    norms: Floats = np.einsum("ij,ij->i", rows, rows)
+    return norms
 
 
 def squared_distances(x: Floats, z: Floats) -> Floats:
     """‖x-z‖² between the rows of x (n, inputs) and z (m, inputs). Centre them first, or digits are lost."""
     distances: Floats = x @ (-2 * z.T)
-    distances += np.einsum("ij,ij->i", x, x)[:, None]
-    distances += np.einsum("ij,ij->i", z, z)
+    distances += squared_norms(x)[:, None]
+    distances += squared_norms(z)
     return np.maximum(distances, 0, out=distances)
 
 
@@ -22,9 +29,58 @@ def rbf(distances: Floats, sigma: float) -> Floats:
     return np.exp(exponent, out=exponent)
 
 
+@dataclass(frozen=True)
+class Solution:
+    """α and b of [[0, 1ᵀ], [1, K + I/C]] [b; α] = [0; y], with what the same factorisation gives for free."""
+
+    weights: Floats
+    bias: float
+    # Each row's residual under the model fitted without it: αᵢ over the i-th diagonal entry of the system's inverse.
+    left_out: Floats
+    # W with WᵀW = (K + I/C)⁻¹.
+    whitener: Floats
+
+    @classmethod
+    def of(cls, kernel: Floats, y: Floats, c: float) -> "Solution":
+        whitener = inverse_factor(kernel, 1 / c)
+        # The mean comes off first, because rounding error grows with C times the size of y.
+        mean = y.mean()
+        of_ones, of_y = (np.array([np.ones(len(y)), y - mean]) @ whitener.T) @ whitener
+        bias = of_y.sum() / of_ones.sum()
+        weights = of_y - bias * of_ones
+        left_out = weights / (squared_norms(whitener.T) - of_ones**2 / of_ones.sum())
+        return cls(weights, float(mean + bias), left_out, whitener)
+
+    @property
+    def error(self) -> float:
+        """The leave-one-out RMSE."""
+        return float(np.sqrt(self.left_out @ self.left_out / len(self.left_out)))
+
+
 def solve(kernel: Floats, y: Floats, c: float) -> tuple[Floats, float]:
-    """α and b of [[0, 1ᵀ], [1, K + I/C]] [b; α] = [0; y]."""
-    factor = cho_factor(kernel + np.eye(len(y)) / c, lower=True, check_finite=False)
-    of_ones, of_y = cho_solve(factor, np.column_stack([np.ones(len(y)), y]), check_finite=False).T
-    bias = float(of_y.sum() / of_ones.sum())
-    return of_y - bias * of_ones, bias
+    """α and b alone."""
+    solution = Solution.of(kernel, y, c)
+    return solution.weights, solution.bias
+
+
+def inverse_factor(matrix: Floats, ridge: float) -> Floats:
+    """L⁻¹, where LLᵀ = matrix + ridge × I."""
+    system = matrix.copy().T
+    np.fill_diagonal(system, system.diagonal() + ridge)
+    factor, failed = lapack.dpotrf(system, lower=1, overwrite_a=1)
+    if failed:
+        raise np.linalg.LinAlgError(f"the kernel matrix is not positive definite even with {ridge:.3g} on its diagonal")
+    _invert_lower(factor)
+    return factor
+
+
+def _invert_lower(triangle: Floats) -> None:
+    """In place, by halves: matrix products run much faster than LAPACK's own routine."""
+    half = len(triangle) // 2
+    if half < 40:
+        triangle[:] = lapack.dtrtri(triangle, lower=1)[0]
+        return
+    upper, corner, lower = triangle[:half, :half], triangle[half:, :half], triangle[half:, half:]
+    _invert_lower(upper)
+    _invert_lower(lower)
+    corner[:] = blas.dtrmm(-1.0, lower, blas.dtrmm(1.0, upper, corner, side=1, lower=1), lower=1, overwrite_b=1)

@@ -20,6 +20,20 @@ class Spectrum:
         values, vectors = np.linalg.eigh(kernel - means - (means - means.mean())[:, None])
         return cls(np.maximum(values, 0), vectors - vectors.mean(axis=0))
 
+    @classmethod
+    def of_features(cls, features: Floats) -> "Spectrum":
+        """For the kernel ΦΦᵀ of features Φ (rows, rank), in time linear in the rows."""
+        centred = features - features.mean(axis=0)
+        values, rotation = np.linalg.eigh(centred.T @ centred)
+        # Directions lost in rounding carry no weight at any usable C.
+        kept = values > np.finfo(float).eps * max(values[-1], 1)
+        return cls(values[kept], centred @ (rotation[:, kept] / np.sqrt(values[kept])))
+
+    def left_out_errors(self, y: Floats, c: Floats) -> Floats:
+        """The leave-one-out RMSE of each C."""
+        residuals = self.left_out_residuals(y, c)
+        return np.sqrt(np.einsum("ij,ij->j", residuals, residuals) / len(y))
+
     def left_out_residuals(self, y: Floats, c: Floats) -> Floats:
         """(rows, len(c)): (y - Hy) / (1 - diag H), where H = 11ᵀ/n + U diag(λ / (λ + 1/C)) Uᵀ."""
         gains = self.values[:, None] / (self.values[:, None] + 1 / c)

@@ -1,0 +1,111 @@
+"""`softsensor.tune`: a tuned LSSVM from plain arrays, for notebooks."""
+
+from dataclasses import dataclass, field
+from numbers import Integral
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from softsensor.errors import UserError
+from softsensor.numerics.lssvm import rbf, squared_distances
+from softsensor.numerics.regressor import Regressor, fit_exact, fit_fixed_size
+from softsensor.numerics.search import DEFAULT_BUDGET, Box, Budget
+from softsensor.numerics.surface import leave_one_out, low_rank_leave_one_out
+from softsensor.numerics.tables import Inputs, training_table
+from softsensor.numerics.tuners import check_tuner, search
+from softsensor.numerics.types import Floats, Progress, TunerName, no_progress
+
+EXACT_ROWS = 1200
+# More rows than this barely move the best (C, σ). The final fit uses them all.
+TUNING_ROWS = 4000
+LOG_C = (-2.0, 10.0)
+FIRST_LOG_C = 3.3
+# Widths are in units of the rows' RMS distance from their mean.
+NARROWEST, FIRST_WIDTH, WIDEST = 1e-3, 10**0.2, 10**1.4
+
+
+class Interval(NamedTuple):
+    """Predictions, and the bounds that hold a new measurement nine times in ten."""
+
+    value: Floats
+    lower: Floats
+    upper: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class TunedModel:
+    """`sigma` is in standard deviations of the inputs. `error` is the leave-one-out RMSE in the units of y, as the
+    search saw it, and `history` is its best value after each generation.
+    """
+
+    C: float
+    sigma: float
+    error: float
+    history: tuple[float, ...] = field(repr=False)
+    _inputs: Inputs = field(repr=False)
+    _regressor: Regressor = field(repr=False)
+
+    def predict(self, X: ArrayLike) -> Floats:
+        """One value for each row of unscaled inputs."""
+        return self._regressor.predict(self._inputs.standardise(X))
+
+    def predict_interval(self, X: ArrayLike) -> Interval:
+        """Values with their 90% intervals, which widen away from the training rows."""
+        value, margin = self._regressor.predict_with_margin(self._inputs.standardise(X))
+        return Interval(value, value - margin, value + margin)
+
+
+def tune(
+    X: ArrayLike,
+    y: ArrayLike,
+    seed: int = 0,
+    tuner: TunerName = "gep",
+    *,
+    budget: Budget = DEFAULT_BUDGET,
+    progress: Progress = no_progress,
+) -> TunedModel:
+    """Fits an RBF LSSVM to unscaled rows X (rows, inputs) and targets y, at the (C, σ) that cross-validates best.
+
+    `tuner` is "gep", "pso", "ga", "annealing" or "grid". The same data and seed give the same model.
+    """
+    check_tuner(tuner)
+    if not isinstance(seed, Integral) or seed < 0:
+        raise UserError(f"seed is {seed!r}; give a whole number, 0 or more")
+    inputs, x, target = training_table(X, y)
+    rng = np.random.default_rng(seed)
+    exact = len(x) <= EXACT_ROWS
+    if not exact:
+        order = rng.permutation(len(x))
+        x, target = x[order], target[order]
+
+    sample = x[:TUNING_ROWS]
+    box, start = search_box(sample), (FIRST_LOG_C, float(np.log10(FIRST_WIDTH * np.sqrt(x.shape[1]))))
+    if exact:
+        distances = squared_distances(x, x)
+        objective = leave_one_out(lambda sigma: rbf(distances, sigma), target, box, start, _part(progress, 0, 0.7))
+    else:
+        objective = low_rank_leave_one_out(sample, target[:TUNING_ROWS], box, start, rng, _part(progress, 0, 0.7))
+    found = search(objective, box, tuner, seed, budget=budget, progress=_part(progress, 0.7, 0.8))
+
+    c, sigma = (10**found.point).tolist()
+    if exact:
+        regressor = fit_exact(x, target, c, sigma)
+    else:
+        regressor = fit_fixed_size(x, target, c, sigma, rng, _part(progress, 0.8, 1))
+    progress(1.0, f"C = {c:.4g}, σ = {sigma:.4g}")
+    return TunedModel(c, sigma, found.error, found.history, inputs, regressor)
+
+
+def search_box(x: Floats) -> Box:
+    """Bounds of (log₁₀ C, log₁₀ σ) for standardised rows. Below half their spacing, σ links no row to another."""
+    radius = np.sqrt(x.shape[1])
+    distances = squared_distances(x[:: max(1, len(x) // 48)], x)
+    # A row is not its own neighbour, nor is a repeat of it.
+    distances[distances < 1e-10 * radius**2] = radius**2
+    narrowest = np.clip(np.sqrt(np.median(distances.min(axis=1))) / 2, NARROWEST * radius, radius / 4)
+    return Box((LOG_C[0], float(np.log10(narrowest))), (LOG_C[1], float(np.log10(WIDEST * radius))))
+
+
+def _part(progress: Progress, start: float, end: float) -> Progress:
+    return lambda done, doing: progress(start + done * (end - start), doing)
