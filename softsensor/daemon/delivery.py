@@ -86,7 +86,8 @@ class Delivery:
             try:
                 if self._client is None:
                     self._client = InfluxClient(self._settings)
-                for take in (self._outbox.live, self._outbox.changes, self._outbox.backlog):
+                outbox = self._outbox
+                for take in (outbox.unstored, outbox.live, outbox.changes, outbox.backlog):
                     if batch := take():
                         self._send(self._client, batch)
                         self._more |= batch.full

@@ -80,7 +80,7 @@ def _read(client: InfluxClient, select: str, bucket: str, where: str) -> TagSeri
         rows = series[0]["values"]
         stamps.append(np.array([row[0] for row in rows], np.int64))
         values.append(np.array([_number(row[1]) for row in rows]))
-        if (count := count + len(rows)) > MAX_POINTS:
+        if (count := count + len(rows) - bool(resume)) > MAX_POINTS:
             raise UserError(f"{where} has over {MAX_POINTS:,} points in that period; load a shorter one")
         if rows[0][0] >= rows[-1][0]:
             break

@@ -64,7 +64,7 @@ class InfluxAssays(Section):
     """The measurement to which the lab writes. Each point's time is the draw time."""
     field: Name = "value"
     """The field that holds the result."""
-    tags: dict[Name, Name] = Field({})
+    tags: dict[Name, Name] = Field(default={})
     """Only points with these tags count, such as `{ sample_point = "outlet" }`."""
     bucket: str = ""
     """The lab's bucket or database, if not the one that we write to."""

@@ -61,7 +61,7 @@ class Block:
         planes = np.ascontiguousarray(self.rows.view(np.uint8).reshape(len(self.rows), -1).T)
         steady = (planes[:, 1:] == planes[:, :-1]).sum(axis=1) > len(self.rows) / 4
         reasons = json.dumps(list(self.reasons)).encode()
-        body = (
+        body: bytes = (
             _HEADER.pack(len(self.rows), len(reasons))
             + steady.tobytes()
             + planes[~steady].tobytes()

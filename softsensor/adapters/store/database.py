@@ -153,6 +153,11 @@ class Database:
         with self.read() as db:
             return scalar(db, query, *parameters)
 
+    def set_patient(self, patient: bool) -> None:
+        """Whether a write waits for another process's write to end."""
+        with self._lock, suppress(sqlite3.Error):
+            self._writer.execute(f"PRAGMA busy_timeout = {_BUSY_SECONDS * 1000 if patient else 20:.0f}")
+
     def checkpoint(self) -> None:
         """Folds the log into the file on the caller's thread, so that a later commit need not."""
         with self._explained(), closing(connect(self.path)) as db:

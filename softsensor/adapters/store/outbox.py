@@ -1,12 +1,13 @@
 """What InfluxDB has yet to acknowledge. It is a set of marks on the samples and records, and copies neither."""
 
 import os
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 from softsensor.adapters.store import upkeep
-from softsensor.adapters.store.blocks import Block
+from softsensor.adapters.store.blocks import Block, to_cells
 from softsensor.adapters.store.database import Database
 from softsensor.adapters.store.records import Activation, Records
 from softsensor.adapters.store.samples import Samples
@@ -60,7 +61,7 @@ class Outbox:
     def expect_delivery(self, expected: bool) -> None:
         """While delivery is expected, age removes no undelivered sample, and one that the cap removes is a loss."""
         with self._samples_file.write() as db:
-            db.execute("UPDATE counters SET value = ? WHERE name = 'delivering'", [expected])
+            db.execute("UPDATE counters SET value = ? WHERE name = 'delivering' AND value != ?", [expected] * 2)
 
     def live(self) -> Batch | None:
         """The newest samples."""
@@ -71,6 +72,13 @@ class Outbox:
         blocks = [block for block, _ in self._shelf.gather(rows)]
         acknowledge = partial(_execute, self._samples_file, done, [(rows[0][0], rows[-1][0])])
         return Batch(blocks, acknowledge, len(rows) == _BATCH_SAMPLES)
+
+    def unstored(self) -> Batch | None:
+        """Samples that the disk had no room for. They get one try, so that the dashboards stay live."""
+        held = self._samples.unstored
+        samples = [held.popleft() for _ in range(len(held))]
+        blocks = [Block.from_cells(s.sensor, s.inputs, [to_cells(s)], [s.prediction.reason]) for s in samples]
+        return Batch(blocks, lambda: None, False) if blocks else None
 
     def backlog(self) -> Batch | None:
         """The oldest packed samples."""
@@ -108,7 +116,9 @@ class Outbox:
     def set_aside(self, lines: Sequence[str], refused: int, reason: str) -> None:
         """Keeps refused lines in a file that can be sent again by hand."""
         path = self._samples_file.path.with_name(SET_ASIDE)
-        text = "\n".join([f"# {' '.join(reason.split())}", *lines, ""]).encode(errors="replace")
+        # Even in a comment, an open quote would make InfluxDB read on through the lines below.
+        comment = re.sub(r'["\\\s]+', " ", reason)
+        text = "\n".join([f"# {comment}", *lines, ""]).encode(errors="replace")
         if path.exists() and path.stat().st_size + len(text) > SET_ASIDE_BYTES:
             path.replace(path.with_suffix(".old.lp"))
         with open(path, "ab", opener=partial(os.open, mode=0o600)) as file:

@@ -16,6 +16,11 @@ def hold(folder: Path) -> None:
             os.posix_fallocate(file.fileno(), 0, _BYTES)
 
 
+def refill(folder: Path) -> None:
+    if (folder / NAME).exists():
+        hold(folder)
+
+
 def draw(folder: Path) -> None:
     """Frees only what one commit needs, since whatever filled the disk will take the rest."""
     with suppress(OSError):

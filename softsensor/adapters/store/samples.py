@@ -3,12 +3,13 @@
 import json
 import logging
 import threading
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from math import inf
 
 import numpy as np
 
-from softsensor.adapters.store import importing, upkeep
+from softsensor.adapters.store import importing, reserve, upkeep
 from softsensor.adapters.store.blocks import Block, to_cells
 from softsensor.adapters.store.database import StoreError
 from softsensor.adapters.store.merge import merge
@@ -21,11 +22,14 @@ from softsensor.core.records import Prediction, Sample
 
 log = logging.getLogger(__name__)
 
+_UNSTORED = 2000
+
 
 class Samples:
     def __init__(self, shelf: Shelf, settings: StoreSettings) -> None:
         self.settings = settings
         self.unrecorded_losses = 0  # samples that could not be stored, until the count itself can be
+        self.unstored: deque[Sample] = deque(maxlen=_UNSTORED)  # the latest of them, which InfluxDB can still be given
         self._shelf, self._database = shelf, shelf.database
         self._problems = {"append": "", "maintain": ""}
         self._maintaining = threading.Lock()
@@ -48,8 +52,12 @@ class Samples:
                     db.execute("UPDATE counters SET value = value + ? WHERE name = 'lost'", [self.unrecorded_losses])
         except StoreError as error:
             self.unrecorded_losses += len(samples)
+            self.unstored += samples
+            self._database.set_patient(False)  # or a program that holds the file would delay every tick
             self._note("append", f"samples are being lost: {error}")
         else:
+            if self.unrecorded_losses:
+                self._database.set_patient(True)
             self.unrecorded_losses = 0
             self._note("append", "")
 
@@ -62,6 +70,7 @@ class Samples:
                 finally:  # on a full disk, this is what makes room
                     upkeep.expire(self._database, now, self.settings)
                     self._database.checkpoint()
+                    reserve.refill(self._database.path.parent)
             except (StoreError, OSError) as error:
                 self._note("maintain", f"old samples cannot be packed or removed: {error}")
             else:

@@ -43,6 +43,7 @@ class Store:
     def __init__(self, state_dir: Path, settings: StoreSettings, simulated: bool | None = False) -> None:
         self.state_dir = state_dir
         state_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        reserve.draw(state_dir)
         check(state_dir)
         with ExitStack() as opened:
             records_file = Database(state_dir, RECORDS)

@@ -54,7 +54,8 @@ def _pack_oldest(shelf: Shelf, sensors: list[str], limit: int) -> None:
 def capacity(database: Database, settings: StoreSettings) -> float:
     """Bytes that blocks may fill: under the cap, and no more than the disk can give."""
     size = database.value("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")
-    spare = max(0.0, shutil.disk_usage(database.path.parent).free - _DISK_LEFT_FREE)
+    disk = shutil.disk_usage(database.path.parent)
+    spare = max(0.0, disk.free - min(_DISK_LEFT_FREE, disk.total / 4))
     return _FILL * float(min(settings.max_megabytes * 1e6, size + spare))
 
 
