@@ -3,3 +3,11 @@
 
 class UserError(ValueError):
     """Something the user can put right. The message names the cause, then the remedy."""
+
+
+class NotFoundError(UserError):
+    """There is no such sensor, assay, model or event."""
+
+
+class NoDaemonError(UserError):
+    """A command could not reach the daemon."""

@@ -42,7 +42,7 @@ def next_cron(line: str, zone: ZoneInfo, after: float) -> float:
         if not times:
             raise ValueError("that date never comes")
         wall = min(times)
-        if (due := wall.replace(tzinfo=zone, fold=0).timestamp()) > after:
+        if (due := float(wall.replace(tzinfo=zone, fold=0).timestamp())) > after:
             return due
 
 

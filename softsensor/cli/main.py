@@ -1,6 +1,7 @@
 """Gathers the commands, and turns a user's error into a message and an exit code."""
 
 import importlib
+import json
 import pkgutil
 import sys
 from typing import Annotated
@@ -9,7 +10,8 @@ import typer
 
 from softsensor import __version__
 from softsensor.cli import commands
-from softsensor.errors import UserError
+from softsensor.cli.output import NO_DAEMON, REFUSED
+from softsensor.errors import NoDaemonError, UserError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for module in pkgutil.iter_modules(commands.__path__):
@@ -34,4 +36,6 @@ def main() -> None:
         app(prog_name="softsensor")
     except (UserError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
-        sys.exit(1)
+        if "--json" in sys.argv:
+            print(json.dumps({"error": str(error)}))
+        sys.exit(NO_DAEMON if isinstance(error, NoDaemonError) else REFUSED)

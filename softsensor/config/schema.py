@@ -13,6 +13,7 @@ from softsensor.adapters.opcua.settings import AssayNodes, OpcUaSettings, WriteB
 from softsensor.adapters.schedule import next_cron
 from softsensor.adapters.store.settings import StoreSettings
 from softsensor.core.settings import Duration, Name, Period, Section, SensorSettings
+from softsensor.endpoint import DEFAULT_STATE_DIR
 from softsensor.errors import UserError
 
 MAX_SENSORS = 1000
@@ -25,7 +26,7 @@ def _is_live(info: ValidationInfo) -> bool:
 class HttpSettings(Section):
     host: str = "127.0.0.1"
     """The IP address to listen on. Any but loopback needs TLS, or `allow_http`."""
-    port: int = Field(8650, ge=0, le=65535)
+    port: int = Field(default=8650, ge=0, le=65535)
     """0 takes any free port."""
     tls_certificate: Path | None = None
     """The server's certificate chain (PEM)."""
@@ -62,7 +63,7 @@ class HttpSettings(Section):
 class TrainingSettings(Section):
     timeout: Period = 900.0
     """A retune that takes longer is stopped, and the old model serves on."""
-    max_megabytes: int = Field(4096, ge=512)
+    max_megabytes: int = Field(default=4096, ge=512)
     """Cap on the training process's address space."""
 
 
@@ -107,7 +108,7 @@ class SensorConfig(SensorSettings):
 
 
 class Config(Section):
-    state_dir: Path = Path("state")
+    state_dir: Path = Path(DEFAULT_STATE_DIR)
     """Where the store and certificates are kept. Paths are relative to the config file."""
     timezone: str = "UTC"
     """Plant time, such as `Europe/Berlin`: for the page, cron lines and times with no offset."""
@@ -130,6 +131,13 @@ class Config(Section):
     @classmethod
     def _is_a_zone(cls, name: str) -> str:
         return ReadOptions(timezone=name).timezone
+
+    @field_validator("sensors")
+    @classmethod
+    def _fit_in_an_address(cls, sensors: dict[str, SensorConfig]) -> dict[str, SensorConfig]:
+        if unfit := [name for name in sensors if "/" in name or name in (".", "..")]:
+            raise ValueError(f"{unfit[0]!r} cannot be part of a web address; rename the sensor, with no slash")
+        return sensors
 
     @field_validator("opcua")
     @classmethod

@@ -28,12 +28,17 @@ class Publisher:
         self.state = ControlState()
         self.written: tuple[float, float] | None = None  # the time and the value that the control system last got
 
+    def succeed(self, other: "Publisher") -> None:
+        """Takes over after a change of settings. It counts as a gap, so the value goes on with no bump."""
+        self.state = other.state
+        self.written = other.written and (-np.inf, other.written[1])
+
     def publish(self, outlook: Outlook) -> Prediction:
         at, assessment, estimate = outlook.at, outlook.assessment, outlook.assessment.shown
         version = outlook.fitted.model.record.version if outlook.fitted.model else 0
         if estimate is None:
             self._previous = None
-            self.state = replace(self.state, good_since=None)
+            self._ok_for_control(at, is_good=False)
             return Prediction(at, assessment.status, assessment.reason, model_version=version)
         self._cancel_step(outlook, estimate.value)
         written = smooth = estimate.value + self._offset(at)

@@ -4,6 +4,7 @@ The driver tells it what has arrived and asks for predictions. Slow work leaves 
 `refit`, `plan_retune` for `retune`), and its result comes back when the driver has it.
 """
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -41,7 +42,10 @@ class Outlook:
 def estimate_from(fitted: Fitted, window: Window, at: float) -> Estimate | None:
     if fitted.fit is None or fitted.model is None:
         return None
-    return fitted.fit.predict(project(window, fitted.model.record.inputs, fitted.model.record.step), at)
+    estimate = fitted.fit.predict(project(window, fitted.model.record.inputs, fitted.model.record.step), at)
+    if not math.isfinite(estimate.value + estimate.lower + estimate.upper):
+        raise FloatingPointError("the model gave no finite estimate")
+    return estimate
 
 
 class Engine:
@@ -80,7 +84,7 @@ class Engine:
     def ledger(self) -> Ledger:
         return Ledger(self.settings, tuple(self.assays.values()), self.events, tuple(self.watch.stops))
 
-    def outlook(self, at: float) -> Outlook:
+    def outlook(self, at: float, clock_is_wrong: bool = False) -> Outlook:
         holds = self.watch.holds
         quality, cells = self.history.quality(at, holds), self.history.cells(at, holds)
         recent = self._recent_events(at)
@@ -105,6 +109,7 @@ class Engine:
             settling=settling,
             sparse=[name for name in self._mostly_missing(cells) if name not in faults],
             settings_changed=model is not None and not self._suits(model),
+            clock_is_wrong=clock_is_wrong,
         )
         window = Window(self.inputs, self._step, cells)
         assessment = judge(situation, estimate_from(self.fitted, window, at), self.fitted, self.roster, self.settings)

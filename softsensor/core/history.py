@@ -99,4 +99,5 @@ def project(window: Window, inputs: tuple[str, ...], step: float) -> Floats:
     padded = np.pad(window.cells, ((0, 1), (0, 1)), constant_values=np.nan)
     rows = np.ceil(-cell_times(np.zeros(1), step)[0] / window.step).astype(np.intp)
     columns = [window.inputs.index(name) if name in window.inputs else -1 for name in inputs]
-    return padded[np.minimum(rows, len(window.cells))][:, columns]
+    cells: Floats = padded[np.minimum(rows, len(window.cells))][:, columns]
+    return cells

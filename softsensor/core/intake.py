@@ -26,6 +26,10 @@ class Receipt:
     assay: Assay | None = None
     reason: str = ""
 
+    @property
+    def changed(self) -> Assay | None:
+        return self.assay if self.kind in ("new", "corrected") else None
+
 
 def check_result(result: LabResult, settings: SensorSettings, now: float) -> None:
     if not abs(result.value) < ABSURD:

@@ -1,6 +1,6 @@
 """Fits the serving hyperparameters to the assays as they now stand. A pure function, run away from the loop."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -34,6 +34,7 @@ class Fitted:
     outcomes: dict[int, AssayOutcome] = field(default_factory=dict)
     paired: int = 0
     digest: str = ""
+    last_drawn_at: float | None = None
     overdue_at: float = np.inf
     one_sided: bool = False
     held_in_a_row: int = 0
@@ -44,19 +45,20 @@ def refit(ledger: Ledger, model: Model | None) -> Fitted:
     current = selection = ledger.select(*shape)
     if model and (model.record.inputs, model.record.step) != shape:
         selection = ledger.select(model.record.inputs, model.record.step)
+    last_drawn_at = float(current.data.drawn_at.max()) if current.ids else None
+    unfitted = Fitted(None, None, current.outcomes, current.paired, current.digest(), last_drawn_at)
     if model is None or not selection.paired:
-        return Fitted(outcomes=current.outcomes, paired=current.paired, digest=current.digest())
+        return unfitted
     result = fit(model.recipe, selection.data)
     held = {selection.ids[row]: AssayOutcome("held", reason) for row, reason in result.held.items()}
     newest_first = np.argsort(selection.data.drawn_at)[::-1]
     taken = [row for row in newest_first if row not in result.held]
     errors = (selection.data.values - result.forward)[taken[:ONE_SIDED_RUN]]
-    return Fitted(
+    return replace(
+        unfitted,
         model=model,
         fit=result,
         outcomes=selection.outcomes | held,
-        paired=current.paired,
-        digest=current.digest(),
         overdue_at=_overdue_at(selection, taken),
         one_sided=abs(np.sign(errors).sum()) == ONE_SIDED_RUN,
         held_in_a_row=next((count for count, row in enumerate(newest_first) if row not in result.held), 0),

@@ -67,6 +67,6 @@ def retune(job: RetuneJob, progress: Progress = no_progress) -> RetuneResult:
     unused = [assay_id for assay_id, outcome in selection.outcomes.items() if outcome.state != "taken"]
     dropped = [selection.ids[row] for row in np.flatnonzero(~training.keep)] if verdict.promote else []
     retired = frozenset([*dropped, *unused[: -settings.max_assays]])
-    details = {"setup": setup(settings), "tuner": settings.tuner, "inputs": inputs}
+    details: dict[str, Any] = {"setup": setup(settings), "tuner": settings.tuner, "inputs": inputs}
     details["convergence"] = [float(error) for error in training.convergence]
     return RetuneResult(training.recipe, verdict, int(training.keep.sum()), retired, selection.digest(retired), details)

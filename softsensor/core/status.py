@@ -22,6 +22,7 @@ CAUSES = {
     "bad_input": (Status.UNCERTAIN, "Check the instrument and its tag."),
     "window_missing": (Status.UNCERTAIN, "Wait for readings to build up."),
     "settings_changed": (Status.UNCERTAIN, "Retrain."),
+    "clock": (Status.UNCERTAIN, "Check the machine's clock. The status returns when it has caught up."),
     "extrapolating": (Status.UNCERTAIN, "Check the inputs, and draw a sample to teach the model."),
     "assay_overdue": (Status.UNCERTAIN, "Draw a sample, or check that lab results are arriving."),
     "assays_held": (Status.UNCERTAIN, "Check those assays: correct, retract or force them in."),
@@ -50,6 +51,7 @@ class Situation:
     settling: bool
     sparse: list[str]  # good inputs whose lag window is mostly missing
     settings_changed: bool
+    clock_is_wrong: bool
 
 
 @dataclass(frozen=True)
@@ -112,6 +114,8 @@ def _doubts(now: Situation, estimate: Estimate, fitted: Fitted, settings: Sensor
         doubts["window_missing"] = f"recent history is mostly missing for {_listed(now.sparse)}"
     if now.settings_changed:
         doubts["settings_changed"] = "the inputs or model settings have changed since the model was trained"
+    if now.clock_is_wrong:
+        doubts["clock"] = "the machine's clock is behind the samples already stored"
     if estimate.extrapolating:
         doubts["extrapolating"] = "the plant is outside the conditions that the assays cover"
     if now.at > fitted.overdue_at:

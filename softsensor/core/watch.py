@@ -1,5 +1,6 @@
 """Judges each reading of a sensor's inputs, from the readings before it alone."""
 
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -15,15 +16,17 @@ _CHANGES_TO_LEARN = 30
 # The limit is a multiple of the third-longest flat run, so that two real freezes do not teach it.
 _RUNS_KEPT = 3
 _RUN_MARGIN = 3.0
-_GAP_MARGIN = 5.0
+_GAP_MARGIN = 8.0
+_GAPS_TO_LEARN = 10
 _STOPS_KEPT = 500
 _BATCH = 20_000
 _ARRAYS = ("recent", "changed_at", "changes", "longest_runs")
 
 
-def align(series: list[TagSeries]) -> Readings:
+def align(series: list[TagSeries], times: Floats | None = None) -> Readings:
     """Puts tags on one time axis. A value holds until its tag's next one, and is never interpolated."""
-    times = np.unique(np.concatenate([tag.times for tag in series]))
+    if times is None:
+        times = reduce(np.union1d, {id(tag.times): tag.times for tag in series}.values())
     values = np.empty((len(times), len(series)))
     for column, tag in enumerate(series):
         values[:, column] = np.append(np.nan, tag.values)[np.searchsorted(tag.times, times, side="right")]
@@ -57,14 +60,14 @@ class InputWatch:
         self.changed_at = np.full(len(tags), np.nan)
         self.changes = np.zeros(len(tags))
         self.longest_runs = np.zeros((len(tags), _RUNS_KEPT))
-        self.first_at = self.last_at = -np.inf
-        self.rows = 0
+        self.last_at = -np.inf
+        self.gaps = self.gap_octaves = 0  # for the geometric mean of the gaps between rows, which outages hardly move
         self.stops: list[float] = []  # the last moment of each stop
 
     @property
     def holds(self) -> Floats:
         """For each input, how long a reading stands with none after it before it is stale."""
-        usual_gap = (self.last_at - self.first_at) / (self.rows - 1) if self.rows > 1 else 0.0
+        usual_gap = 2 ** (self.gap_octaves / self.gaps) if self.gaps >= _GAPS_TO_LEARN else 0.0
         return np.maximum(self._limits(self.longest_runs[:, 0]), _GAP_MARGIN * usual_gap)
 
     def screen(self, readings: Readings) -> Readings:
@@ -94,9 +97,10 @@ class InputWatch:
         quality[(quality == 0) & self._frozen(times, changed)] = Quality.FROZEN
         self._note_stops(times[is_stopped])
         self.recent = seen[-2:].T.copy()
-        self.first_at = self.first_at if self.rows else float(times[0])
+        gaps = np.diff(np.append(self.last_at, times) if self.last_at > -np.inf else times)
+        self.gaps += len(gaps)
+        self.gap_octaves += int(np.log2(np.maximum(gaps, 0.001)).round().sum())
         self.last_at = float(times[-1])
-        self.rows += len(times)
 
     def _frozen(self, times: Floats, changed: Bools) -> Bools:
         since = np.fmax.accumulate(np.concatenate([self.changed_at[None], np.where(changed, times[:, None], np.nan)]))
@@ -127,15 +131,21 @@ class InputWatch:
             name: {key: _with_nulls(getattr(self, key)[column]) for key in _ARRAYS}
             for column, name in enumerate(self._inputs)
         }
-        span = [self.first_at, self.last_at] if self.rows else None
-        return {"inputs": inputs, "span": span, "rows": self.rows, "stops": self.stops}
+        last_at = self.last_at if self.last_at > -np.inf else None
+        return {"inputs": inputs, "last_at": last_at, "gaps": [self.gaps, self.gap_octaves], "stops": self.stops}
 
     def restore(self, snapshot: dict[str, Any]) -> None:
         for column, name in enumerate(self._inputs):
             for key, value in snapshot["inputs"].get(name, {}).items():
                 getattr(self, key)[column] = np.array(value, dtype=float)
-        self.first_at, self.last_at = snapshot["span"] or (-np.inf, -np.inf)
-        self.rows, self.stops = snapshot["rows"], list(snapshot["stops"])
+        self.last_at = -np.inf if snapshot["last_at"] is None else snapshot["last_at"]
+        (self.gaps, self.gap_octaves), self.stops = snapshot["gaps"], list(snapshot["stops"])
+
+    def learn_from(self, other: "InputWatch") -> None:
+        """Takes over what imported history has shown. Doing so twice changes nothing."""
+        self.longest_runs = np.maximum(self.longest_runs, other.longest_runs)
+        self.changes = np.maximum(self.changes, other.changes)
+        self.stops = sorted({*self.stops, *other.stops})[-_STOPS_KEPT:]
 
 
 def _held_forward(values: Floats) -> Floats:

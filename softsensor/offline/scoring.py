@@ -32,7 +32,8 @@ class Scores:
 
     def conclusion(self) -> str:
         if self.tags_predict:
-            return f"The tags predict the target: the error is {1 - self.ours / self.last_lab:.0%} below the last lab value's."
+            gain = 1 - self.ours / self.last_lab
+            return f"The tags predict the target: the error is {gain:.0%} below the last lab value's."
         return (
             f"These tags do not predict the target: a running average of past assays alone has an RMSE of "
             f"{self.assays_alone:.4g}, and the tags improve on it by less than {_USEFUL_GAIN:.0%}. "
@@ -77,7 +78,7 @@ def _filtered(values: Floats, gain: float) -> Floats:
 def _lagged_ridge(windows: Floats, truth: Floats, known: Ints, wanted: Bools) -> Floats:
     """What plants build: ridge regression on means of each tag's history, plus a filtered lab bias."""
     edges = np.unique(np.append(0, np.geomspace(1, windows.shape[1], 8).round().astype(int)))
-    means = np.ma.concatenate([np.ma.masked_invalid(windows[:, a:b]).mean(axis=1) for a, b in pairwise(edges)], axis=1)
+    means = np.ma.hstack([np.ma.masked_invalid(windows[:, a:b]).mean(axis=1) for a, b in pairwise(edges)])
     guesses, rows = np.full(len(truth), np.nan), np.flatnonzero(wanted)
     for batch in np.split(rows, range(_REFIT_EVERY, len(rows), _REFIT_EVERY)):
         count = max(int(known[batch].min()), 1)

@@ -1,0 +1,110 @@
+"""Calls a running daemon's API. It uses the standard library alone, so that these commands start quickly."""
+
+import getpass
+import json
+import os
+import ssl
+import tomllib
+from http.client import HTTPConnection, HTTPException, HTTPSConnection
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote, urlencode, urlsplit
+
+from softsensor.endpoint import DEFAULT_STATE_DIR, ENDPOINT_FILE
+from softsensor.errors import NoDaemonError, UserError
+
+_TIMEOUT = 60.0
+_INSTALLED_CONFIG = Path("/etc/softsensor/softsensor.toml")
+
+
+def local_user() -> str:
+    try:
+        return os.environ.get("SUDO_USER") or getpass.getuser()
+    except (KeyError, OSError):
+        return str(os.getuid())
+
+
+class Client:
+    """Finds the daemon from its config, or on another machine from SOFTSENSOR_URL and SOFTSENSOR_TOKEN."""
+
+    def __init__(self, config: Path | None, sensor: str = "") -> None:
+        self._sensor = sensor
+        if config is None and (url := os.environ.get("SOFTSENSOR_URL")):
+            self.url, self._token, self._pinned = url.rstrip("/"), os.environ.get("SOFTSENSOR_TOKEN", "").strip(), ""
+        else:
+            note = _endpoint(config or _INSTALLED_CONFIG)
+            self.url, self._token, self._pinned = note["url"], note["token"], note["certificate"]
+        if urlsplit(self.url).scheme not in ("http", "https") or not (
+            self._token.isascii() and self._token.isprintable()
+        ):
+            raise UserError("SOFTSENSOR_URL must start with http:// or https://, and SOFTSENSOR_TOKEN be one line")
+
+    @property
+    def sensor(self) -> str:
+        """The path of the chosen sensor, or of the only one."""
+        if not self._sensor:
+            names = self.get("/sensors")
+            if len(names) > 1:
+                raise UserError(f"there are several sensors; give --sensor with one of {', '.join(names[:20])}")
+            self._sensor = names[0]
+        return f"/sensors/{quote(self._sensor, safe='')}"
+
+    def get(self, path: str, **query: object) -> Any:
+        return self._call("GET", path, query, None, "")
+
+    def post(self, path: str, **fields: object) -> Any:
+        body = json.dumps({key: value for key, value in fields.items() if value is not None})
+        return self._call("POST", path, {}, body.encode(), "application/json")
+
+    def upload(self, path: str, file: Path) -> Any:
+        return self._call("POST", path, {"name": file.name}, file.read_bytes(), "application/octet-stream")
+
+    def _call(self, method: str, path: str, query: dict[str, object], body: bytes | None, kind: str) -> Any:
+        address = urlsplit(self.url)
+        headers = {
+            "X-Local-User": quote(local_user()),
+            "Content-Type": kind,
+            "Authorization": f"Bearer {self._token}" * bool(self._token),
+        }
+        given = urlencode({key: value for key, value in query.items() if value is not None})
+        connection = self._connect(address.scheme, address.netloc)
+        try:
+            target = f"{address.path}/api/v1{path}{'?' * bool(given)}{given}"
+            connection.request(method, target, body, {name: value for name, value in headers.items() if value})
+            reply = connection.getresponse()
+            answer = json.loads(reply.read())
+        except (OSError, HTTPException, ValueError) as error:
+            raise NoDaemonError(f"the daemon at {self.url} gave no answer ({error}); check that it runs") from None
+        finally:
+            connection.close()
+        if reply.status >= 400:
+            raise UserError(answer.get("error", reply.reason))
+        return answer
+
+    def _connect(self, scheme: str, host: str) -> HTTPConnection:
+        if scheme == "http":
+            return HTTPConnection(host, timeout=_TIMEOUT)
+        context = ssl.create_default_context(cafile=self._pinned or None)
+        if self._pinned:
+            # The daemon's own certificate is the only one trusted, and need not name the loopback address.
+            context.check_hostname = False
+            context.verify_flags = ssl.VERIFY_X509_PARTIAL_CHAIN
+        return HTTPSConnection(host, timeout=_TIMEOUT, context=context)
+
+
+def _endpoint(config: Path) -> dict[str, str]:
+    try:
+        state_dir = tomllib.loads(config.read_text(encoding="utf-8-sig")).get("state_dir", DEFAULT_STATE_DIR)
+    except (OSError, ValueError) as error:
+        cause = error.strerror if isinstance(error, OSError) else error
+        raise UserError(f"cannot read {config}: {cause}; give --config, or set SOFTSENSOR_CONFIG") from None
+    path = config.parent / Path(str(state_dir)).expanduser() / ENDPOINT_FILE
+    try:
+        note: dict[str, str] = json.loads(path.read_bytes())
+    except PermissionError:
+        raise UserError(
+            f"cannot read {path}; run as the daemon's user, or set SOFTSENSOR_URL and SOFTSENSOR_TOKEN"
+        ) from None
+    except (OSError, ValueError):
+        raise NoDaemonError(f"the daemon is not running; start it with `softsensor run --config {config}`") from None
+    return note

@@ -1,0 +1,103 @@
+"""softsensor retrain, model and service"""
+
+import time
+from collections.abc import Iterator
+from typing import Annotated, Any
+
+import typer
+
+from softsensor.cli.client import Client
+from softsensor.cli.output import AsJson, Why, finish, table
+from softsensor.cli.plant_options import OptionalConfig, SensorName
+from softsensor.cli.progress import progress_bar
+from softsensor.core.times import rough_duration
+from softsensor.errors import UserError
+
+app = typer.Typer()
+model = typer.Typer(no_args_is_help=True, help="See the model history; roll back or approve.")
+service = typer.Typer(no_args_is_help=True, help="Take a sensor out of service, or return it.")
+app.add_typer(model, name="model", rich_help_panel="Operate")
+app.add_typer(service, name="service", rich_help_panel="Operate")
+
+
+@app.command(rich_help_panel="Operate")
+def retrain(why: Why = "", config: OptionalConfig = None, sensor: SensorName = "", as_json: AsJson = False) -> None:
+    """Retune now, and wait for the verdict. Exits with 4 if the new model is turned down."""
+    client = Client(config, sensor)
+    answer = client.post(f"{client.sensor}/retrain", why=why)
+    with progress_bar("Retrain") as progress:
+        while answer["state"] in ("queued", "running"):
+            progress(answer["progress"], answer["message"])
+            time.sleep(0.1)
+            answer = client.get(f"{client.sensor}/retrain")
+    if answer["state"] != "done":
+        raise UserError(answer["message"] or "the daemon restarted; ask again")
+    line = f"Model {answer['version']}: {answer['message']}" if answer["version"] else answer["message"]
+    finish(answer, as_json, [line], answer["outcome"] != "rejected")
+
+
+@model.command("list")
+def list_models(
+    limit: Annotated[int, typer.Option(help="How many of the latest.")] = 20,
+    config: OptionalConfig = None,
+    sensor: SensorName = "",
+    as_json: AsJson = False,
+) -> None:
+    """List the retunes, then the dynamics and gains of the serving model and of one in shadow."""
+    client = Client(config, sensor)
+    models = client.get(f"{client.sensor}/models", limit=limit)
+    keys = ("version", "trained_at", "state", "assays", "C", "sigma", "error", "serving_error", "verdict")
+    lines = table(keys, ([row[key] for key in keys] for row in models))
+    state = client.get(client.sensor)
+    for row in filter(None, [state["model"], *(row for row in models if row["state"] == "shadow")]):
+        lines += _dynamics(row, state)
+    finish(models, as_json, lines)
+
+
+def _dynamics(row: dict[str, Any], sensor: dict[str, Any]) -> Iterator[str]:
+    units = {tag["name"]: tag["unit"] for tag in sensor["inputs"]}
+    yield from ("", f"Model {row['version']} ({row['state']})")
+    rows = [
+        (
+            name,
+            rough_duration(tag["dead_time"]),
+            rough_duration(tag["lag"]),
+            f"{tag['weight']:.2f}",
+            f"{tag['gain']:+.3g} {sensor['unit'] or 'units'} per {units.get(name) or 'unit'}",
+        )
+        for name, tag in row["inputs"].items()
+    ]
+    yield from table(("input", "dead time", "lag", "weight", "steady-state gain"), rows)
+
+
+def _serving(answer: dict[str, Any]) -> list[str]:
+    line = f"Model {answer['model']['version']} serves." if answer["model"] else "No model serves."
+    if not answer["in_service"]:
+        line = f"{answer['name']} is out of service."
+    return [line + " It holds until `softsensor model release`." * answer["held"]]
+
+
+def _action(group: typer.Typer, name: str, help: str, path: str, **fields: object) -> None:
+    @group.command(name, help=help)
+    def act(why: Why = "", config: OptionalConfig = None, sensor: SensorName = "", as_json: AsJson = False) -> None:
+        client = Client(config, sensor)
+        answer = client.post(f"{client.sensor}/{path}", why=why, **fields)
+        finish(answer, as_json, _serving(answer))
+
+
+def _decision(verb: str, help: str) -> None:
+    @model.command(verb, help=help)
+    def decide(
+        version: int, why: Why = "", config: OptionalConfig = None, sensor: SensorName = "", as_json: AsJson = False
+    ) -> None:
+        client = Client(config, sensor)
+        answer = client.post(f"{client.sensor}/{verb}", version=version, why=why)
+        finish(answer, as_json, _serving(answer))
+
+
+_action(model, "rollback", "Go back to the model before, and hold it.", "rollback")
+_action(model, "release", "Let retunes run again after a rollback.", "release")
+_decision("approve", "Let the model that waits in shadow serve.")
+_decision("decline", "Drop the model that waits in shadow.")
+_action(service, "out", "Stop publishing a value.", "service", in_service=False)
+_action(service, "in", "Publish again.", "service", in_service=True)

@@ -1,0 +1,22 @@
+"""softsensor run"""
+
+import os
+
+import typer
+
+from softsensor.cli.plant_options import ConfigFile
+
+app = typer.Typer()
+
+
+@app.command(rich_help_panel="Run")
+def run(config: ConfigFile) -> None:
+    """Run the daemon. SIGTERM stops it, and SIGHUP reloads the config."""
+    # Before numpy loads. The matrices are small, and idle threads would spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    from softsensor.adapters.systemd import start_logging
+
+    start_logging()
+    from softsensor.daemon import main
+
+    main.run(config)

@@ -1,0 +1,102 @@
+"""softsensor status, report, audit and reload"""
+
+from collections.abc import Iterator
+from typing import Annotated, Any
+
+import typer
+
+from softsensor.cli.client import Client
+from softsensor.cli.output import TIME_FORMS, AsJson, estimate, finish, number, table
+from softsensor.cli.plant_options import OptionalConfig, SensorName
+from softsensor.core.times import rough_duration
+
+app = typer.Typer()
+
+
+@app.command(rich_help_panel="Operate")
+def status(config: OptionalConfig = None, sensor: SensorName = "", as_json: AsJson = False) -> None:
+    """Show each sensor's value and status. Exits with 4 unless all is well."""
+    client = Client(config, sensor)
+    answer = client.get("/status")
+    if sensor:
+        answer["sensors"] = [client.get(client.sensor)]
+    is_fine = not answer["problems"] and all(s["status"] == "good" and not s["problems"] for s in answer["sensors"])
+    finish(answer, as_json, _status_lines(answer, client.url), is_fine)
+
+
+def _status_lines(answer: dict[str, Any], url: str) -> Iterator[str]:
+    yield f"{url} at {answer['now']}{', simulated' * answer['simulated']}"
+    yield f"OPC UA: {'connected' if answer['opcua_connected'] else 'not connected'}"
+    outbox = answer["outbox"]
+    if answer["influxdb"]:
+        room = "" if outbox["room_days"] is None else f", room for {outbox['room_days']:,.0f} days"
+        yield f"Outbox: {outbox['points']:,} waiting{room}, {outbox['lost']:,} lost, {outbox['set_aside']:,} set aside"
+    yield from (f"Problem: {problem}" for problem in answer["problems"])
+    for sensor in answer["sensors"]:
+        yield ""
+        age = "" if sensor["age"] is None else f", {rough_duration(sensor['age'])} old"
+        yield f"{sensor['name']}: {estimate(sensor)}, {sensor['status'].replace('_', ' ')}{age}"
+        yield from (f"  {line}" for line in _sensor_lines(sensor))
+
+
+def _sensor_lines(sensor: dict[str, Any]) -> Iterator[str]:
+    if sensor["reason"]:
+        yield f"Cause: {sensor['reason']}"
+        yield f"To do: {sensor['remedy']}"
+    yield from (f"Problem: {problem}" for problem in sensor["problems"])
+    if model := sensor["model"]:
+        plan = "held after a rollback" if sensor["held"] else f"next retune {sensor['next_retune']}"
+        yield f"Model {model['version']}: C={model['C']:.4g}, σ={model['sigma']:.4g}, {sensor['assays']} assays; {plan}"
+    if sensor["shadow"]:
+        yield f"Model {sensor['shadow']} waits for approval."
+    if sensor["retrain"]["state"] in ("queued", "running"):
+        yield f"Retune: {sensor['retrain']['progress']:.0%}, {sensor['retrain']['message']}"
+    rows = [(tag["name"], tag["value"], tag["unit"], f"{tag['quality']}  {tag['problem']}") for tag in sensor["inputs"]]
+    yield from table(("input", "value", "unit", "quality"), rows)
+
+
+@app.command(rich_help_panel="Operate")
+def report(
+    start: Annotated[str, typer.Option("--from", metavar="TIME", help=TIME_FORMS)] = "30d ago",
+    end: Annotated[str, typer.Option("--to", metavar="TIME")] = "now",
+    config: OptionalConfig = None,
+    sensor: SensorName = "",
+    as_json: AsJson = False,
+) -> None:
+    """Score what was really published. Exits with 4 unless it is ready for control."""
+    client = Client(config, sensor)
+    answer = client.get(f"{client.sensor}/report", start=start, end=end)
+    lines = [
+        f"From {answer['start']} to {answer['end']}",
+        f"Assays scored     {answer['assays']}",
+        f"Assays held back  {answer['held']}",
+        f"Bias              {number(answer['bias'])} (assay − published)",
+        f"RMSE              {number(answer['rmse'])} (last lab value: {number(answer['last_lab_rmse'])})",
+        f"90% interval held {'-' if answer['coverage'] is None else format(answer['coverage'], '.0%')}",
+        f"Status good       {answer['availability']:.1%} of the time in service",
+        f"OK for control    {answer['ok_for_control']:.1%}",
+        f"Ready for control within ±{answer['tolerance']:g}."
+        if answer["ready_for_control"]
+        else "Not ready for control:",
+        *(f"  {reason}" for reason in answer["reasons"]),
+    ]
+    finish(answer, as_json, lines, answer["ready_for_control"])
+
+
+@app.command(rich_help_panel="Operate")
+def audit(
+    limit: Annotated[int, typer.Option(help="How many entries.")] = 30,
+    config: OptionalConfig = None,
+    sensor: SensorName = "",
+    as_json: AsJson = False,
+) -> None:
+    """Show who did what, when and why, newest first."""
+    entries = Client(config).get("/audit", sensor=sensor or None, limit=limit)
+    keys = ("at", "who", "sensor", "action", "why", "detail")
+    finish(entries, as_json, table(keys, ([entry[key] for key in keys] for entry in entries)))
+
+
+@app.command(rich_help_panel="Run")
+def reload(config: OptionalConfig = None, as_json: AsJson = False) -> None:
+    """Have the daemon read its config again. A bad one is refused, and the old one stays."""
+    finish(Client(config).post("/reload"), as_json, ["The new config is in force."])

@@ -1,0 +1,1 @@
+"""The HTTP API that the page and the commands share."""

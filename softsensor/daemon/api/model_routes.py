@@ -1,0 +1,87 @@
+"""Retraining, the model history, and taking a sensor out of service."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+
+from softsensor.core.records import AuditEntry
+from softsensor.core.roster import Roster
+from softsensor.daemon import actions
+from softsensor.daemon.api import schemas, views
+from softsensor.daemon.api.access import Engineer, Operator, Sensor, TheDaemon
+from softsensor.daemon.runner import SensorRunner
+from softsensor.daemon.service import Daemon
+
+router = APIRouter(prefix="/sensors/{sensor}", tags=["models"])
+
+
+@router.post("/retrain", status_code=202)
+async def retrain(
+    daemon: TheDaemon, caller: Operator, runner: Sensor, body: schemas.Action = schemas.NO_REASON
+) -> schemas.RetrainView:
+    """Starts a retune. Follow it with GET. Role: operator."""
+    await asyncio.to_thread(daemon.store.records.add_audit, runner.entry(caller.name, "ask for retrain", why=body.why))
+    return schemas.RetrainView.model_validate(daemon.retunes.ask(runner, caller.name))
+
+
+@router.get("/retrain")
+async def retrain_progress(runner: Sensor) -> schemas.RetrainView:
+    return schemas.RetrainView.model_validate(runner.retrain)
+
+
+@router.get("/models")
+async def list_models(runner: Sensor, limit: Annotated[int, Query(ge=1, le=1000)] = 50) -> list[schemas.ModelView]:
+    """Newest first."""
+    records = await asyncio.to_thread(runner.books.records.models, runner.name, limit)
+    return [views.model_view(record, runner.engine.roster) for record in records]
+
+
+async def _change(
+    daemon: Daemon, runner: SensorRunner, change: Callable[[Roster], Roster], by: AuditEntry
+) -> schemas.SensorView:
+    await actions.change_roster(runner, change, by)
+    return views.sensor_view(daemon, runner)
+
+
+@router.post("/rollback")
+async def rollback(
+    daemon: TheDaemon, caller: Operator, runner: Sensor, body: schemas.Action = schemas.NO_REASON
+) -> schemas.SensorView:
+    """Goes back to the model before, and holds it until it is released. Role: operator."""
+    return await _change(daemon, runner, Roster.rolled_back, runner.entry(caller.name, "rollback", why=body.why))
+
+
+@router.post("/release")
+async def release(
+    daemon: TheDaemon, caller: Operator, runner: Sensor, body: schemas.Action = schemas.NO_REASON
+) -> schemas.SensorView:
+    """Lets retunes run again after a rollback. Role: operator."""
+    return await _change(daemon, runner, Roster.released, runner.entry(caller.name, "release", why=body.why))
+
+
+@router.post("/approve")
+async def approve(
+    daemon: TheDaemon, caller: Engineer, runner: Sensor, body: schemas.ModelDecision
+) -> schemas.SensorView:
+    """Lets the model in shadow serve. Role: engineer."""
+    by = runner.entry(caller.name, "approve", why=body.why)
+    return await _change(daemon, runner, lambda roster: roster.approved(body.version), by)
+
+
+@router.post("/decline")
+async def decline(
+    daemon: TheDaemon, caller: Engineer, runner: Sensor, body: schemas.ModelDecision
+) -> schemas.SensorView:
+    """Drops the model in shadow. Role: engineer."""
+    by = runner.entry(caller.name, "decline", f"model {body.version} is dropped", body.why)
+    return await _change(daemon, runner, lambda roster: roster.declined(body.version), by)
+
+
+@router.post("/service")
+async def set_service(daemon: TheDaemon, caller: Operator, runner: Sensor, body: schemas.Service) -> schemas.SensorView:
+    """From the next sample, a sensor that is out of service publishes no value. Role: operator."""
+    by = runner.entry(caller.name, "return to service" if body.in_service else "take out of service", why=body.why)
+    return await _change(daemon, runner, lambda roster: replace(roster, out_of_service=not body.in_service), by)

@@ -1,0 +1,112 @@
+"""Status, trend, report, audit log and reload."""
+
+import asyncio
+from typing import Annotated
+
+import numpy as np
+from fastapi import APIRouter, Query
+
+from softsensor.core.performance import not_ready_because
+from softsensor.core.records import Status
+from softsensor.daemon.api import schemas, views
+from softsensor.daemon.api.access import Engineer, Sensor, TheDaemon, Viewer, plant_time
+from softsensor.daemon.published import period_performance
+from softsensor.daemon.service import Daemon
+from softsensor.errors import UserError
+from softsensor.numerics.types import Floats
+
+router = APIRouter(tags=["state"])
+_STATUSES = tuple(Status)
+
+
+def period(daemon: Daemon, start: str, end: str) -> tuple[float, float]:
+    first, last = plant_time(daemon, start), plant_time(daemon, end)
+    if first >= last:
+        raise UserError("the period ends before it starts; check both times")
+    return first, last
+
+
+@router.get("/status")
+async def status(daemon: TheDaemon) -> schemas.StatusView:
+    """The daemon and all its sensors."""
+    return views.status_view(daemon)
+
+
+@router.get("/sensors")
+async def sensor_names(daemon: TheDaemon) -> list[str]:
+    return list(daemon.runners)
+
+
+@router.get("/sensors/{sensor}")
+async def sensor_status(daemon: TheDaemon, runner: Sensor) -> schemas.SensorView:
+    return views.sensor_view(daemon, runner)
+
+
+@router.get("/sensors/{sensor}/trend")
+async def trend(
+    daemon: TheDaemon,
+    runner: Sensor,
+    start: schemas.TypedTime = "24h ago",
+    end: schemas.TypedTime = "now",
+    points: Annotated[int, Query(ge=10, le=10_000)] = 1500,
+) -> schemas.TrendView:
+    """Published values and inputs, thinned without hiding a spike, a gap or a bad status."""
+    span, inputs = period(daemon, start, end), runner.engine.inputs
+    rows = await asyncio.to_thread(daemon.store.samples.trend, runner.name, *span, points, inputs)
+    return schemas.TrendView(
+        times=rows.times.tolist(),
+        **{name: _nullable(getattr(rows, name)) for name in ("value", "lower", "upper", "bias", "control_value")},
+        status=[_STATUSES[code] for code in rows.status],
+        inputs={name: _nullable(column) for name, column in zip(rows.inputs, rows.values.T, strict=True)},
+    )
+
+
+def _nullable(column: Floats) -> list[float | None]:
+    numbers: list[float | None] = np.where(np.isfinite(column), column, np.array(None)).tolist()
+    return numbers
+
+
+@router.get("/sensors/{sensor}/report")
+async def report(
+    daemon: TheDaemon, runner: Sensor, start: schemas.TypedTime = "30d ago", end: schemas.TypedTime = "now"
+) -> schemas.ReportView:
+    """Scores what was really published. The period is cut to the time since the sensor's first sample."""
+    first, last = period(daemon, start, end)
+    result = await asyncio.to_thread(period_performance, runner.books, first, min(last, daemon.clock.now()))
+    reasons = not_ready_because(result.performance, result.availability, runner.settings.tolerance)
+    return schemas.ReportView(
+        **dict(views.performance_view(result.performance)),
+        start=result.start,
+        end=result.end,
+        availability=result.availability,
+        ok_for_control=result.ok_for_control,
+        tolerance=runner.settings.tolerance,
+        ready_for_control=not reasons,
+        reasons=reasons,
+    )
+
+
+@router.get("/audit")
+async def audit(
+    daemon: TheDaemon,
+    sensor: str | None = None,
+    before: schemas.TypedTime | None = None,
+    limit: Annotated[int, Query(ge=1, le=10_000)] = 100,
+) -> list[schemas.AuditView]:
+    """Who did what, when and why. Newest first."""
+    until = plant_time(daemon, before) if before else None
+    entries = await asyncio.to_thread(daemon.store.records.audit, sensor, limit, until)
+    return [schemas.AuditView.model_validate(entry) for entry in entries]
+
+
+@router.get("/whoami")
+async def whoami(caller: Viewer) -> schemas.CallerView:
+    """The name and role of the token that was sent."""
+    return schemas.CallerView.model_validate(caller)
+
+
+@router.post("/reload")
+async def reload(daemon: TheDaemon, caller: Engineer) -> schemas.StatusView:
+    """Reads the config file again, as SIGHUP does. Role: engineer."""
+    await daemon.reload(caller.name)
+    return views.status_view(daemon)

@@ -1,0 +1,145 @@
+"""The daemon's state, as the API shows it."""
+
+import math
+import time
+
+from softsensor import __version__
+from softsensor.core.performance import Performance, Published
+from softsensor.core.readings import Quality
+from softsensor.core.records import ModelRecord, Prediction
+from softsensor.core.roster import Roster
+from softsensor.core.status import Assessment
+from softsensor.core.times import rough_duration
+from softsensor.daemon.api import schemas
+from softsensor.daemon.runner import SensorRunner
+from softsensor.daemon.service import Daemon
+
+_SKEW_TO_REPORT = 30.0
+_LOSS_SHOWN_FOR = 86400.0
+_STALLED_AFTER = 30.0
+
+
+def is_sampling(daemon: Daemon) -> bool:
+    return time.monotonic() - daemon.poller.progress_at < _STALLED_AFTER
+
+
+def status_view(daemon: Daemon) -> schemas.StatusView:
+    return schemas.StatusView(
+        version=__version__,
+        now=daemon.clock.now(),
+        timezone=daemon.config.timezone,
+        simulated=daemon.config.simulated,
+        opcua_connected=daemon.connection.connected,
+        influxdb=daemon.delivery is not None,
+        outbox=schemas.OutboxView.model_validate(daemon.housekeeping.outbox),
+        problems=_problems(daemon),
+        sensors=[sensor_view(daemon, runner) for runner in daemon.runners.values()],
+    )
+
+
+def _problems(daemon: Daemon) -> list[str]:
+    problems = [daemon.connection.problem, daemon.store.samples.problem, *daemon.problems.values()]
+    if daemon.delivery:
+        state = daemon.delivery.state
+        problems += [state.problem, state.refusal and f"InfluxDB refuses points for good: {state.refusal}"]
+    if abs(skew := daemon.connection.clock_skew or 0) > _SKEW_TO_REPORT:
+        side = "ahead of" if skew > 0 else "behind"
+        problems.append(f"the OPC UA server's clock is {rough_duration(abs(skew))} {side} ours; synchronise them")
+    if (lost_at := daemon.housekeeping.last_loss_at) and daemon.clock.now() - lost_at < _LOSS_SHOWN_FOR:
+        counts = daemon.housekeeping.outbox
+        problems.append(
+            f"{counts.lost} samples have been lost and {counts.set_aside} lines set aside, some in the last day; "
+            "check free disk space, store.max_megabytes and InfluxDB"
+        )
+    return list(filter(None, problems))
+
+
+def sensor_view(daemon: Daemon, runner: SensorRunner) -> schemas.SensorView:
+    settings, engine, latest, roster = runner.settings, runner.engine, runner.latest, runner.engine.roster
+    age = runner.clock.pace() - latest.paced_at if latest else None
+    # An old number is never shown as live, whatever has held up the loop.
+    if latest and (age or 0) <= max(3 * settings.sample_period, 10) and is_sampling(daemon):
+        assessment, prediction = latest.assessment, latest.sample.prediction
+    else:
+        assessment = Assessment({"fault": "sampling has stalled"} if latest else {"no_inputs": "no sample yet"})
+        prediction = Prediction(0, assessment.status, assessment.reason)
+    link = daemon.poller.links.get(runner.name)
+    nodes = [part.problem for part in (link.assays, link.write_back) if part] if link else []
+    return schemas.SensorView(
+        name=runner.name,
+        unit=settings.unit,
+        status=prediction.status,
+        reason=prediction.reason,
+        remedy=assessment.remedy,
+        causes=list(assessment.causes),
+        at=latest.sample.prediction.at if latest else None,
+        age=age,
+        sample_period=settings.sample_period,
+        value=prediction.value,
+        lower=prediction.lower,
+        upper=prediction.upper,
+        bias=prediction.bias,
+        control_value=prediction.control_value,
+        ok_for_control=prediction.ok_for_control,
+        tolerance=settings.tolerance,
+        inputs=_input_views(runner),
+        assays=engine.fitted.paired,
+        min_assays=settings.min_assays,
+        last_assay_at=engine.fitted.last_drawn_at,
+        model=model_view(engine.fitted.model.record, roster) if engine.fitted.model else None,
+        shadow=roster.shadow or None,
+        held=roster.held,
+        can_roll_back=len(roster.lineage) > 1,
+        in_service=not roster.out_of_service,
+        retrain=schemas.RetrainView.model_validate(runner.retrain),
+        next_retune=None if roster.held or math.isinf(runner.retune_due) else runner.retune_due,
+        recent=performance_view(runner.performance) if runner.performance else None,
+        missed_samples=runner.missed_samples,
+        problems=[*runner.problems.values(), *filter(None, nodes if daemon.connection.connected else [])],
+    )
+
+
+def _input_views(runner: SensorRunner) -> list[schemas.InputView]:
+    if (latest := runner.latest) is None:
+        return []
+    sample, inputs = latest.sample, runner.settings.inputs
+    return [
+        schemas.InputView(
+            name=name,
+            unit=inputs[name].unit,
+            value=value if math.isfinite(value) else None,
+            quality=Quality(quality).name.lower(),
+            problem=tag.problem,
+        )
+        for name, value, quality, tag in zip(sample.inputs, sample.values, sample.quality, latest.tags, strict=True)
+        if name in inputs
+    ]
+
+
+def model_view(record: ModelRecord, roster: Roster) -> schemas.ModelView:
+    states = {roster.serving: "serving", roster.shadow: "shadow"}
+    has_served = record.outcome == "promoted" or record.version in roster.lineage
+    state = states.get(record.version, "retired" if has_served else "rejected")
+    return schemas.ModelView.model_validate(vars(record) | record.details | {"state": state})
+
+
+def performance_view(performance: Performance) -> schemas.PerformanceView:
+    return schemas.PerformanceView.model_validate(vars(performance) | {"assays": len(performance.errors)})
+
+
+def assay_view(row: Published) -> schemas.AssayView:
+    assay, outcome, shown = row.assay, row.outcome, row.prediction
+    return schemas.AssayView(
+        id=assay.id,
+        drawn_at=assay.drawn_at,
+        reported_at=assay.reported_at,
+        value=assay.value,
+        source=assay.source,
+        sample_id=assay.sample_id,
+        decision=assay.decision,
+        state=outcome.state if outcome else "pending",
+        reason=outcome.reason if outcome else "",
+        published=shown.value if shown else None,
+        lower=shown.lower if shown else None,
+        upper=shown.upper if shown else None,
+    )

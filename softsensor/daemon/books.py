@@ -1,0 +1,186 @@
+"""One sensor's part of the store, in the engine's terms. Every method blocks, so the loop calls them in a thread."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from functools import cache
+from math import inf
+from typing import Any
+
+import numpy as np
+
+from softsensor.adapters.store.store import Store
+from softsensor.core.control import ControlState, Publisher
+from softsensor.core.engine import Engine
+from softsensor.core.history import TagHistory, cut_window, history_span, project, window_step
+from softsensor.core.intake import SAME_SAMPLE_SPAN, Receipt, reconcile
+from softsensor.core.readings import Quality, Readings
+from softsensor.core.records import Assay, AuditEntry, LabResult, Window
+from softsensor.core.refit import Model
+from softsensor.core.roster import Roster
+from softsensor.core.settings import SensorSettings
+from softsensor.core.times import iso
+from softsensor.core.watch import InputWatch
+from softsensor.errors import NotFoundError, UserError
+from softsensor.numerics.types import Floats
+
+log = logging.getLogger(__name__)
+
+_LONGEST_REPLAY = 86400.0
+
+
+class Books:
+    def __init__(self, store: Store, sensor: str, settings: SensorSettings) -> None:
+        self.records, self.samples = store.records, store.samples
+        self.sensor, self.settings = sensor, settings
+        self.inputs = tuple(settings.inputs)
+        self.imported = self._watch("imported_watch")
+
+    def _watch(self, key: str) -> InputWatch:
+        watch = InputWatch(self.settings)
+        if snapshot := self.records.get_state(self.sensor, key):
+            watch.restore(snapshot)
+        return watch
+
+    def load(self, now: float) -> tuple[Engine, Publisher]:
+        """As they were after the last stored sample. The engine still needs a refit."""
+        engine, publisher = Engine(self.settings), Publisher(self.settings)
+        engine.watch = self._watch("watch")
+        engine.watch.learn_from(self.imported)
+        self._replay(engine, now)
+        for event in self.records.events(self.sensor):
+            engine.put_event(event)
+        engine.assays = self.load_assays(engine.watch.holds)
+        stored = self.records.get_state(self.sensor, "roster")
+        roster = Roster(**stored | {"lineage": tuple(stored["lineage"])}) if stored else Roster()
+        try:
+            engine.adopt(roster, self.model(roster.serving) if roster.serving else None)
+        except UserError as error:
+            log.error("%s: model %d cannot serve, so a new one is trained: %s", self.sensor, roster.serving, error)
+            engine.adopt(Roster(latest=roster.latest, out_of_service=roster.out_of_service), None)
+        publisher.state = ControlState(**self.records.get_state(self.sensor, "control", {}))
+        [last] = self.samples.predictions_at(self.sensor, [inf])
+        if last and last.control_value is not None:
+            publisher.written = last.at, last.control_value
+        return engine, publisher
+
+    def _replay(self, engine: Engine, now: float) -> None:
+        """The watch's snapshot is a little older than the last sample, so it sees the rest again."""
+        now = now or self.samples.last_time(self.sensor) or self.imported.last_at
+        seen_until = engine.watch.last_at
+        start = min(now - history_span(self.settings), max(seen_until, now - _LONGEST_REPLAY))
+        rows = self.samples.readings(self.sensor, self.inputs, start, now)
+        seen = int(rows.times.searchsorted(seen_until, side="right"))
+        engine.history.extend(rows[:seen], engine.watch.holds)
+        if rest := rows[seen:]:
+            judged = np.isin(rest.quality, (Quality.FROZEN, Quality.SPIKE))
+            engine.observe(Readings(rest.times, rest.values, np.where(judged, np.uint8(0), rest.quality)))
+
+    def count_paired(self, now: float) -> int:
+        """The assays that a model could learn from."""
+        return self.load(now)[0].ledger().select(self.inputs, window_step(self.settings)).paired
+
+    def reload_history(self, engine: Engine, until: float) -> None:
+        """Fills the live window with readings that were stored after their time."""
+        history = TagHistory(self.settings)
+        rows = self.samples.readings(self.sensor, self.inputs, until - history_span(self.settings), until)
+        history.extend(rows, np.maximum(engine.watch.holds, self.imported.holds))
+        engine.history = history
+
+    def load_assays(self, holds: Floats) -> dict[int, tuple[Assay, Window]]:
+        windows, shape = self.records.windows(self.sensor), (self.inputs, window_step(self.settings))
+        assays = self.records.assays(self.sensor)
+        # Those cut under other settings are cut again, where the readings are still there.
+        outdated = [a for a in assays if a.id not in windows or (windows[a.id].inputs, windows[a.id].step) != shape]
+        windows |= self._improve(outdated, windows, holds)
+        return {assay.id: (assay, windows[assay.id]) for assay in assays}
+
+    def pair_again(self, start: float, end: float, holds: Floats) -> None:
+        """For the assays that new readings from `start` to `end` can matter to."""
+        assays = self.records.assays(self.sensor, start, end + history_span(self.settings))
+        self._improve(assays, self.records.windows(self.sensor), holds)
+
+    def _improve(self, assays: Sequence[Assay], windows: dict[int, Window], holds: Floats) -> dict[int, Window]:
+        better = {}
+        for assay in assays:
+            window, old = self.pair(assay.drawn_at, holds), windows.get(assay.id)
+            known = np.isfinite(project(old, window.inputs, window.step)).sum() if old else -1
+            if np.isfinite(window.cells).sum() >= max(known, old is not None):
+                better[assay.id] = window
+        if better:
+            with self.records.transaction():
+                for assay_id, window in better.items():
+                    self.records.set_window(self.sensor, assay_id, window)
+        return better
+
+    def pair(self, drawn_at: float, holds: Floats) -> Window:
+        if drawn_at - history_span(self.settings) <= self.imported.last_at:
+            holds = np.maximum(holds, self.imported.holds)
+        rows = self.samples.readings(self.sensor, self.inputs, drawn_at - history_span(self.settings), drawn_at)
+        return cut_window(self.settings, rows, drawn_at, holds)
+
+    def take(
+        self, results: Sequence[LabResult], source: str, holds: Floats, by: AuditEntry
+    ) -> tuple[list[Receipt], dict[int, Window]]:
+        """Stores what is new or corrected, all or nothing. Returns the receipts, and the windows that were cut."""
+        pair = cache(lambda drawn_at: self.pair(drawn_at, holds))
+        # A dry run cuts the windows first, so that the transaction is short.
+        receipts = self._reconcile(results, source, by.at)
+        if not any(receipt.changed for receipt in receipts):
+            return receipts, {}
+        for assay in self._moved(receipts):
+            pair(assay.drawn_at)
+        with self.records.transaction():
+            receipts = self._reconcile(results, source, by.at)
+            windows = {assay.id: pair(assay.drawn_at) for assay in self._moved(receipts)}
+            for receipt in receipts:
+                if receipt.changed is None:
+                    continue
+                assay = receipt.changed
+                self.records.add_assay(self.sensor, assay, by.at, by.who)
+                if source == "hand" or receipt.kind == "corrected":
+                    action = "add assay" if receipt.kind == "new" else "correct assay"
+                    self.records.add_audit(replace(by, action=action, detail=describe(assay)))
+            for assay_id, window in windows.items():
+                self.records.set_window(self.sensor, assay_id, window)
+            if by.action:
+                self.records.add_audit(by)
+        return receipts, windows
+
+    def _reconcile(self, results: Sequence[LabResult], source: str, now: float) -> list[Receipt]:
+        times = [result.drawn_at for result in results]
+        span = min(times, default=0) - SAME_SAMPLE_SPAN, max(times, default=0) + SAME_SAMPLE_SPAN
+        known = self.records.assays(self.sensor, *span, include_retired=True)
+        draws = {draw["sample_id"]: draw["drawn_at"] for draw in self.draws() if draw["sample_id"]}
+        return reconcile(results, source, known, draws, self.settings, self.records.next_assay_id(self.sensor), now)
+
+    def _moved(self, receipts: list[Receipt]) -> list[Assay]:
+        """The assays that need a window: new ones, and those whose draw time changed."""
+        changed = [receipt.changed for receipt in receipts if receipt.changed]
+        stored = [self.records.assay(self.sensor, assay.id) for assay in changed]
+        return [new for new, old in zip(changed, stored, strict=True) if not old or old.drawn_at != new.drawn_at]
+
+    def assay(self, assay_id: int) -> Assay:
+        if assay := self.records.assay(self.sensor, assay_id):
+            return assay
+        raise NotFoundError(f"{self.sensor} has no assay {assay_id}; list the assays to see their ids")
+
+    def model(self, version: int) -> Model:
+        if record := self.records.model(self.sensor, version):
+            return Model.load(record)
+        raise NotFoundError(f"{self.sensor} has no model {version}; list the models to see their versions")
+
+    def draws(self) -> list[dict[str, Any]]:
+        """The samples that were noted when they were taken, oldest first."""
+        return list(self.records.get_state(self.sensor, "draws", []))
+
+    def put_roster(self, before: Roster, roster: Roster, by: AuditEntry) -> None:
+        with self.records.transaction():
+            self.records.put_state(self.sensor, "roster", asdict(roster))
+            self.records.add_audit(by)
+            if roster.serving != before.serving:
+                self.records.add_activation(self.sensor, by.at, roster.serving, by.action)
+
+
+def describe(assay: Assay) -> str:
+    return f"assay {assay.id}: {assay.value:g}, drawn {iso(assay.drawn_at)}"

@@ -1,0 +1,76 @@
+"""The one clock behind stamps, staleness, retention and schedules."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from typing import Protocol
+
+from softsensor.adapters.opcua.connection import PlantConnection
+from softsensor.errors import UserError
+
+# After the system clock steps back, ours creeps forward at this rate until it is caught up.
+_CREEP = 0.1
+_LONGEST_SLEEP = 0.5
+_SIMULATOR_CLOCK = "nsu=urn:softsensor:simulator;s=Clock"
+
+
+class Clock(Protocol):
+    def now(self) -> float:
+        """UTC. It never goes back."""
+
+    def pace(self) -> float:
+        """The time that samples are paced by. It never steps."""
+
+    async def wait(self, until: float) -> None:
+        """Returns at that pace time, or after half a real second if that is sooner."""
+
+    @property
+    def ahead(self) -> float:
+        """How far `now` is ahead of the system clock."""
+
+
+class WallClock:
+    def __init__(self, not_before: float = 0.0, system_time: Callable[[], float] = time.time) -> None:
+        self._system_time = system_time
+        self._origin = system_time() - time.monotonic()
+        self._last = not_before, self.pace()
+
+    def pace(self) -> float:
+        return self._origin + time.monotonic()
+
+    def now(self) -> float:
+        (stamp, paced), pace = self._last, self.pace()
+        self._last = max(self._system_time(), stamp + _CREEP * (pace - paced)), pace
+        return self._last[0]
+
+    async def wait(self, until: float) -> None:
+        await asyncio.sleep(min(until - self.pace(), _LONGEST_SLEEP))
+
+    @property
+    def ahead(self) -> float:
+        return self.now() - self._system_time()
+
+
+class SimulatorClock:
+    """Follows `softsensor simulate`. While that is away it runs in real time, so that values turn bad."""
+
+    ahead = 0.0
+
+    def __init__(self, not_before: float, connection: Callable[[], PlantConnection]) -> None:
+        self._now, self._connection = not_before, connection
+
+    def now(self) -> float:
+        return self._now
+
+    def pace(self) -> float:
+        return self._now
+
+    async def wait(self, until: float) -> None:
+        try:
+            self._now = max(
+                self._now, await self._connection().call(_SIMULATOR_CLOCK, f"{_SIMULATOR_CLOCK}.WaitUntil", until)
+            )
+        except UserError:
+            await asyncio.sleep(_LONGEST_SLEEP)
+            if self._now:
+                self._now += _LONGEST_SLEEP

@@ -1,0 +1,49 @@
+"""The store's chores: notice imports, save small state, pack and prune, and score recent predictions."""
+
+import asyncio
+from collections.abc import Mapping
+
+from softsensor.adapters.store.outbox import OutboxCounts
+from softsensor.adapters.store.store import Store
+from softsensor.daemon.clock import Clock
+from softsensor.daemon.runner import SensorRunner
+
+_MAINTAIN_EVERY = 60.0
+_SAVE_EVERY = 600.0
+_SCORED_AT_ONCE = 5
+
+
+class Housekeeping:
+    def __init__(self, store: Store, clock: Clock, runners: Mapping[str, SensorRunner]) -> None:
+        self.outbox = OutboxCounts()
+        self.last_loss_at: float | None = None
+        self._store, self._clock, self._runners = store, clock, runners
+        self._maintained_at: float | None = None
+
+    async def step(self) -> None:
+        # First, because on a full disk this is what makes room for the rest.
+        is_first = self._maintained_at is None
+        if self._maintained_at is None or self._clock.pace() - self._maintained_at >= _MAINTAIN_EVERY:
+            self._maintained_at = self._clock.pace()
+            await asyncio.to_thread(self._store.samples.maintain, self._clock.now())
+        before, self.outbox = self.outbox, await asyncio.to_thread(self._store.outbox.counts)
+        if not is_first and self.outbox.lost + self.outbox.set_aside > before.lost + before.set_aside:
+            self.last_loss_at = self._clock.now()
+        for name in await asyncio.to_thread(self._store.records.changed_elsewhere):
+            if runner := self._runners.get(name):
+                with runner.problems.guard("import", "imported history could not be loaded"):
+                    await runner.reload_assays()
+        for runner in [runner for runner in self._runners.values() if runner.performance is None][:_SCORED_AT_ONCE]:
+            await runner.score()
+        await self.save_state(_SAVE_EVERY)
+
+    async def save_state(self, older_than: float) -> None:
+        def save() -> None:
+            with self._store.records.transaction():
+                for name, state in states.items():
+                    for key, value in state.items():
+                        self._store.records.put_state(name, key, value)
+
+        states = {name: state for name, runner in self._runners.items() if (state := runner.unsaved_state(older_than))}
+        if states:
+            await asyncio.to_thread(save)

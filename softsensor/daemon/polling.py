@@ -1,0 +1,103 @@
+"""The loop: one read for every sensor that is due, then predict, store, write back."""
+
+import asyncio
+import time
+from collections.abc import Callable, Mapping, Sequence
+from math import floor
+from zoneinfo import ZoneInfo
+
+from softsensor.adapters.opcua.assays import AssayNodeReader
+from softsensor.adapters.opcua.connection import PlantConnection
+from softsensor.adapters.opcua.values import TagValue
+from softsensor.adapters.opcua.writeback import WriteBack
+from softsensor.adapters.store.store import Store
+from softsensor.core.records import LabResult, Sample
+from softsensor.daemon.clock import Clock
+from softsensor.daemon.runner import SensorRunner
+
+_RESULTS_WAITING = 1000
+
+
+class Link:
+    """One sensor's nodes."""
+
+    def __init__(self, runner: SensorRunner, connection: PlantConnection, zone: ZoneInfo) -> None:
+        self.runner, self.settings, self.connection, self.zone = runner, runner.settings, connection, zone
+        self.assays = AssayNodeReader(self.settings.assay_nodes, zone) if self.settings.assay_nodes else None
+        self.write_back = WriteBack(connection, self.settings.write_back) if self.settings.write_back else None
+        self.input_nodes = [tag.node for tag in self.settings.inputs.values()]
+        self.nodes = [*self.input_nodes, *(self.assays.node_ids if self.assays else ())]
+        self.due: float | None = None
+        self.results: list[LabResult] = []  # read, and not yet stored
+
+    @property
+    def is_current(self) -> bool:
+        """False from when a reload changes the sensor until it has a new link."""
+        return self.settings is self.runner.settings
+
+
+class Poller:
+    def __init__(self, store: Store, clock: Clock, after_sample: Callable[[Link, Sample], None]) -> None:
+        self.links: dict[str, Link] = {}
+        self.progress_at = time.monotonic()
+        self.seconds_to_store = 0.0  # from the start of the last read
+        self._store, self._clock, self._after_sample = store, clock, after_sample
+
+    def connect(self, runners: Mapping[str, SensorRunner], connection: PlantConnection, zone: ZoneInfo) -> None:
+        """A sensor whose settings and server are the same keeps its link."""
+        links = {}
+        for name, runner in runners.items():
+            old = self.links.get(name)
+            if old and old.settings is runner.settings and (old.connection, old.zone) == (connection, zone):
+                links[name] = old
+            else:
+                links[name] = Link(runner, connection, zone)
+        self.links = links
+
+    async def step(self) -> None:
+        """Samples the sensors that are due, or waits a little."""
+        pace = self._clock.pace()
+        links = [link for link in self.links.values() if link.is_current]
+        due = [link for link in links if link.due is None or link.due <= pace]
+        # A simulator's time is 0 until it has answered.
+        if due and pace:
+            await self._sample(due, pace)
+        else:
+            await self._clock.wait(min((link.due or pace for link in links), default=pace + 0.1))
+        self.progress_at = time.monotonic()
+
+    async def _sample(self, links: list[Link], pace: float) -> None:
+        started, now = time.monotonic(), self._clock.now()
+        nodes = list(dict.fromkeys(node for link in links for node in link.nodes))
+        tags = dict(zip(nodes, await links[0].connection.read(nodes), strict=True))
+        links = [link for link in links if link.is_current]
+        samples = []
+        for link in links:
+            at = now - self._advance(link, pace)
+            samples.append(link.runner.sample(at, [tags[node] for node in link.input_nodes]))
+            _read_assay(link, [tags[node] for node in link.nodes[len(link.input_nodes) :]], at)
+        await asyncio.to_thread(self._store.samples.append, samples)
+        self.seconds_to_store = time.monotonic() - started
+        writes = []
+        for link, sample in zip(links, samples, strict=True):
+            self._after_sample(link, sample)
+            if link.write_back:
+                writes.append(link.write_back.write(sample.prediction))
+        await asyncio.gather(*writes)
+
+    @staticmethod
+    def _advance(link: Link, pace: float) -> float:
+        """Moves to the next multiple of the period, so that lateness brings no burst. Returns how late this one is."""
+        period, due = link.settings.sample_period, link.due
+        slot = floor(pace / period + 1e-9) * period
+        link.due = slot + period
+        if due is None:
+            return 0.0
+        link.runner.missed_samples += max(round((slot - due) / period), 0)
+        # Stamps sit on the grid, unless that would misstate when the tags were read.
+        return pace - slot if pace - slot < 0.5 else 0.0
+
+
+def _read_assay(link: Link, tags: Sequence[TagValue], at: float) -> None:
+    if link.assays and (result := link.assays.update(tags[0], tags[1], at)):
+        link.results = [*link.results, result][-_RESULTS_WAITING:]

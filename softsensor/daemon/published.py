@@ -1,0 +1,62 @@
+"""Sets what was really published beside the assays."""
+
+from dataclasses import dataclass
+from math import inf
+
+import numpy as np
+
+from softsensor.core.performance import Performance, Published, assess
+from softsensor.core.records import Assay, Status
+from softsensor.daemon.books import Books
+
+_RECENT_ASSAYS = 30
+
+
+@dataclass(frozen=True)
+class PeriodPerformance:
+    start: float
+    end: float
+    performance: Performance
+    availability: float  # this and the next are shares of the time in service
+    ok_for_control: float
+
+
+def published_at(books: Books, assays: list[Assay]) -> list[Published]:
+    # Just before the draw, so that an assay entered at that very moment has no part in it.
+    predictions = books.samples.predictions_at(books.sensor, [min(a.drawn_at, a.reported_at - 0.001) for a in assays])
+    outcomes, longest = books.records.outcomes(books.sensor), _longest_gap(books)
+    return [
+        Published(assay, outcomes.get(assay.id), shown if shown and assay.drawn_at - shown.at <= longest else None)
+        for assay, shown in zip(assays, predictions, strict=True)
+    ]
+
+
+def recent_performance(books: Books) -> Performance:
+    assays = books.records.assays(books.sensor)[-_RECENT_ASSAYS - 1 :]
+    return assess(published_at(books, assays), start=assays[1].drawn_at if len(assays) > _RECENT_ASSAYS else -inf)
+
+
+def period_performance(books: Books, start: float, end: float) -> PeriodPerformance:
+    good = for_control = excused = 0.0
+    previous = None
+    for block in books.samples.prediction_blocks(books.sensor, start, end):
+        if previous is None:
+            previous = block.times[0]
+            # Time before the sensor's first sample is no fault of its own.
+            start = start if books.samples.predictions_at(books.sensor, [start])[0] else float(previous)
+        # Each sample stands for the time since the one before it, but not for a time when none was made.
+        spans = np.diff(block.times, prepend=previous)
+        spans[spans > _longest_gap(books)] = 0
+        good += spans[block.status == Status.GOOD.code].sum()
+        for_control += spans[block.ok_for_control].sum()
+        excused += spans[block.status == Status.OUT_OF_SERVICE.code].sum()
+        previous = block.times[-1]
+    assays = books.records.assays(books.sensor, end=end, include_retired=True)
+    first = max(sum(assay.drawn_at < start for assay in assays) - _RECENT_ASSAYS, 0)
+    in_service = max(end - start - excused, 0.001)
+    performance = assess(published_at(books, assays[first:]), start)
+    return PeriodPerformance(start, end, performance, good / in_service, for_control / in_service)
+
+
+def _longest_gap(books: Books) -> float:
+    return max(3 * books.settings.sample_period, 10)
