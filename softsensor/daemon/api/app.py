@@ -7,7 +7,7 @@ from starlette.exceptions import HTTPException
 
 from softsensor import __version__
 from softsensor.adapters.store.database import StoreError
-from softsensor.daemon.api import assay_routes, event_routes, model_routes, schemas, state_routes, views
+from softsensor.daemon.api import assay_routes, event_routes, metrics, model_routes, page, schemas, state_routes, views
 from softsensor.daemon.api.access import TheDaemon, may_read
 from softsensor.daemon.api.limits import Limits
 from softsensor.daemon.service import Daemon
@@ -42,6 +42,8 @@ def create_app(daemon: Daemon, local_token_hash: str) -> FastAPI:
         errors = {"model": schemas.ErrorView, "description": "Refused"}
         app.include_router(routes.router, prefix="/api/v1", dependencies=[Depends(may_read)], responses={"4XX": errors})
     app.include_router(health)
+    app.include_router(metrics.router, dependencies=[Depends(may_read)])
+    app.include_router(page.router)
     for kind in (UserError, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, _refuse)
     app.add_middleware(Limits)
