@@ -38,6 +38,7 @@ class FileOptions:
         str | None, _option(metavar="ZONE", help="Zone of times with no offset, such as Europe/Berlin. Default: UTC.")
     ] = None
     day_first: Annotated[bool | None, _option("--day-first/--month-first", help="How to read 01/02/2024.")] = None
+    year_first: Annotated[bool | None, _option("--year-first", help="Read 24/01/02 as 2 January 2024.")] = None
     turnaround: Annotated[
         str | None, _option(metavar="DURATION", help="Draw to report, if the lab file has no report time. Default: 4h.")
     ] = None

@@ -2,7 +2,7 @@
 
 from softsensor.adapters.files.columns import match_columns
 from softsensor.adapters.files.options import DEFAULT_TURNAROUND, ReadOptions
-from softsensor.adapters.files.reading import AssayFiles, TagFiles, read_assays, read_tags
+from softsensor.adapters.files.reading import AssayFiles, Series, TagFiles, read_assays, read_series, read_tags
 from softsensor.adapters.files.summary import Summary
 from softsensor.adapters.files.watch import WatchFolder
 from softsensor.adapters.files.writing import write_csv
@@ -11,11 +11,13 @@ __all__ = [
     "DEFAULT_TURNAROUND",
     "AssayFiles",
     "ReadOptions",
+    "Series",
     "Summary",
     "TagFiles",
     "WatchFolder",
     "match_columns",
     "read_assays",
+    "read_series",
     "read_tags",
     "write_csv",
 ]

@@ -1,4 +1,4 @@
-"""The two ways in. They import the parsers late, so that a daemon that reads no file does not carry pandas."""
+"""The ways in. They import the parsers late, so that a daemon that reads no file does not carry them."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -8,6 +8,7 @@ from softsensor.adapters.files.options import ReadOptions
 from softsensor.adapters.files.summary import Summary
 from softsensor.core.readings import TagSeries
 from softsensor.core.records import LabResult
+from softsensor.numerics.types import Floats
 
 
 @dataclass(frozen=True)
@@ -23,24 +24,34 @@ class AssayFiles:
     summary: Summary
 
 
-def _seconds(column):
-    import pandas as pd
-
-    return pd.to_datetime(column, utc=True, format="ISO8601").dt.as_unit("ms").astype("int64").to_numpy() / 1000
+@dataclass(frozen=True)
+class Series:
+    values: Floats  # oldest first; NaN for a cell with no number
+    labels: list[str]  # each value's time as it is written; empty if the file has none
+    name: str
 
 
 def read_tags(paths: Iterable[Path], options: ReadOptions) -> TagFiles:
-    import pandas as pd
+    from softsensor.adapters.files.tags import merge_tags
 
-    table = pd.concat([pd.read_csv(path) for path in paths])
-    times = _seconds(table.iloc[:, 0])
-    series = {name: TagSeries(times, table[name].to_numpy(float)) for name in table.columns[1:]}
-    return TagFiles(series, {}, Summary(len(table)))
+    summary = Summary()
+    return TagFiles(*merge_tags(paths, options, summary), summary)
 
 
-def read_assays(paths: Iterable[Path], options: ReadOptions, column: str = "", hint: str = "") -> AssayFiles:
-    import pandas as pd
+def read_assays(
+    paths: Iterable[Path], options: ReadOptions, column: str = "", hint: str = "", *, growing: bool = False
+) -> AssayFiles:
+    """`column` must name a result if there are several; `hint` is used only if it does.
 
-    table = pd.concat([pd.read_csv(path) for path in paths])
-    rows = zip(_seconds(table.sampled_at).tolist(), table.value.tolist(), _seconds(table.reported_at).tolist())
-    return AssayFiles([LabResult(*row) for row in rows], Summary(len(table)))
+    A file that may be `growing` can be empty so far, and its last line counts only once it has a line end.
+    """
+    from softsensor.adapters.files.assays import merge_assays
+
+    summary = Summary()
+    return AssayFiles(merge_assays(paths, options, summary, column, hint, growing), summary)
+
+
+def read_series(path: Path, options: ReadOptions, column: str = "") -> Series:
+    from softsensor.adapters.files.series import one_series
+
+    return Series(*one_series(path, options, column or options.value_column))

@@ -8,15 +8,18 @@ from dataclasses import dataclass, field
 class Summary:
     rows_used: int = 0
     skipped: Counter[str] = field(default_factory=Counter)  # rows, by reason
+    examples: dict[str, str] = field(default_factory=dict)  # the first row skipped for a reason
     notes: list[str] = field(default_factory=list)
 
     @property
     def rows_skipped(self) -> int:
         return self.skipped.total()
 
-    def skip(self, reason: str, rows: int = 1) -> None:
+    def skip(self, reason: str, rows: int = 1, example: str = "") -> None:
         if rows:
             self.skipped[reason] += rows
+        if example:
+            self.examples.setdefault(reason, example[:60])
 
     def note(self, text: str) -> None:
         if text not in self.notes:
@@ -24,5 +27,7 @@ class Summary:
 
     def __str__(self) -> str:
         lines = [f"{self.rows_used:,} rows used, {self.rows_skipped:,} skipped"]
-        lines += [f"  {rows:,} skipped: {reason}" for reason, rows in self.skipped.most_common()]
+        for reason, rows in self.skipped.most_common():
+            example = f", such as {self.examples[reason]!r}" if reason in self.examples else ""
+            lines.append(f"  {rows:,} skipped: {reason}{example}")
         return "\n".join([*lines, *(f"  {note}" for note in self.notes)])

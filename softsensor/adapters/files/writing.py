@@ -1,23 +1,29 @@
 """Writes CSV that a spreadsheet cannot mistake for formulas."""
 
-import csv
 import math
+import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import chain
+from numbers import Real
 from typing import TextIO
 
-FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
+# A spreadsheet set to semicolons or tabs starts a new cell after them, whatever the file meant.
+_FORMULA = re.compile(r"(^|[;\t])(?=\s*[-=+@＝＋－＠])")
 
 
-def _cell(value: object) -> object:
-    if isinstance(value, str):
-        return f"'{value}" if value.startswith(("\t", "\r")) or value.lstrip().startswith(FORMULA_STARTS) else value
-    if isinstance(value, float) and not math.isfinite(value):
-        return None
-    return value
+@lru_cache(maxsize=1024)
+def _text(text: str) -> str:
+    safe = _FORMULA.sub(r"\1'", text)
+    return '"' + safe.replace('"', '""') + '"' if re.search('[",\r\n]', safe) else safe
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, float):
+        return str(value) if math.isfinite(value) else ""
+    return "" if value is None else str(value) if isinstance(value, Real) else _text(str(value))
 
 
 def write_csv(file: TextIO, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
     """Pass numbers as numbers: text that starts like a formula gets a leading apostrophe. None and NaN are empty."""
-    writer = csv.writer(file, lineterminator="\n")
-    writer.writerow(map(_cell, header))
-    writer.writerows(map(_cell, row) for row in rows)
+    file.writelines(",".join(map(_cell, row)) + "\n" for row in chain([header], rows))

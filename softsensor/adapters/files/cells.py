@@ -1,0 +1,178 @@
+"""Turns a column's cells into numbers, and keeps the words that are not."""
+
+import math
+import re
+from array import array
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from unicodedata import normalize
+
+import numpy as np
+from numpy.typing import NDArray
+
+from softsensor.adapters.files.vocabulary import UNIT_OF_MEASURE
+from softsensor.errors import UserError
+from softsensor.numerics.types import Floats, Ints
+
+BLANK, NUMBER, OTHER = 0, 1, 2
+_MOST_WORDS = 1_000_000
+_LARGEST = 1e30  # historians write the largest float where they have no value
+_NUMBER = re.compile(
+    r"(?P<sign>[-+(]?) ?(?P<digits>\d{1,3}(?:[ ']\d{3})+(?:[.,]\d+)?|[.,]?\d[\d.,]*)(?P<exponent>[eE][-+]?\d+)?"
+    r"(?P<close>[-)]?) ?(?P<unit>.*)"
+)
+_EITHER = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+_GROUPED = {
+    ",": re.compile(r"[1-9]\d{0,2}(,\d{2,3})*,\d{3}(\.\d*)?"),
+    ".": re.compile(r"[1-9]\d{0,2}(\.\d{3})+(,\d*)?"),
+}
+_OTHER_MARK = {",": ".", ".": ","}
+
+
+def factorise(cells: Sequence[str]) -> tuple[list[str], Ints]:
+    """The distinct cells, and each cell's place among them."""
+    places = {cell: place for place, cell in enumerate(dict.fromkeys(cells))}
+    return list(places), np.fromiter(map(places.__getitem__, cells), np.intp, len(cells))
+
+
+def _tidy(cell: str) -> str:
+    cell = cell if cell.isascii() else normalize("NFKC", cell).replace("−", "-").replace("–", "-").replace("’", "'")
+    return cell.strip().lstrip("'=").strip('"')
+
+
+def _match(cell: str) -> re.Match[str] | None:
+    match = _NUMBER.fullmatch(_tidy(cell))
+    if not match or (match["sign"] == "(") != (match["close"] == ")"):
+        return None
+    return match if not match["unit"] or UNIT_OF_MEASURE.fullmatch(match["unit"]) else None
+
+
+def is_number(cell: str) -> bool:
+    return _match(cell) is not None
+
+
+class Marks:
+    """Which of comma and point some cells have shown to be a decimal mark, and which a thousands mark."""
+
+    def __init__(self, cells: Iterable[str] = ()) -> None:
+        self.decimal: set[str] = set()
+        self.thousands: set[str] = set()
+        self.has_hundreds = False  # such as 987, which has no need of a mark
+        self.learn(cells)
+
+    def learn(self, cells: Iterable[str]) -> None:
+        for match in filter(None, map(_match, cells)):
+            digits = match["digits"]
+            self.has_hundreds |= len(digits) == 3 and digits.isdigit()
+            if match["exponent"] or not _EITHER.fullmatch(digits):
+                grouping = {mark for mark, pattern in _GROUPED.items() if pattern.fullmatch(digits)}
+                self.thousands |= set() if match["exponent"] else grouping
+                self.decimal |= {mark for mark in ",." if digits.count(mark) == 1} - self.thousands
+
+
+class Column:
+    """Each row has a value and a code. The code is BLANK, NUMBER, or the place in `words` of its text or unit."""
+
+    def __init__(self, name: str, is_text: bool, table_marks: Marks, decimal_comma: bool | None) -> None:
+        self.name = name
+        self._is_text, self._table_marks, self._decimal_comma = is_text, table_marks, decimal_comma
+        self._marks = Marks()
+        self._values, self._codes = array("d"), array("I")
+        self._places = {"": BLANK, "\0": NUMBER, "…": OTHER}
+
+    @property
+    def values(self) -> Floats:
+        return np.frombuffer(self._values)
+
+    @property
+    def codes(self) -> NDArray[np.uint32]:
+        return np.frombuffer(self._codes, np.uint32)
+
+    @property
+    def words(self) -> list[str]:
+        return ["", "", *list(self._places)[OTHER:]]
+
+    def word_counts(self) -> dict[str, int]:
+        """Of the cells that hold text and no number."""
+        counts = np.bincount(self.codes[np.isnan(self.values)], minlength=len(self._places)).tolist()
+        return {word: count for word, count in zip(self.words, counts, strict=True) if word and count}
+
+    def extend(self, cells: Sequence[str]) -> None:
+        plain = None if self._is_text else self._plain(cells)
+        if plain is not None:
+            values, codes = plain, np.full(len(cells), NUMBER, np.uint32)
+        else:
+            distinct, index = factorise(cells)
+            values, codes = (part[index] for part in self._mixed(distinct))
+        lost = ~(np.abs(values) < _LARGEST)
+        values[lost] = np.nan
+        codes[lost & (codes == NUMBER)] = self._place("NaN")
+        self._values.frombytes(values.tobytes())
+        self._codes.frombytes(codes.tobytes())
+
+    def _plain(self, cells: Sequence[str]) -> Floats | None:
+        """The quick way, for cells that are all bare numbers with the table's one decimal mark."""
+        text = "\0".join(cells)
+        comma = "," in self._table_marks.decimal if self._decimal_comma is None else self._decimal_comma
+        mark = "," if comma else "."
+        if "_" in text or _OTHER_MARK[mark] in text or (comma and "." in self._table_marks.decimal):
+            return None
+        with suppress(ValueError):
+            return np.array(text.replace(",", ".").split("\0") if comma else cells, float)
+        return None
+
+    def _mixed(self, cells: list[str]) -> tuple[Floats, NDArray[np.uint32]]:
+        values, codes = np.full(len(cells), np.nan), np.full(len(cells), NUMBER, np.uint32)
+        if self._is_text:
+            codes[:] = [self._place(" ".join(normalize("NFC", cell).split())) for cell in cells]
+            return values, codes
+        # Most cells beside a few blanks and words can still go the quick way.
+        bare = np.array([cell[-1:].isdigit() and cell[0] not in "<>" for cell in cells])
+        plain = self._plain([cell for cell, is_bare in zip(cells, bare.tolist(), strict=True) if is_bare])
+        if plain is None:
+            bare[:] = False
+            self._marks.learn(cells)
+            self._table_marks.decimal = self._table_marks.decimal or set(self._marks.decimal)
+        else:
+            values[bare] = plain
+        for place in np.flatnonzero(~bare).tolist():
+            values[place], codes[place] = self._read(cells[place])
+        return values, codes
+
+    def _place(self, word: str) -> int:
+        if len(self._places) < _MOST_WORDS:
+            return self._places.setdefault(word, len(self._places))
+        return self._places.get(word, OTHER)
+
+    def _read(self, cell: str) -> tuple[float, int]:
+        if match := _match(cell):
+            digits = match["digits"].replace(" ", "").replace("'", "")
+            for mark, pattern in _GROUPED.items():
+                if not match["exponent"] and pattern.fullmatch(match["digits"]) and self._groups(mark, digits):
+                    digits = digits.replace(mark, "")
+            with suppress(ValueError):
+                value = float(digits.replace(",", ".") + (match["exponent"] or ""))
+                sign = -1 if match["sign"] == "-" or match["close"] else 1
+                return sign * value, self._place(match["unit"]) if match["unit"] else NUMBER
+        word = " ".join(cell.split())
+        if word.lower() in ("true", "false"):
+            return float(word.lower() == "true"), NUMBER
+        return math.nan, self._place(word)
+
+    def _groups(self, mark: str, digits: str) -> bool:
+        """Whether `mark` stands between thousands. Only the neighbours can tell for 1,234 and 1.234."""
+        if not _EITHER.fullmatch(digits):
+            return True
+        if self._decimal_comma is not None:
+            return (mark == ",") != self._decimal_comma
+        own, table, other = self._marks, self._table_marks, _OTHER_MARK[mark]
+        if mark in own.decimal | own.thousands:
+            return mark in own.thousands
+        if mark in table.thousands or (table.decimal == {other} and own.has_hundreds and other not in own.decimal):
+            return True
+        if table.decimal == {mark} or (mark == "." and (mark in table.decimal or other not in table.decimal)):
+            return False
+        raise UserError(
+            f"{digits!r} in column {self.name!r} could be {digits.replace(mark, '.')} or {digits.replace(mark, '')}; "
+            "give --decimal-comma or --decimal-point"
+        )
