@@ -1,10 +1,11 @@
 """Turns each outlook into what is published, with a value that a controller can follow without bumps."""
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from softsensor.core.engine import Outlook, estimate_from
+from softsensor.core.engine import Engine, Outlook, estimate_from
 from softsensor.core.records import Prediction, Status
 from softsensor.core.settings import SensorSettings
 
@@ -28,10 +29,14 @@ class Publisher:
         self.state = ControlState()
         self.written: tuple[float, float] | None = None  # the time and the value that the control system last got
 
-    def succeed(self, other: "Publisher") -> None:
-        """Takes over after a change of settings. It counts as a gap, so the value goes on with no bump."""
-        self.state = other.state
-        self.written = other.written and (-np.inf, other.written[1])
+    def resume(self, engine: Engine, last_sample_at: float) -> None:
+        """Goes on with no bump after a restart or a reload, in which the model may have changed."""
+        if self.written and self.written[0] == last_sample_at:
+            outlook = engine.outlook(last_sample_at)
+            if estimate := outlook.assessment.shown:
+                self._previous = outlook
+                if not math.isclose(estimate.value + self._offset(last_sample_at), self.written[1]):
+                    self.state = replace(self.state, offset=self.written[1] - estimate.value, ramp_from=last_sample_at)
 
     def publish(self, outlook: Outlook) -> Prediction:
         at, assessment, estimate = outlook.at, outlook.assessment, outlook.assessment.shown
@@ -55,7 +60,7 @@ class Publisher:
 
     def _cancel_step(self, outlook: Outlook, value: float) -> None:
         at = outlook.at
-        if self.written and at - self.written[0] > 1.5 * self._period:
+        if self.written and (not self._previous or at - self.written[0] > 1.5 * self._period):
             # After a gap, start from the value that the control system still holds.
             self.state = replace(self.state, offset=self.written[1] - value, ramp_from=at)
         elif self._previous and (before := _without_the_change(self._previous, outlook)) is not None:

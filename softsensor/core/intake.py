@@ -2,6 +2,7 @@
 
 import math
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -57,9 +58,11 @@ def reconcile(
 ) -> list[Receipt]:
     """One receipt for each result. `known` is in order of draw time; `draws` has the noted draw of each sample id."""
     times = [assay.drawn_at for assay in known]
-    by_time = {round(assay.drawn_at, 3): assay for assay in known}
+    by_time: defaultdict[float, list[Assay]] = defaultdict(list)
+    for assay in known:
+        by_time[round(assay.drawn_at, 3)].append(assay)
     # An assay that one result names by its time cannot also be another result's sample.
-    claimed = {by_time[at].id for result in results if (at := round(result.drawn_at, 3)) in by_time}
+    claimed = {assay.id for result in results for assay in by_time[round(result.drawn_at, 3)]}
     receipts = []
     for result in results:
         try:
@@ -68,7 +71,7 @@ def reconcile(
             receipts.append(Receipt(result, "refused", reason=str(error)))
             continue
         at = round(result.drawn_at, 3)
-        twin = by_time.get(at)
+        twin = next((assay for assay in by_time[at] if not _ids_differ(assay, result)), None)
         if twin is None:
             near = known[bisect_left(times, at - SAME_SAMPLE_SPAN) : bisect_right(times, at + SAME_SAMPLE_SPAN)]
             twins = [assay for assay in near if assay.id not in claimed and _same_sample(assay, result, source)]
@@ -85,14 +88,18 @@ def reconcile(
             claimed.add(twin.id)
             receipt = _revise(twin, result, source, keep_time=twin.drawn_at == draws.get(result.sample_id))
         if receipt.assay:
-            by_time[at] = receipt.assay
+            by_time[at].insert(0, receipt.assay)
         receipts.append(receipt)
     return receipts
 
 
+def _ids_differ(assay: Assay, result: LabResult) -> bool:
+    return bool(assay.sample_id and result.sample_id) and assay.sample_id.casefold() != result.sample_id.casefold()
+
+
 def _same_sample(assay: Assay, result: LabResult, source: str) -> bool:
     if assay.sample_id and result.sample_id:
-        return assay.sample_id.casefold() == result.sample_id.casefold()
+        return not _ids_differ(assay, result)
     if (assay.source == "hand") == (source == "hand"):
         return False
     slack = _HAND_SLACK if math.isclose(assay.value, result.value, rel_tol=1e-4) else _CLOCK_SLACK

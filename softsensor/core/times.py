@@ -38,8 +38,8 @@ def parse_time(text: str, zone: tzinfo, now: float) -> float:
         if text.lower() == "now":
             return round(now, 3)
         if text.lower().endswith(" ago"):
-            return round(now - parse_duration(text[:-4]), 3)
-        if re.fullmatch(r"\d\d?:\d\d(:\d\d)?", text):
+            moment = datetime.fromtimestamp(now, UTC) - timedelta(seconds=parse_duration(text[:-4]))
+        elif re.fullmatch(r"\d\d?:\d\d(:\d\d)?", text):
             here = datetime.fromtimestamp(now, zone).replace(tzinfo=None)
             moment = datetime.combine(here, time.fromisoformat(text.zfill(5 if len(text) < 7 else 8)))
             # A minute of slack, for a watch that is a little ahead.
@@ -48,7 +48,7 @@ def parse_time(text: str, zone: tzinfo, now: float) -> float:
             moment = datetime.fromisoformat(text)
         if not 1970 < moment.year < 2200:
             raise ValueError
-    except ValueError:
+    except (ValueError, OverflowError):
         raise UserError(f'{text!r} is not a time; write "2027-01-31 14:30", "14:30", "2h ago" or "now"') from None
     if moment.tzinfo is None:
         moment = moment.replace(tzinfo=zone)

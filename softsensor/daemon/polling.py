@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from math import floor
 from zoneinfo import ZoneInfo
 
@@ -16,6 +16,7 @@ from softsensor.daemon.clock import Clock
 from softsensor.daemon.runner import SensorRunner
 
 _RESULTS_WAITING = 1000
+_ROUNDING = 1e-5
 
 
 class Link:
@@ -34,6 +35,23 @@ class Link:
     def is_current(self) -> bool:
         """False from when a reload changes the sensor until it has a new link."""
         return self.settings is self.runner.settings
+
+    def advance(self, pace: float) -> float:
+        """Moves to the next multiple of the period, so that lateness brings no burst. Returns how late this one is."""
+        period, due = self.settings.sample_period, self.due
+        slot = floor((pace + _ROUNDING) / period) * period
+        self.due = slot + period
+        if due is None:
+            return 0.0
+        self.runner.missed_samples += max(round((slot - due) / period), 0)
+        # Stamps sit on the grid, unless that would misstate when the tags were read.
+        return pace - slot if pace - slot < 0.5 else 0.0
+
+    def read_assay(self, tags: Mapping[str, TagValue], at: float) -> None:
+        if self.assays:
+            value, drawn_at = (tags[node] for node in self.assays.node_ids)
+            if result := self.assays.update(value, drawn_at, at):
+                self.results = [*self.results, result][-_RESULTS_WAITING:]
 
 
 class Poller:
@@ -73,9 +91,9 @@ class Poller:
         links = [link for link in links if link.is_current]
         samples = []
         for link in links:
-            at = now - self._advance(link, pace)
+            at = now - link.advance(pace)
             samples.append(link.runner.sample(at, [tags[node] for node in link.input_nodes]))
-            _read_assay(link, [tags[node] for node in link.nodes[len(link.input_nodes) :]], at)
+            link.read_assay(tags, at)
         await asyncio.to_thread(self._store.samples.append, samples)
         self.seconds_to_store = time.monotonic() - started
         writes = []
@@ -84,20 +102,3 @@ class Poller:
             if link.write_back:
                 writes.append(link.write_back.write(sample.prediction))
         await asyncio.gather(*writes)
-
-    @staticmethod
-    def _advance(link: Link, pace: float) -> float:
-        """Moves to the next multiple of the period, so that lateness brings no burst. Returns how late this one is."""
-        period, due = link.settings.sample_period, link.due
-        slot = floor(pace / period + 1e-9) * period
-        link.due = slot + period
-        if due is None:
-            return 0.0
-        link.runner.missed_samples += max(round((slot - due) / period), 0)
-        # Stamps sit on the grid, unless that would misstate when the tags were read.
-        return pace - slot if pace - slot < 0.5 else 0.0
-
-
-def _read_assay(link: Link, tags: Sequence[TagValue], at: float) -> None:
-    if link.assays and (result := link.assays.update(tags[0], tags[1], at)):
-        link.results = [*link.results, result][-_RESULTS_WAITING:]

@@ -79,6 +79,11 @@ class SensorRunner:
         self.gaps: list[tuple[float, float]] = []
         self._saved: tuple[float, ControlState] = self.engine.watch.last_at, self.publisher.state
 
+    async def start(self) -> None:
+        await self.refit()
+        with self.problems.guard("start", "the last value could not be taken up"):
+            self.publisher.resume(self.engine, self.last_at)
+
     def entry(self, who: str, action: str = "", detail: str = "", why: str = "") -> AuditEntry:
         return AuditEntry(self.clock.now(), who, self.name, action, detail, why)
 
@@ -162,8 +167,9 @@ class SensorRunner:
             books = await asyncio.to_thread(Books, self._store, self.name, settings)
             engine, publisher = await asyncio.to_thread(books.load, self.clock.now())
             engine.fitted = await asyncio.to_thread(refit, engine.ledger(), engine.model)
-            publisher.succeed(self.publisher)
             books.reload_history(engine, self.last_at)
+            publisher.state, publisher.written = self.publisher.state, self.publisher.written
+            publisher.resume(engine, self.last_at)
             self.settings, self.books, self.engine, self.publisher = settings, books, engine, publisher
             self.retune_is_urgent = engine.retune_is_urgent
 

@@ -144,7 +144,7 @@ class Daemon:
 
     async def _load(self, name: str, config: Config) -> SensorRunner:
         runner = await asyncio.to_thread(SensorRunner, name, config.sensors[name], self.store, self.clock)
-        await runner.refit()
+        await runner.start()
         return runner
 
     async def _leave(self, link: Link) -> None:

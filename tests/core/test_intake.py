@@ -65,3 +65,10 @@ def test_a_file_that_reuses_a_sample_id_loses_no_row():
     first = [receipt.assay for receipt in reconcile(results[:2], "folder", [], {}, toy.settings(), 1, NOW)]
     again = reconcile(results, "folder", first, {}, toy.settings(), 3, NOW)
     assert [receipt.kind for receipt in again] == ["unchanged", "unchanged", "new"]
+
+
+def test_two_samples_drawn_at_one_time_stay_two():
+    results = [LabResult(DRAW, 41, sample_id="A"), LabResult(DRAW, 42, sample_id="B")]
+    first = [receipt.assay for receipt in reconcile(results, "import", [], {}, toy.settings(), 1, NOW)]
+    again = reconcile(results, "import", first, {}, toy.settings(), 3, NOW)
+    assert [(receipt.kind, receipt.assay.id) for receipt in again] == [("unchanged", 1), ("unchanged", 2)]

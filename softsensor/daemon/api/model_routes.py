@@ -36,7 +36,8 @@ async def retrain_progress(runner: Sensor) -> schemas.RetrainView:
 async def list_models(runner: Sensor, limit: Annotated[int, Query(ge=1, le=1000)] = 50) -> list[schemas.ModelView]:
     """Newest first."""
     records = await asyncio.to_thread(runner.books.records.models, runner.name, limit)
-    return [views.model_view(record, runner.engine.roster) for record in records]
+    served = {entry.version for entry in await asyncio.to_thread(runner.books.records.activations, runner.name)}
+    return [views.model_view(record, runner.engine.roster, record.version in served) for record in records]
 
 
 async def _change(

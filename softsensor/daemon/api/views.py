@@ -116,9 +116,8 @@ def _input_views(runner: SensorRunner) -> list[schemas.InputView]:
     ]
 
 
-def model_view(record: ModelRecord, roster: Roster) -> schemas.ModelView:
+def model_view(record: ModelRecord, roster: Roster, has_served: bool = True) -> schemas.ModelView:
     states = {roster.serving: "serving", roster.shadow: "shadow"}
-    has_served = record.outcome == "promoted" or record.version in roster.lineage
     state = states.get(record.version, "retired" if has_served else "rejected")
     return schemas.ModelView.model_validate(vars(record) | record.details | {"state": state})
 

@@ -1,0 +1,32 @@
+import asyncio
+import time
+from types import SimpleNamespace
+
+from softsensor.daemon.clock import WallClock
+from softsensor.daemon.polling import Link
+
+
+def test_when_the_system_clock_steps_back_ours_creeps_on_and_the_pace_is_untouched():
+    step = [0.0]
+    clock = WallClock(system_time=lambda: time.time() + step[0])
+    before, paced = clock.now(), clock.pace()
+    step[0] = -3600
+    asyncio.run(clock.wait(paced + 0.05))
+    assert before < clock.now() < before + clock.pace() - paced
+    assert 3500 < clock.ahead <= 3600
+    step[0] = 86400
+    assert clock.now() > before + 86400
+    assert clock.pace() < paced + 3600
+
+
+def test_a_restart_never_reuses_a_stored_time():
+    stored_until = time.time() + 600
+    assert WallClock(stored_until).now() >= stored_until
+
+
+def test_lateness_brings_no_burst_and_is_counted():
+    runner = SimpleNamespace(settings=SimpleNamespace(sample_period=5, inputs={}, assay_nodes=None, write_back=None))
+    runner.missed_samples = 0
+    link = Link(runner, None, None)
+    assert [(link.advance(pace), link.due) for pace in (1002, 1005.25, 1031)] == [(0, 1005), (0.25, 1010), (0, 1035)]
+    assert runner.missed_samples == 4

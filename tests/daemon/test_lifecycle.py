@@ -1,0 +1,132 @@
+"""Starting, stopping, reloading, and a training process that fails."""
+
+import copy
+import signal
+import socket
+
+import psutil
+import pytest
+
+from tests.support.daemon import Daemon, Simulator, command, evaporator_daemon
+from tests.support.servers import wait_until
+
+
+@pytest.fixture
+def plant(tmp_path):
+    with Simulator(tmp_path) as simulator:
+        yield simulator
+
+
+def training_process(daemon):
+    return wait_until(lambda: psutil.Process(daemon.process.pid).children(), 60)[0]
+
+
+def change_the_data(daemon, day):
+    daemon.post("events", kind="excluded", start=f"2025-12-{day} 00:00", end=f"2025-12-{day} 05:00")
+
+
+def test_with_no_history_it_collects_and_an_import_beside_it_brings_a_model(tmp_path, plant):
+    with evaporator_daemon(tmp_path, plant, days=0) as daemon:
+        view = daemon.wait_for(lambda view: view["at"])
+        assert (view["reason"], view["value"]) == ("collecting: 0 of 30 assays", None)
+        assert [daemon.http.get(path).status_code for path in ("/healthz", "/readyz")] == [200, 503]
+        assert "Too few assays" in daemon.command("retrain").stdout
+        assert "already running" in command("run", "--config", daemon.config_file, code=1).stderr
+        command("simulate", "--history", tmp_path / "old", "--days", 8, "--start", "2026-01-01")
+        files = "--tags", tmp_path / "old/tags.csv", "--assays", tmp_path / "old/assays.csv"
+        daemon.command("import", *files)
+        assert daemon.wait_for(lambda view: view["value"])["model"]["version"] == 1
+        assert daemon.stop() == 0
+        assert "not running" in daemon.command("status", code=3).stderr
+
+
+def test_what_was_acknowledged_survives_a_kill_and_a_due_retune_is_still_due(tmp_path, plant):
+    with evaporator_daemon(tmp_path, plant, sensor={"retune_every": "40min"}) as daemon:
+        view = daemon.wait_for(lambda view: view["value"])
+        assay = daemon.post("assays", value=view["value"], drawn_at="now")
+        daemon.post("service", in_service=False)
+        daemon.wait_for(lambda view: view["retrain"]["state"] == "running")
+        daemon.kill()
+        daemon.start()
+        assert assay in daemon.get("assays")
+        view = daemon.wait_for(lambda view: view["retrain"]["version"] == 2)
+        assert (view["status"], view["missed_samples"]) == ("out_of_service", 0)
+
+
+def test_a_training_process_that_dies_or_hangs_leaves_the_old_model_serving(tmp_path, plant):
+    with evaporator_daemon(tmp_path, plant) as daemon:
+        daemon.wait_for(lambda view: view["value"])
+        for day, (how, words) in enumerate([(signal.SIGKILL, "died"), (signal.SIGSTOP, "took over")], 25):
+            change_the_data(daemon, day)
+            if how == signal.SIGSTOP:
+                daemon.configure(daemon.document | {"training": {"timeout": "2s"}})
+                daemon.command("reload")
+            daemon.post("retrain")
+            training_process(daemon).send_signal(how)
+            view = daemon.wait_for(lambda view: view["retrain"]["state"] == "failed")
+            assert words in view["retrain"]["message"]
+            assert (view["model"]["version"], view["value"] is None) == (1, False)
+        daemon.configure(daemon.document | {"training": {}})
+        daemon.command("reload")
+        assert "Model 2" in daemon.command("retrain", code=None).stdout
+
+
+def test_a_reload_adds_a_sensor_and_a_bad_config_changes_nothing(tmp_path, plant):
+    with evaporator_daemon(tmp_path, plant) as daemon:
+        daemon.wait_for(lambda view: view["value"])
+        good = copy.deepcopy(daemon.document)
+        daemon.configure(good | {"timezon": "UTC"})
+        daemon.process.send_signal(signal.SIGHUP)
+        wait_until(lambda: any("did you mean timezone?" in problem for problem in daemon.get("/status")["problems"]))
+        good["sensors"]["evaporator"]["unit"] = "kg/m³"
+        good["sensors"]["ghost"] = {"inputs": {"X": {"node": "ns=2;s=nothing"}}, "sample_period": "2min"}
+        daemon.configure(good)
+        daemon.process.send_signal(signal.SIGHUP)
+        now = daemon.wait_for(lambda view: view["unit"] == "kg/m³")["at"]
+        view = daemon.wait_for(lambda view: view["at"] > now and "ghost" in daemon.get("/sensors"))
+        assert (view["value"] is None, view["model"]["version"]) == (False, 1)
+        wait_until(lambda: "X is missing" in daemon.get("/sensors/ghost")["reason"])
+        assert daemon.get("/status")["problems"] == []
+
+
+def test_a_model_waits_for_approval_and_a_rollback_outlives_a_restart(tmp_path, plant):
+    with evaporator_daemon(tmp_path, plant, sensor={"approval": True}) as daemon:
+        assert daemon.wait_for(lambda view: view["shadow"])["value"] is None
+        daemon.command("model", "approve", 1)
+        daemon.wait_for(lambda view: view["value"])
+        daemon.document["sensors"]["evaporator"]["lag_range"] = "100min"
+        daemon.configure(daemon.document)
+        daemon.command("reload")
+        assert "settings_changed" in daemon.wait_for(lambda view: view["shadow"] == 2)["causes"]
+        daemon.command("model", "approve", 2)
+        assert "Model 1 serves. It holds" in daemon.command("model", "rollback").stdout
+        daemon.kill()
+        daemon.start()
+        assert [model["state"] for model in daemon.get("models")] == ["retired", "serving"]
+        assert "Release it" in daemon.command("retrain").stdout
+        assert not daemon.post("release")["held"]
+
+
+def test_a_damaged_model_is_replaced_and_never_serves(tmp_path, plant):
+    with evaporator_daemon(tmp_path, plant) as daemon:
+        daemon.wait_for(lambda view: view["value"])
+        daemon.stop()
+        with daemon.open_store() as store:
+            record = store.records.model("evaporator", 1)
+            record.recipe.clear()
+            store.records.add_model("evaporator", record)
+        daemon.start()
+        assert daemon.wait_for(lambda view: view["value"])["model"]["version"] == 2
+        assert "model 1 cannot serve" in daemon.log()
+
+
+def test_with_the_server_down_it_runs_and_says_so_and_a_taken_port_is_named(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        sensors = {"Lout": {"inputs": {"T1": {"node": "ns=2;s=T1"}}, "sample_period": "0.1s"}}
+        document = {"opcua": {"url": f"opc.tcp://127.0.0.1:{port}"}, "sensors": sensors}
+        daemon = Daemon(tmp_path, document | {"http": {"port": port}})
+        assert "change http.port" in command("run", "--config", daemon.config_file, code=1).stderr
+    with Daemon(tmp_path, document) as daemon:
+        assert "T1 is missing" in daemon.wait_for(lambda view: view["at"])["reason"]
+        assert "OPC UA: not connected" in daemon.command("status", code=4).stdout
