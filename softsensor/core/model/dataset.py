@@ -1,9 +1,9 @@
 """What a model learns from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
-from softsensor.numerics.types import Bools, Floats, TunerName
+from softsensor.numerics.types import Bools, Floats, Ints, TunerName
 
 # A window has the current value and this many steps before it, so step = lag_range / WINDOW_STEPS.
 WINDOW_STEPS = 40
@@ -20,6 +20,10 @@ class Dataset:
     forced: Bools  # (n,), never held back
     breaks: Floats  # (k,), rising: times of known upsets, such as a cleaning, after which the bias may jump
     step: float
+
+    def __getitem__(self, rows: Ints | slice) -> "Dataset":
+        names = ("drawn_at", "reported_at", "values", "windows", "forced")
+        return replace(self, **{name: getattr(self, name)[rows] for name in names})
 
 
 @dataclass(frozen=True)

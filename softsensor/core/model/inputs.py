@@ -1,0 +1,134 @@
+"""Turns windows in plant units, with their gaps and spikes, into standard scores with none."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from softsensor.core.model.arrays import Stored, rounded
+from softsensor.core.model.dataset import Dataset, TrainingOptions
+from softsensor.core.model.filters import AGES, imposed
+from softsensor.numerics.types import Bools, Floats
+
+# In standard deviations. Beyond this a score grows only as a logarithm, and a lone cell may be a spike.
+_FAR = 4.0
+_SPIKE_JUMP = 5.0
+_ABSURD = 1e30
+# With more inputs missing in a row than this, each is filled from its own history alone.
+_MOST_FILLED_TOGETHER = 8
+
+
+@dataclass(frozen=True, eq=False)
+class InputScale:
+    centres: Stored  # (inputs,)
+    per_unit: Stored  # (inputs,), standard scores for one plant unit; 0 for an input that was never seen
+    precision: Stored  # (inputs, inputs), the inverse of their correlations
+    memory: Stored  # (inputs, ages + 1), each input's correlation with its past; the last is 0
+    robust: bool
+    dead_times: tuple[float | None, ...]  # as set by the engineer, in steps
+    lags: tuple[float | None, ...]
+
+    @classmethod
+    def learn(cls, data: Dataset, options: TrainingOptions) -> "InputScale":
+        robust = options.kernel != "rbf"
+        cells = _cells(data.windows)
+        centres, per_unit = np.array([_standard(tag if robust else tag[:, 0], robust) for tag in cells]).T
+        x = np.clip((cells - centres[:, None, None]) * per_unit[:, None, None], -_FAR, _FAR)
+        changes = (x - x[..., :1]) ** 2
+        pairs = np.isfinite(changes).sum(axis=1)
+        memory = np.clip(1 - np.nansum(changes, axis=1) / (2 * np.maximum(pairs, 1)), 0, 0.999) * (pairs > 0)
+        memory = np.pad(np.minimum.accumulate(memory, axis=1), ((0, 0), (0, 1)))
+        flat = np.nan_to_num(x).reshape(len(x), -1)
+        flat /= np.linalg.norm(flat, axis=1, keepdims=True) + 1e-9
+        # Few assays cannot show how many inputs move together.
+        correlations = flat @ flat.T * (1 - 0.2 * len(x) / (len(x) + len(data.values)))
+        np.fill_diagonal(correlations, 1)
+        dead_times, lags = (
+            tuple(None if seconds is None else seconds / data.step for seconds in times)
+            for times in (options.dead_times, options.lags)
+        )
+        return cls(centres, per_unit, rounded(np.linalg.inv(correlations)), rounded(memory), robust, dead_times, lags)
+
+    @cached_property
+    def overrides(self) -> Floats | None:
+        """(inputs, ages, ages), or None if all dynamics are learnt."""
+        if all(steps is None for steps in self.dead_times + self.lags):
+            return None
+        return np.array(list(map(imposed, self.dead_times, self.lags)))
+
+    def scores(self, windows: Floats) -> tuple[Floats, Floats | None]:
+        """(n, ages, inputs) → scores (inputs, n, ages), and the variance of those that were filled in, if any."""
+        x = (_cells(windows) - self.centres[:, None, None]) * self.per_unit[:, None, None]
+        variances = None
+        if not abs(x).max() <= _FAR:
+            if self.robust:
+                _tame(x)
+            if (missing := np.isnan(x)).any():
+                variances = self._fill(x, missing)
+        if self.overrides is None:
+            return x, variances
+        return x @ self.overrides, None if variances is None else variances @ self.overrides
+
+    def _fill(self, x: Floats, missing: Bools) -> Floats:
+        """Gives each missing cell its mean given the input's nearest good cells and the other inputs of its row."""
+        certainty, pull = self._from_neighbours(x, missing)
+        x[missing] = 0
+        variances = np.zeros_like(x)
+        counts = missing.sum(axis=0)
+        alone = (counts > _MOST_FILLED_TOGETHER) | (counts == len(x))
+        for count in np.unique(counts[~alone & (counts > 0)]):
+            window, age = np.nonzero(counts == count)
+            tags = np.nonzero(missing[:, window, age].T)[1].reshape(-1, count)
+            cells = tags, window[:, None], age[:, None]
+            joint = self.precision[tags[:, :, None], tags[:, None]] + certainty[cells][:, None] * np.eye(count)
+            covariance = np.linalg.inv(joint)
+            from_others = np.take_along_axis(x[:, window, age].T @ self.precision, tags, axis=1)
+            x[cells] = np.einsum("nij,nj->ni", covariance, pull[cells] - from_others)
+            variances[cells] = np.einsum("nii->ni", covariance)
+        rest = missing & alone
+        variances[rest] = 1 / (1 + certainty[rest])
+        x[rest] = pull[rest] * variances[rest]
+        return variances
+
+    def _from_neighbours(self, x: Floats, missing: Bools) -> tuple[Floats, Floats]:
+        """The precision that the good cells on either side of a gap lend to it, and its product with their mean."""
+        certainty, pull = np.zeros_like(x), np.zeros_like(x)
+        order = np.arange(x.size).reshape(x.shape)
+        newer = np.maximum.accumulate(np.where(missing, -x.size, order), axis=2)[missing]
+        older = np.minimum.accumulate(np.where(missing, 2 * x.size, order)[..., ::-1], axis=2)[..., ::-1][missing]
+        cells = order[missing]
+        for nearest in (newer, older):
+            distance = np.minimum(abs(nearest - cells), len(AGES))
+            likeness = self.memory[cells // x[0].size, distance]
+            values = np.where(distance < len(AGES), x.take(nearest, mode="clip"), 0)
+            certainty[missing] += likeness**2 / (1 - likeness**2)
+            pull[missing] += likeness * values / (1 - likeness**2)
+        return certainty, pull
+
+
+def _cells(windows: Floats) -> Floats:
+    cells = windows.transpose(2, 0, 1).astype(float, order="C")
+    cells[abs(cells) > _ABSURD] = np.nan
+    return cells
+
+
+def _standard(cells: Floats, robust: bool) -> tuple[float, float]:
+    """An input's centre, and the inverse of its spread."""
+    seen = cells[~np.isnan(cells)]
+    if not len(seen):
+        return 0.0, 0.0
+    low, high = np.quantile(seen, [0.02, 0.98])
+    if robust and high > low:
+        seen = np.clip(seen, low - (high - low) / 4, high + (high - low) / 4)
+    centre, spread = float(seen.mean()), float(seen.std())
+    # An input that has never moved is given a spread by its size, so that its first move is noticed.
+    return centre, 1 / (spread if spread > 1e-9 * abs(centre) else abs(centre) / 20 or 1)
+
+
+def _tame(x: Floats) -> None:
+    """Blanks lone spikes and draws in far scores, in place."""
+    tag, window, age = far = np.unravel_index(np.flatnonzero(abs(x) > _FAR), x.shape)
+    values = x[far]
+    sides = x[tag, window, abs(age - 1)], x[tag, window, AGES[-1] - abs(AGES[-1] - age - 1)]
+    is_spike = abs(values) - np.fmax(*np.abs(sides)) > _SPIKE_JUMP
+    x[far] = np.where(is_spike, np.nan, np.sign(values) * (_FAR + np.log1p(abs(values) - _FAR)))

@@ -1,0 +1,65 @@
+"""Where the plant has been: which assays to keep, and how far an operating point is from them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from softsensor.core.model.arrays import Stored, rounded
+from softsensor.core.model.dataset import Dataset
+from softsensor.numerics.lssvm import squared_distances, squared_norms
+from softsensor.numerics.types import Floats, Ints
+
+_RECENT_SHARE = 0.75
+# In standard deviations: how far the weightiest input may be from all its values at the assays.
+_NEAR = 0.5
+_LEAST_WEIGHT = 0.04
+
+
+@dataclass(frozen=True, eq=False)
+class Region:
+    """A map on which each input counts by its effect on the product, at the ages at which it has it."""
+
+    focus: Stored  # (inputs, ages)
+    radius: float  # a point further than this from every assay is new, even if each input alone is not
+
+    @classmethod
+    def learn(cls, x: Floats, stakes: Floats, weights: Floats) -> "Region":
+        sizes = np.sqrt(np.maximum(weights, _LEAST_WEIGHT))[:, None]
+        focus = rounded(sizes * (stakes + 1e-12) / (stakes + 1e-12).sum(axis=1, keepdims=True))
+        points = cls(focus, 1.0).points(x).T
+        distances = squared_distances(points, points) + np.diag(np.full(len(points), np.inf))
+        return cls(focus, max(1.5 * float(np.quantile(distances.min(axis=1), 0.95)) ** 0.5, 2 * _NEAR))
+
+    def points(self, x: Floats) -> Floats:
+        """(inputs, n, ages) → (inputs, n)."""
+        return (x @ self.focus[:, :, None])[:, :, 0]
+
+    def novelty(self, x: Floats, visited: Floats) -> float:
+        """The distance of one window's scores from the visited points. Above 1 is extrapolation."""
+        squares = (visited - self.points(x)) ** 2
+        return float(max(squares.min(axis=1).max() / _NEAR**2, squares.sum(axis=0).min() / self.radius**2) ** 0.5)
+
+
+def bounded(data: Dataset, size: int) -> Ints:
+    """At most `size` rows: the recent ones, then again and again the one furthest from all that are chosen."""
+    rows = np.flatnonzero(np.isfinite(data.values))
+    if len(rows) <= size:
+        return rows
+    points = _places(data)[rows]
+    chosen = np.arange(len(rows)) >= len(rows) - int(_RECENT_SHARE * size)
+    distances = np.where(chosen, -1, squared_distances(points, points[chosen]).min(axis=1))
+    for _ in range(size - chosen.sum()):
+        furthest = len(rows) - 1 - distances[::-1].argmax()
+        distances = np.minimum(distances, squared_norms(points - points[furthest]))
+        chosen[furthest], distances[furthest] = True, -1
+    return rows[chosen]
+
+
+def _places(data: Dataset) -> Floats:
+    """Each input's level at each assay, in standard scores. The assay plays no part, or typing errors would be kept."""
+    seen = abs(data.windows) < 1e30
+    levels = data.windows.sum(axis=1, where=seen) / np.maximum(seen.sum(axis=1), 1)
+    present = seen.any(axis=1)
+    counts = np.maximum(present.sum(axis=0), 1)
+    centred = (levels - levels.sum(axis=0) / counts) * present
+    return np.clip(centred / (np.sqrt((centred**2).sum(axis=0) / counts) + 1e-100), -5, 5)

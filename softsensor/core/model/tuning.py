@@ -1,0 +1,45 @@
+"""Sets a member's (C, σ) with the configured tuner, by leave-one-out error."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from softsensor.core.model.dataset import TrainingOptions
+from softsensor.core.model.member import Member
+from softsensor.core.model.rows import Rows
+from softsensor.core.model.solution import System, cholesky, whiten
+from softsensor.numerics.search import Box
+from softsensor.numerics.surface import leave_one_out
+from softsensor.numerics.tuners import search
+from softsensor.numerics.types import Floats
+
+# In decades to either side of the member's (C, σ). The paper's model has no evidence to start from.
+_REACH = np.array([1.0, 0.4])
+_STATIC_REACH = np.array([4.0, 1.4])
+# Leave-one-out error is noisy, so leaving the evidence's choice by the whole reach must gain this many assays' error.
+LEASH = 4.0
+
+
+def tune(member: Member, rows: Rows, options: TrainingOptions) -> tuple[Member, tuple[float, ...]]:
+    """The tuned member, and the best error after each generation. No row may be held."""
+    centre, reach = np.log10([member.C, member.sigma]), _REACH if member.drift else _STATIC_REACH
+    box = Box(tuple(centre - reach), tuple(centre + reach))
+    left_out = leave_one_out(
+        lambda sigma: System.of(replace(member, C=np.inf, sigma=sigma), rows).matrix(rows),
+        System.of(member, rows).targets,
+        box,
+    )
+    leash = LEASH / len(rows.y) if member.drift else 0.0
+
+    def error(points: Floats) -> Floats:
+        return left_out(points) * (1 + leash * (((points - centre) / reach) ** 2).sum(axis=1))
+
+    found = search(error, box, options.tuner, options.seed)
+    member = replace(member, C=float(10 ** found.point[0]), sigma=float(10 ** found.point[1]))
+    return replace(member, level=float(np.mean(surprises(member, rows) ** 2)) + 1e-6), found.history
+
+
+def surprises(member: Member, rows: Rows) -> Floats:
+    """Each assay's error, given those before it, over the spread that the kernel expects."""
+    system = System.of(member, rows)
+    return whiten(cholesky(system.matrix(rows)), system.targets)
