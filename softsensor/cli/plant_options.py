@@ -19,7 +19,6 @@ OptionalConfig = Annotated[Path | None, _CONFIG]
 SensorName = Annotated[str, typer.Option("--sensor", metavar="NAME", help="Needed if there are several.")]
 TagFiles = Annotated[list[Path], typer.Option("--tags", metavar="FILE", help="A historian export. May be repeated.")]
 AssayFiles = Annotated[list[Path], typer.Option("--assays", metavar="FILE", help="A lab export. May be repeated.")]
-
 Seed = Annotated[int, typer.Option(min=0, help="Seed of the search.")]
 
 
@@ -38,9 +37,8 @@ def load_plant(
     """
     from softsensor.adapters.files import read_assays, read_tags
     from softsensor.config import Config, load
-    from softsensor.core.settings import MAX_INPUTS
+    from softsensor.core.settings import MAX_INPUTS, SensorSettings
     from softsensor.offline.plant import Plant, declared_events, derived_table, input_readings
-    from softsensor.offline.selection import with_every_tag
 
     config = load(config_file) if config_file else None
     sensor = config.pick_sensor(sensor) if config else sensor
@@ -59,8 +57,10 @@ def load_plant(
             table["lab_files"] = lab_files
         document = {"timezone": files.timezone or "UTC", "sensors": {sensor: table}}
         config = Config.model_validate(document)
-    settings = config.sensors[sensor]
+    settings: SensorSettings = config.sensors[sensor]
     if every_tag:
+        from softsensor.offline.selection import with_every_tag
+
         settings = with_every_tag(settings, history.series, history.units)
     events = declared_events(config, sensor) if config_file else []
     return Plant(sensor, settings, input_readings(history.series, settings), lab.results, config.zone, events), document

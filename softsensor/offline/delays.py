@@ -66,7 +66,9 @@ def delayed_inputs(holdout: Holdout, rows: Ints) -> tuple[list[Delay], Candidate
         raise UserError("every tag is constant or mostly missing at the earlier assays; export tags that move")
     tags = np.array([delay.tag for delay in delays])
     costs = np.array([_DELAY_COST * bool(delay.dead_steps or delay.decay) for delay in delays])
-    return delays, Candidates(np.hstack(columns), tags, costs, 1 + float(np.log(len(set(tags)))))
+    # Twice what independent normal errors call for: a plant's are neither, and would let chance tags through.
+    tag_cost = 1 + 2 * float(np.log(len(set(tags))))
+    return delays, Candidates(np.hstack(columns), tags, costs, tag_cost)
 
 
 def _offered(tag: int, settings: InputSettings, step: float) -> list[Delay]:

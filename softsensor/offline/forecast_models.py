@@ -28,7 +28,7 @@ _LAG_COST = 2.0
 @dataclass(frozen=True)
 class Forecaster:
     rule: Callable[[Floats], Floats]
-    used: list[int]  # 0 is the last value, and k the change that ended k - 1 steps before it
+    used: list[int]  # 0 is the last value, and k the change k steps back
     scaling: Scaling
     changes: tuple[float, float]  # no step goes beyond those seen, so that a forecast cannot explode
     floor: float | None  # set if the series is modelled by its logarithm

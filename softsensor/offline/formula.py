@@ -91,8 +91,8 @@ def offer(holdout: Holdout, seed: int = 0, progress: Progress = no_progress) -> 
     estimates = np.array([formula.estimates(data, later) for formula in formulas])
     known = ~np.isnan(estimates).any(axis=0)
     if not known.any():
-        missing = np.isnan(data.windows[later]).all(axis=1).any(axis=0)
-        names = ", ".join(name for name, gone in zip(holdout.settings.inputs, missing, strict=True) if gone)
+        inputs = enumerate(holdout.settings.inputs)
+        names = ", ".join(name for tag, name in inputs if np.isnan(data.windows[later, :, tag]).all(axis=1).any())
         raise UserError(f"{names}: no good values at the later assays; export them again, or leave them out")
     rows, assays = later[known], data.values[later[known]]
     model = holdout.lssvm(stage(progress, 0.8, 1, "tuning the LSSVM"))
@@ -138,7 +138,7 @@ def _formulas(holdout: Holdout, rows: Ints, seed: int, progress: Progress) -> di
             symbol_cost=_SYMBOL_COST,
             start=[tuple(map(chosen.index, term)) for term in listed.terms],
             persistence=_PERSISTENCE_SHARE * listed.persistence,
-            progress=stage(progress, done / sum(GENES), (done + genes) / sum(GENES), ""),
+            progress=stage(progress, done / sum(GENES), (done + genes) / sum(GENES)),
         )
         formula = Formula(best.point, delays, scaling, limits)
         estimates = formula.estimates(data, rows)

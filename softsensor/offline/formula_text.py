@@ -45,7 +45,7 @@ def plain_text(formulas: list[Formula], settings: SensorSettings, step: float) -
     used = sorted({column for formula in formulas for column in formula.used})
     lines = [
         f"Inputs. delayed(tag, n, r) is the mean of h[n] to h[{WINDOW_STEPS}] with the weights 1, r, r*r and so on,",
-        f"where h[0] is the tag's present value and h[k] is its mean over the k-th step of {exact_duration(step)} back.",
+        f"where h[0] is the tag's present value and h[k] its mean over the k-th step of {exact_duration(step)} back.",
     ]
     for column in used:
         delay = first.delays[column]

@@ -65,7 +65,7 @@ class Holdout:
 def hold_out(plant: Plant, progress: Progress) -> Holdout:
     data = _paired(plant, progress)
     rows = np.argsort(data.drawn_at, kind="stable")
-    rows = rows[~np.isnan(data.windows).all(axis=(1, 2))[rows]]
+    rows = rows[~np.isnan(data.windows[rows]).all(axis=(1, 2))]
     if len(rows) < FEWEST_ASSAYS:
         raise UserError(
             f"only {len(rows)} of the {len(plant.results)} assays are usable and have tags at their draw time, "
@@ -86,9 +86,9 @@ def hold_out(plant: Plant, progress: Progress) -> Holdout:
     return Holdout(plant.settings, data, earlier, later)
 
 
-def stage(progress: Progress, start: float, end: float, name: str) -> Progress:
+def stage(progress: Progress, start: float, end: float, name: str = "") -> Progress:
     """The progress of one part of a run."""
-    return lambda done, _: progress(start + done * (end - start), name)
+    return lambda done, doing: progress(start + done * (end - start), name or doing)
 
 
 def _paired(plant: Plant, progress: Progress) -> Dataset:

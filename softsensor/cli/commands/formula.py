@@ -53,7 +53,7 @@ def formula(
     plant, _ = load_plant(tags, assays, config, sensor, assay_column, files)
     with progress_bar("Formula") as progress, threadpool_limits(1):
         holdout = hold_out(plant, stage(progress, 0, 0.05, "pairing assays with tags"))
-        found = offer(holdout, seed, stage(progress, 0.05, 1, "evolving and scoring"))
+        found = offer(holdout, seed, stage(progress, 0.05, 1))
     blocks = _blocks(plant.sensor, holdout, found)
     print(plain_text(found.formulas, holdout.settings, holdout.data.step), end="\n\n")
     if structured_text:

@@ -53,8 +53,8 @@ def select(
     plant, document = load_plant(tags, assays, config, sensor, assay_column, files, every_tag=True)
     with progress_bar("Select") as progress, threadpool_limits(1):
         holdout = hold_out(plant, stage(progress, 0, 0.1, "pairing assays with tags"))
-        ranked = rank(holdout, seed, stage(progress, 0.1, 0.6, "searching"))
-        errors = later_errors(holdout, ranked, stage(progress, 0.6, 1, "scoring on later assays"))
+        ranked = rank(holdout, seed, stage(progress, 0.1, 0.6))
+        errors = later_errors(holdout, ranked, stage(progress, 0.6, 1))
     rows = _rows(holdout, ranked)
     _print_ranking(holdout, ranked, rows)
     _print_errors(holdout, ranked, errors)
@@ -100,7 +100,7 @@ def _print_ranking(holdout: "Holdout", ranking: "Ranking", rows: list[tuple[Any,
         print(f"\nWire up: {', '.join(names[tag] for tag in ranking.chosen)}")
         print(f"The search ended at C = {ranking.C:.3g}, sigma = {ranking.sigma:.3g}.")
     else:
-        print("\nNo tag predicts the assays better than chance. Check the draw times and the time zone.")
+        print("\nNo tag is clearly better than chance. Check the draw times and time zone, or export a longer period.")
 
 
 def _print_errors(holdout: "Holdout", ranking: "Ranking", errors: "LaterErrors") -> None:

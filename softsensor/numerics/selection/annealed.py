@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
-from scipy.linalg import cholesky, solve_triangular
+from scipy.linalg import cholesky, solve_triangular, toeplitz
 
 from softsensor.numerics.lssvm import rbf, squared_distances
 from softsensor.numerics.search import Budget, converge
@@ -13,12 +13,11 @@ from softsensor.numerics.tuners.annealing import generations
 from softsensor.numerics.types import Bools, Floats, Ints, Progress, no_progress
 
 BUDGET = Budget(population=16, generations=60, patience=8, tolerance=2e-3)
-# log₁₀ of C, of σ for one column, and of the weights of the linear and the drift kernel beside the RBF.
-_LOWER, _UPPER = np.array([-1.0, -0.5, -3.0, -4.0]), np.array([5.0, 1.0, 2.0, 2.0])
+# log₁₀ of: C; σ for one column; the weights of the linear and the drift kernel beside the RBF; the drift's rows.
+_LOWER, _UPPER = np.array([-1.0, -0.5, -3.0, -4.0, 0.0]), np.array([5.0, 1.0, 2.0, 2.0, 2.4])
 _REALS = len(_LOWER)
 # Finer steps than this change the error too little to be worth a solve.
 _LATTICE = 24
-_DRIFT_ROWS = 20
 _MOST_ROWS = 400
 
 
@@ -35,22 +34,22 @@ class _ForwardError:
 
     def __init__(self, candidates: Candidates, y: Floats, drifts: bool) -> None:
         self._x, self._y = candidates.x[-_MOST_ROWS:], y[-_MOST_ROWS:]
-        rows = np.arange(len(self._y))
-        self._drift = drifts * np.exp(-np.abs(rows[:, None] - rows) / _DRIFT_ROWS)
+        self._drifts = drifts
 
     def __call__(self, logs: Floats, chosen: Bools) -> float:
-        """The RMSE, with each error weighed by how sure the model was: in effect the marginal likelihood."""
-        c, sigma, linear, drift = 10**logs
+        """Each error is weighed by how sure the model was, as in a likelihood, but unsquared: labs make blunders."""
+        c, sigma, linear, drift, drift_rows = 10**logs
         x = self._x[:, chosen] / np.sqrt(max(chosen.sum(), 1))
         kernel = rbf(squared_distances(x, x), sigma)
         kernel += (linear * x) @ x.T
-        kernel += drift * self._drift
+        if self._drifts:
+            kernel += toeplitz(drift * np.exp(-np.minimum(np.arange(len(x)) / drift_rows, 30)))
         np.einsum("ii->i", kernel)[:] += 1 / c
         factor = cholesky(kernel.T, lower=True, overwrite_a=True, check_finite=False)
         sides = np.column_stack([self._y, np.ones(len(x))])
         errors, bias = solve_triangular(factor, sides, lower=True, check_finite=False).T
         errors -= bias * (errors @ bias) / (bias @ bias)
-        return float(np.sqrt(np.mean(errors**2) + 1e-18) * np.exp(np.log(factor.diagonal()).mean()))
+        return float((np.abs(errors).mean() + 1e-9) * np.exp(np.log(factor.diagonal()).mean()))
 
 
 def choose(

@@ -41,7 +41,7 @@ class Shortlist:
     terms: list[Term]  # in the order found
     sound: int  # how many of the first terms pay their way
     alone: Floats  # for each column, the share of the target's variance that it explains with no other
-    persistence: float
+    persistence: float  # the share of a residual that lasts into the next row, with the sound terms
 
     def columns(self, terms: int | None = None) -> Ints:
         return np.array(list(dict.fromkeys(column for term in self.terms[:terms] for column in term)), dtype=np.intp)
@@ -53,13 +53,12 @@ def shortlist(candidates: Candidates, y: Floats, progress: Progress = no_progres
     fourth_moments = np.einsum("ij,ij,ij,ij->j", x, x, x, x)
     design, persistence = np.ones((rows, 1)), 0.0
     terms: list[Term] = []
-    profits, alone, kept = [0.0], np.zeros(x.shape[1]), [0.0]
+    profits, alone, persistences = [0.0], np.zeros(x.shape[1]), []
     most = min(_MOST_TERMS, rows // _ROWS_PER_TERM)
     while len(terms) < min(most, int(np.argmax(profits)) + _SPARE_TERMS):
         progress(len(terms) / most, "shortlisting")
+        persistences.append(persistence := _Fit(design, y, persistence).persistence())
         fit = _Fit(design, y, persistence)
-        fit = _Fit(design, y, persistence := fit.persistence())
-        kept[-1] = persistence
         used = np.array([column for term in terms for column in term], dtype=np.intp)
         costs = candidates.costs + candidates.input_cost * ~np.isin(candidates.inputs, candidates.inputs[used])
         costs[used] = 0
@@ -75,9 +74,9 @@ def shortlist(candidates: Candidates, y: Floats, progress: Progress = no_progres
             break
         terms.append((best,) if best < x.shape[1] else tuple(pairs[:, best - x.shape[1]].tolist()))
         profits.append(profits[-1] + gains[best])
-        kept.append(persistence)
         design = np.column_stack([design, x[:, terms[-1]].prod(axis=1)])
-    return Shortlist(terms, int(np.argmax(profits)), alone, kept[int(np.argmax(profits))])
+    sound = int(np.argmax(profits))
+    return Shortlist(terms, sound, alone, [*persistences, persistence][sound])
 
 
 def _moments(x: Floats) -> Floats:
@@ -114,8 +113,8 @@ class _Fit:
     def likely_pairs(self, x: Floats, fourth_moments: Floats, used: Ints) -> Ints:
         """(2, pairs). A factor of a missing product shows itself by large residuals where it is large."""
         sizes = np.square(self._probes[0])
-        signs = np.einsum("i,ij,ij->j", sizes - sizes.mean(), x, x) / np.sqrt(np.maximum(fourth_moments - len(x), 1))
-        pool = np.union1d(used, np.argsort(-signs)[:_PAIRED_COLUMNS])
+        hints = np.einsum("i,ij,ij->j", sizes - sizes.mean(), x, x) / np.sqrt(np.maximum(fourth_moments - len(x), 1))
+        pool = np.union1d(used, np.argsort(-hints)[:_PAIRED_COLUMNS])
         factors = x[:, pool]
         scores = np.square((factors.T * self._probes[0]) @ factors) / (np.square(factors.T) @ np.square(factors) + 1e-9)
         first, second = np.triu_indices(len(pool))

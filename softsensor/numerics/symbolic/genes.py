@@ -16,7 +16,7 @@ _FIRST_VARIABLE = len(FUNCTIONS)
 def layout_for(variables: int, genes: int, head: int) -> Layout:
     """Symbols past the variables all mean `?`, so that it is about a fifth of the terminals however many there are."""
     terminals = variables + max(variables // 4, 1)
-    return Layout(terminals, tuple(FUNCTIONS.values()), genes, head, constants=head + 1, constant_range=3.0)
+    return Layout(terminals, tuple(FUNCTIONS.values()), genes, head, head + 1, constant_range=3.0, function_share=0.65)
 
 
 def gene_values(population: Population, variables: Floats) -> tuple[Floats, Ints]:

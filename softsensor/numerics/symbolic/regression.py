@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -45,7 +46,7 @@ class Breeding:
 _SHARED = ((operators.transpose_gene, 0.1), (operators.recombine_one_point, 0.3), (operators.blend_constants, 0.3))
 LEAST_SQUARES = Breeding(
     _squared_error,
-    tournament,
+    partial(tournament, entrants=6),
     (
         *_SHARED,
         (operators.mutate_constants, 0.5),
