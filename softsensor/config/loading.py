@@ -26,6 +26,10 @@ def load(path: Path, live: bool = False) -> Config:
         raise UserError(f"cannot read {path}: {error.strerror}; check the path, or use `softsensor init`") from None
     except (tomllib.TOMLDecodeError, UnicodeError, RecursionError) as error:
         raise UserError(f"{path} is not valid TOML: {error}; correct it, and save it as UTF-8") from None
+    return _anchored(validate(document, str(path), live), path.absolute().parent)
+
+
+def validate(document: dict[str, Any], name: str, live: bool = False) -> Config:
     faults = _node_faults(document, live)
     try:
         config = Config.model_validate(document, context={"live": live})
@@ -33,8 +37,8 @@ def load(path: Path, live: bool = False) -> Config:
         faults = [*map(_explain, error.errors(include_input=False)), *faults]
     if faults:
         listed = "".join(f"\n  {key}: {fault}" if key else f"\n  {fault}" for key, fault in faults)
-        raise UserError(f"{path} has {len(faults)} error{'s' * (len(faults) > 1)}:{listed}")
-    return _anchored(config, path.absolute().parent)
+        raise UserError(f"{name} has {len(faults)} error{'s' * (len(faults) > 1)}:{listed}")
+    return config
 
 
 def table_in(annotation: Any) -> type[BaseModel] | None:

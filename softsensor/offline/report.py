@@ -52,9 +52,10 @@ def _draws(plant: Plant, result: Backtest, scores: Scores) -> list[dict[str, Any
         estimate = draw.assessment.estimate if scores.scored[index] else None
         rows.append(
             {
+                "at": draw.result.drawn_at,
                 "time": _plant_time(plant, draw.result.drawn_at),
                 "assay": draw.result.value,
-                "estimate": estimate and {key: getattr(estimate, key) for key in ("value", "lower", "upper", "bias")},
+                "estimate": estimate and {key: getattr(estimate, key) for key in ("value", "lower", "upper")},
                 "status": draw.assessment.status.replace("_", " "),
                 **asdict(result.outcomes[index]),
             }

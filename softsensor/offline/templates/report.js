@@ -9,7 +9,7 @@ const inUnits = (title) => asText(unit ? `${title}, ${unit}` : title);
 const scored = draws.filter((draw) => draw.estimate);
 const time = (draw) => draw.time;
 const assay = (draw) => draw.assay;
-const estimate = (draw) => draw.estimate?.value ?? null;
+const estimate = (draw) => draw.estimate.value;
 const residual = (draw) => draw.assay - draw.estimate.value;
 
 function assays(rows, x, y) {
@@ -25,10 +25,17 @@ function assays(rows, x, y) {
   });
 }
 
-// One outline for each unbroken run of estimates, so that no band is drawn across a gap.
+// Neither line nor band is drawn across a draw with no estimate, or across a long silence of the lab.
+const gaps = draws.map((draw, index) => draw.at - (draws[index - 1] ?? draw).at);
+const longGap = 10 * [...gaps].sort((a, b) => a - b)[gaps.length >> 1];
+const runs = [[]];
+draws.forEach((draw, index) => {
+  if (!draw.estimate || gaps[index] > longGap) runs.push([]);
+  if (draw.estimate) runs.at(-1).push(draw);
+});
+const broken = (part) => runs.flatMap((run) => [...run.map(part), null]);
+
 function band(origin) {
-  const runs = [[]];
-  for (const draw of draws) draw.estimate ? runs.at(-1).push(draw) : runs.push([]);
   const edge = (run, side) => run.map((draw) => [draw.time, draw.estimate[side] - origin(draw)]);
   const points = runs.flatMap((run) => [...edge(run, "upper"), ...edge(run, "lower").reverse(), [null, null]]);
   return {
@@ -53,7 +60,7 @@ const guide = (ends) => ({ type: "line", layer: "below", line: { color: colour("
 const values = scored.flatMap((draw) => [assay(draw), estimate(draw)]).sort((a, b) => a - b);
 const [low, high] = [values[0], values.at(-1)];
 
-chart("trend", [band(() => 0), line("Estimate", draws.map(time), draws.map(estimate)), ...assays(draws, time, assay)],
+chart("trend", [band(() => 0), line("Estimate", broken(time), broken(estimate)), ...assays(draws, time, assay)],
   { type: "date" }, { title: inUnits("Product") });
 chart("parity", assays(scored, assay, estimate),
   { title: inUnits("Assay") }, { title: inUnits("Estimate") }, [guide({ x0: low, y0: low, x1: high, y1: high })]);
