@@ -1,0 +1,67 @@
+"""The simulated evaporator with a sensor on it, both in this process, a minute at a time."""
+
+from dataclasses import replace
+from zoneinfo import ZoneInfo
+
+import numpy as np
+
+from softsensor.core.control import Publisher
+from softsensor.core.history import cut_window
+from softsensor.core.readings import Readings
+from softsensor.core.records import Assay
+from softsensor.core.settings import SensorSettings
+from softsensor.offline.backtest import Replay
+from softsensor.offline.plant import Plant
+from softsensor.simulator.evaporator import DEFAULT_START, TAGS, Evaporator
+from softsensor.simulator.sources import LivePlant
+
+MINUTE, DAY = 60.0, 86400.0
+HISTORY_DAYS = 30
+MOST_DAYS = 33
+
+
+def commissioned_plant(seed):
+    """The plant after its days of history under the operators, and that history."""
+    plant = Evaporator(seed, DEFAULT_START - HISTORY_DAYS * DAY)
+    return plant, plant.record(HISTORY_DAYS)
+
+
+class SensedPlant:
+    """`time_error` is the most by which each assay's stated draw time is wrong, in seconds."""
+
+    def __init__(self, seed, time_error=0.0):
+        self.plant, history = commissioned_plant(seed)
+        self._settings = SensorSettings.model_validate(LivePlant(self.plant).settings | {"sample_period": "1min"})
+        self._rng, self._time_error = np.random.default_rng(seed), time_error
+        times = history.times[0] + MINUTE * np.arange((HISTORY_DAYS + MOST_DAYS) * 1440)
+        shape = len(times), len(TAGS)
+        self._log, self._rows = Readings(times, np.zeros(shape), np.zeros(shape, np.uint8)), len(history.times)
+        self._log.values[: self._rows] = np.column_stack([tag.values for tag in history.tags.values()])
+        self.replay = Replay(Plant("evaporator", self._settings, self._log, [], ZoneInfo("UTC")))
+        self.engine, self.publisher = self.replay.engine, Publisher(self._settings)
+        self._observe(0)
+        self.assays = []
+        for result in history.assays[:-1]:
+            self.engine.put_assay(*self._paired(result))
+        self.replay.report(*self._paired(history.assays[-1]))
+
+    def step(self, minutes=1):
+        """Runs on, and returns what is published at the end."""
+        first, self._rows = self._rows, self._rows + minutes
+        for row in range(first, self._rows):
+            self.plant.step_to(self._log.times[row])
+            self._log.values[row] = self.plant.read()
+        self._observe(first)
+        self.replay.run_timers(self.plant.now)
+        for result in self.plant.take_assays():
+            self.replay.report(*self._paired(result))
+        return self.publisher.publish(self.engine.outlook(self.plant.now))
+
+    def _observe(self, first):
+        self._log.quality[first : self._rows] = self.engine.observe(self._log[first : self._rows]).quality
+
+    def _paired(self, result):
+        result = replace(result, drawn_at=result.drawn_at + self._time_error * self._rng.uniform(-1, 1))
+        self.assays.append(result)
+        window = cut_window(self._settings, self._log[: self._rows], result.drawn_at, self.engine.watch.holds)
+        return Assay(len(self.assays), result.drawn_at, result.reported_at, result.value, "opcua"), window
