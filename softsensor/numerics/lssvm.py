@@ -57,12 +57,6 @@ class Solution:
         return float(np.sqrt(self.left_out @ self.left_out / len(self.left_out)))
 
 
-def solve(kernel: Floats, y: Floats, c: float) -> tuple[Floats, float]:
-    """α and b alone."""
-    solution = Solution.of(kernel, y, c)
-    return solution.weights, solution.bias
-
-
 def inverse_factor(matrix: Floats, ridge: float) -> Floats:
     """L⁻¹, where LLᵀ = matrix + ridge × I."""
     system = matrix.copy().T

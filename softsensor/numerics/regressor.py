@@ -55,9 +55,9 @@ class Regressor:
         return values, self.noise * np.sqrt(variances)
 
 
-def fit_exact(x: Floats, y: Floats, c: float, sigma: float) -> Regressor:
-    """Every row is a centre."""
-    solution = Solution.of(rbf(squared_distances(x, x), sigma), y, c)
+def fit_exact(x: Floats, distances: Floats, y: Floats, c: float, sigma: float) -> Regressor:
+    """Every row is a centre. `distances` are the squared ones between the rows."""
+    solution = Solution.of(rbf(distances, sigma), y, c)
     noise = _conformal(solution.left_out, c / squared_norms(solution.whitener.T))
     return Regressor(c, sigma, x, solution.weights, solution.bias, noise, solution.whitener)
 

@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.spatial.distance import cdist
 
 from softsensor.errors import UserError
 from softsensor.numerics.lssvm import rbf, squared_distances
 from softsensor.numerics.regressor import Regressor, fit_exact, fit_fixed_size
-from softsensor.numerics.search import DEFAULT_BUDGET, Box, Budget
+from softsensor.numerics.search import Box, Budget
 from softsensor.numerics.surface import leave_one_out, low_rank_leave_one_out
 from softsensor.numerics.tables import Inputs, training_table
 from softsensor.numerics.tuners import check_tuner, search
@@ -18,7 +19,8 @@ from softsensor.numerics.types import Floats, Progress, TunerName, no_progress
 
 EXACT_ROWS = 1200
 # More rows than this barely move the best (C, σ). The final fit uses them all.
-TUNING_ROWS = 4000
+TUNING_ROWS = 6000
+BUDGET = Budget(patience=10)
 LOG_C = (-2.0, 10.0)
 FIRST_LOG_C = 3.3
 # Widths are in units of the rows' RMS distance from their mean.
@@ -62,7 +64,7 @@ def tune(
     seed: int = 0,
     tuner: TunerName = "gep",
     *,
-    budget: Budget = DEFAULT_BUDGET,
+    budget: Budget = BUDGET,
     progress: Progress = no_progress,
 ) -> TunedModel:
     """Fits an RBF LSSVM to unscaled rows X (rows, inputs) and targets y, at the (C, σ) that cross-validates best.
@@ -82,7 +84,8 @@ def tune(
     sample = x[:TUNING_ROWS]
     box, start = search_box(sample), (FIRST_LOG_C, float(np.log10(FIRST_WIDTH * np.sqrt(x.shape[1]))))
     if exact:
-        distances = squared_distances(x, x)
+        # By plain differences: the faster formula's rounding can outweigh 1/C where rows lie very close together.
+        distances = cdist(x, x, "sqeuclidean")
         objective = leave_one_out(lambda sigma: rbf(distances, sigma), target, box, start, _part(progress, 0, 0.7))
     else:
         objective = low_rank_leave_one_out(sample, target[:TUNING_ROWS], box, start, rng, _part(progress, 0, 0.7))
@@ -90,7 +93,7 @@ def tune(
 
     c, sigma = (10**found.point).tolist()
     if exact:
-        regressor = fit_exact(x, target, c, sigma)
+        regressor = fit_exact(x, distances, target, c, sigma)
     else:
         regressor = fit_fixed_size(x, target, c, sigma, rng, _part(progress, 0.8, 1))
     progress(1.0, f"C = {c:.4g}, σ = {sigma:.4g}")

@@ -14,6 +14,7 @@ from softsensor.numerics.surface.slices import WALL, WORTHWHILE_GAIN, Slice, Sur
 # An eigendecomposition serves every C, but past this size costs about eight Cholesky solves, where three or four do.
 SPECTRAL_ROWS = 160
 PROBE_STEP = 0.8
+NOISELESS = 1e-3
 TINY = float(np.finfo(float).tiny)
 
 
@@ -40,7 +41,7 @@ def leave_one_out(
     first_c, first_sigma = (
         np.mean([box.lower, box.upper], axis=0) if start is None else np.clip(start, box.lower, box.upper)
     )
-    return explore(measure, box, (float(first_c), float(first_sigma)), progress)
+    return explore(measure, box, (float(first_c), float(first_sigma)), progress, NOISELESS * float(y.std()))
 
 
 def _probe(log_error: Callable[[float], float], guess: float, box: Box, least: float) -> Curve:
@@ -58,9 +59,10 @@ def _probe(log_error: Callable[[float], float], guess: float, box: Box, least: f
             step = (curve.places[end] - curve.places[inner]) * (1 if len(known) == 2 else 1.5)
             at = min(max(curve.places[end] + step, lowest), highest)
             # Two like errors may lie either side of a dip, so a slice that could win always gets a third.
-            if curve.values[inner] - curve.values[end] < worthwhile and (len(known) > 2 or worthwhile > WALL / 8):
+            gain = curve.values[inner] - curve.values[end]
+            if gain < worthwhile and (len(known) > 2 or worthwhile > WALL / 8):
                 at = None
-            elif at in known and len(known) == 2:
+            elif at in known and len(known) == 2 and gain < WALL / 2:
                 at = sum(known) / 2
         if at is None or at in known:
             return curve

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -16,7 +17,12 @@ FINEST_STEP = 0.02
 WORTHWHILE_GAIN = 0.004
 # Once narrowing the kernel has raised the error by this much, it no longer spans the gaps between rows.
 WALL = 0.25
-MOST_REFINEMENTS = 12
+CLOSE = 0.02
+MOST_REFINEMENTS = 40
+# Between slices whose best C lie far apart, the valley may have jumped rather than run straight.
+JUMP_CHARGE = 0.006
+# The steepest ripples, for each decade of σ, in the error of data without noise.
+RIPPLE_SLOPE = 2.0
 
 
 @dataclass(frozen=True)
@@ -38,6 +44,7 @@ class Surface:
         self.floor = Curve({at: float(one.log_errors.min()) for at, one in slices.items()})
         table = np.array([slices[at].log_errors for at in self.floor.places])
         self._log_c, self._valley = log_c, log_c[table.argmin(axis=1)]
+        self._jump = JUMP_CHARGE * np.diff(self._valley, append=0) ** 2
         self._above_floor = (table - table.min(axis=1, keepdims=True)).ravel()
 
     def best_log_c(self, log_sigma: float) -> float:
@@ -50,8 +57,8 @@ class Surface:
         aligned = log_c - np.interp(log_sigma, places, self._valley) + self._valley[rows]
         cells = rows * len(self._log_c) + np.interp(aligned, self._log_c, np.arange(len(self._log_c)))
         at_left, at_right = np.interp(cells, np.arange(len(self._above_floor)), self._above_floor)
-        rise = at_left + share * (at_right - at_left) + unmeasured(log_sigma, places)
-        errors: Floats = np.exp(self.floor(log_sigma) + rise)
+        rise = at_left + share * (at_right - at_left + (1 - share) * self._jump[rows[0]])
+        errors: Floats = np.exp(self.floor(log_sigma) + rise + unmeasured(log_sigma, places))
         return errors
 
 
@@ -64,8 +71,14 @@ def c_lattice(box: Box) -> Floats:
     return np.linspace(box.lower[0], box.upper[0], 1 + round((box.upper[0] - box.lower[0]) / C_STEP))
 
 
-def explore(measure: Measure, box: Box, start: tuple[float, float], progress: Progress) -> Surface:
-    """Scans σ both ways from the start, then adds slices until the best has neighbours that promise nothing better."""
+def explore(
+    measure: Measure, box: Box, start: tuple[float, float], progress: Progress, noiseless: float = 0.0
+) -> Surface:
+    """Scans σ both ways from the start, then adds slices until the best has neighbours that promise nothing better.
+
+    An error below `noiseless` hinges on a few rows at the edge of the data, and ripples with σ, so every cell that
+    could hide a better one is split.
+    """
     log_c = c_lattice(box)
     slices: dict[float, Slice] = {}
 
@@ -90,21 +103,27 @@ def explore(measure: Measure, box: Box, start: tuple[float, float], progress: Pr
 
     for _ in range(MOST_REFINEMENTS):
         surface = Surface(log_c, slices)
-        if (wanted := _next_sigma(surface.floor, slices)) is None:
+        rippled = np.exp(min(surface.floor.values)) < noiseless
+        if (wanted := _next_sigma(surface.floor, slices, RIPPLE_SLOPE * rippled)) is None:
             return surface
         take(wanted, surface.best_log_c(wanted), False)
     return Surface(log_c, slices)
 
 
-def _next_sigma(floor: Curve, slices: dict[float, Slice]) -> float | None:
-    best = floor.places[floor.best]
+def _next_sigma(floor: Curve, slices: dict[float, Slice], ripple: float) -> float | None:
+    best, least = floor.places[floor.best], floor.values[floor.best]
     if slices[best].rough:
         return best
-    for index in sorted({max(floor.best - 1, 0), min(floor.best + 1, len(slices) - 1)}, key=floor.values.__getitem__):
-        at, rise = floor.places[index], floor.values[index] - floor.values[floor.best]
-        # Across a wide cell no parabola tells whether the error dips before it climbs.
-        if abs(at - best) > 0.6 * SCAN_STEP and (slices[at].rough or rise > (WALL if floor.bracketed else 0.02)):
-            return (at + best) / 2
-        if slices[at].rough:
-            return at
-    return floor.promising(WORTHWHILE_GAIN, FINEST_STEP)
+    cells = pairwise(zip(floor.values, floor.places, strict=True))
+    for (low, low_at), (high, high_at) in sorted(map(sorted, cells)):
+        width = abs(high_at - low_at)
+        wide = width > 0.6 * SCAN_STEP
+        if width > FINEST_STEP and (low + min(high, low + ripple * width)) / 2 - ripple * width < least:
+            return (low_at + high_at) / 2
+        if low_at == best and slices[high_at].rough:
+            return (low_at + high_at) / 2 if wide else high_at
+        # A wide cell can hide a dip at the foot of a wall, or beside an edge, where no parabola shows it.
+        steep = WALL if floor.bracketed or low_at != best else CLOSE
+        if wide and low < least + CLOSE and high - low > steep:
+            return (low_at + high_at) / 2
+    return floor.promising(WORTHWHILE_GAIN, FINEST_STEP / 2)

@@ -24,17 +24,11 @@ def generations(objective: Objective, first: Floats, rng: np.random.Generator) -
     weights = gene_weights(first.shape[1])
     population = Population.random(LAYOUT, len(first), rng)
     _encode(population, first[0])
-    points = first
-
-    def errors_of(population: Population) -> Floats:
-        nonlocal points, errors
-        points = to_points(population, weights)
-        errors = objective(points)
-        return errors
-
-    errors = np.zeros(0)
-    for _, error in evolve(population, errors_of, schedule, rng):
-        yield points[np.argmin(errors)], error
+    point, least = first[0], np.inf
+    for best, error in evolve(population, lambda these: objective(to_points(these, weights)), schedule, rng):
+        if error < least:
+            point, least = to_points(best, weights)[0], error
+        yield point, least
 
 
 def schedule(generation: int) -> list[tuple[operators.Operator, float]]:
@@ -54,6 +48,8 @@ def schedule(generation: int) -> list[tuple[operators.Operator, float]]:
 
 def gene_weights(dimensions: int) -> Floats:
     """(genes, dimensions). Each coordinate has a coarse gene, then a fine one; the last gene moves all together."""
+    if dimensions >= LAYOUT.genes:
+        raise ValueError(f"{LAYOUT.genes} genes cannot name a point in {dimensions} dimensions")
     weights = np.zeros((LAYOUT.genes, dimensions))
     for gene in range(LAYOUT.genes - 1):
         weights[gene, gene % dimensions] = FINE_WEIGHT ** (gene // dimensions)

@@ -1,0 +1,123 @@
+"""`softsensor.tune` beside its peers. Exits with 1 on a miss.
+
+Run as `python -m benchmarks.tune [--quick]`. All data is simulated, and times are CPU seconds on one thread.
+"""
+
+import argparse
+import subprocess
+import sys
+import time
+import warnings
+from functools import partial
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from benchmarks.tune_data import PROBLEMS, draw
+from benchmarks.tune_peers import NOT_SINGLE_WIDTH, PEERS, gaussian_process, neo_ls_svm, one_dense_solve
+from softsensor import tune
+from softsensor.core.scores import rmse
+from softsensor.numerics.lssvm import squared_distances
+from softsensor.numerics.search import Budget
+
+SIZES = (300, 1000, 3000, 30_000)
+EQUAL = 1.02
+PEAK_MEMORY = """
+import sys, softsensor, benchmarks.tune_data
+softsensor.tune(*benchmarks.tune_data.draw(sys.argv[1], 30_000)[:2])
+print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
+"""
+
+
+def timed(work, most=5):
+    """The result and the least time of several calls, as many as start within a second."""
+    times = []
+    while len(times) < most and sum(times) < 1:
+        start = time.process_time()
+        result = work()
+        times.append(time.process_time() - start)
+    return result, min(times)
+
+
+def score(fit, x, y, later_x, later_y):
+    model, seconds = timed(partial(fit, x, y))
+    return seconds, rmse(model.predict(later_x) - later_y)
+
+
+def race(rows, quick):
+    """Prints a line for each problem. Returns our times, and the verdicts on speed and accuracy."""
+    times, leads, errors = {}, [], []
+    for problem in PROBLEMS:
+        data = draw(problem, rows)
+        times[problem], error = score(tune, *data)
+        # neo-ls-svm is the only peer that is quick on more than 300 rows.
+        entered = [name for name, (_, most) in PEERS.items() if rows <= (300 if quick and most < SIZES[-1] else most)]
+        peers = {name: score(PEERS[name][0], *data) for name in entered}
+        equals = [seconds / times[problem] for seconds, theirs in peers.values() if theirs <= EQUAL * error]
+        leads += equals
+        if single := [theirs for name, (_, theirs) in peers.items() if name != NOT_SINGLE_WIDTH]:
+            errors.append(error / min(single))
+        cells = [(times[problem], error), *(peers.get(name) for name in PEERS)]
+        figures = " | ".join("not run" if cell is None else f"{cell[0]:.3g} / {cell[1]:.4f}" for cell in cells)
+        print(f"| {rows:,} | {problem} | {figures} | {f'{min(equals):.1f}×' if equals else 'no equal'} |", flush=True)
+    verdicts = []
+    if leads:
+        verdicts.append((f"{rows:,} rows: least lead over an equal peer {min(leads):.1f}× (2)", min(leads) >= 2))
+    if errors:
+        mean = np.mean(errors)
+        verdicts.append((f"{rows:,} rows: RMSE ÷ the best single-width peer's {mean:.3f} (1.02)", mean <= EQUAL))
+    return times, verdicts
+
+
+def full_run():
+    x, y, *_ = draw("Friedman", 300)
+    budget = Budget(population=60, generations=500, patience=500)
+    model, ours = timed(partial(tune, x, y, budget=budget))
+    solves = budget.population * len(model.history)
+    recipe = solves * timed(partial(one_dense_solve, squared_distances(x, x), y), most=200)[1]
+    text = f"60 × {len(model.history)} run: {ours:.3f} s, {recipe / ours:.0f}× the recipe's {recipe:.1f} s (50)"
+    return text, recipe / ours >= 50
+
+
+def one_prediction():
+    x, y, later_x, _ = draw("Friedman", 300)
+    model, (scaler, process) = tune(x, y), gaussian_process(x, y)
+    _, ours = timed(lambda: [model.predict_interval(row) for row in later_x[:500, None]])
+    scaled = scaler.transform(later_x[:500])
+    _, theirs = timed(lambda: [process.predict(row, return_std=True) for row in scaled[:, None]])
+    text = f"one prediction with its interval: {ours * 2000:.0f} µs, {theirs / ours:.1f}× the Gaussian process (3)"
+    return text, theirs / ours >= 3
+
+
+def growth(times):
+    worst = max(times[30_000][problem] / times[3000][problem] for problem in PROBLEMS)
+    child = [sys.executable, "-c", PEAK_MEMORY, max(PROBLEMS, key=times[30_000].get)]
+    megabytes = int(subprocess.check_output(child)) / 1024
+    text = f"3,000 to 30,000 rows: at most {worst:.1f}× the time (12), {megabytes:.0f} MB on the slowest (1,000)"
+    return text, worst <= 12 and megabytes < 1000
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--quick", action="store_true", help="only 300 and 3,000 rows, and only the quick peers")
+    quick = parser.parse_args().quick
+    warnings.simplefilter("ignore")
+    for rows in (300, 1100):  # It compiles its two solvers at their first calls.
+        neo_ls_svm(*draw("Friedman", rows)[:2])
+
+    print("Seconds / held-out RMSE. A peer is not run at sizes where it would take minutes.\n")
+    print(f"| Rows | Problem | softsensor | {' | '.join(PEERS)} | Lead |\n{'|---' * (len(PEERS) + 4)}|")
+    times, verdicts = {}, []
+    for rows in (300, 3000) if quick else SIZES:
+        times[rows], found = race(rows, quick)
+        verdicts += found
+    verdicts += [full_run(), one_prediction(), *([] if quick else [growth(times)])]
+    print("\nTargets are in brackets.")
+    for text, met in verdicts:
+        print("met " if met else "MISS", text)
+    return int(not all(met for _, met in verdicts))
+
+
+if __name__ == "__main__":
+    with threadpool_limits(1):
+        sys.exit(main())
