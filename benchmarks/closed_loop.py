@@ -11,7 +11,7 @@ import numpy as np
 from benchmarks.sensed_plant import DAY, MINUTE, SensedPlant, commissioned_plant
 from softsensor.core.records import Status
 from softsensor.core.scores import rmse
-from softsensor.simulator.evaporator import STEAM_RANGE, TAGS, TARGET
+from softsensor.simulator.evaporator import OPERATOR_GAIN, STEAM_RANGE, TAGS, TARGET
 
 # Lambda tuning for the plant's step response: 3.2 g/L per t/h, dead time 13 min, time constant 22 min.
 GAIN, RESET = 0.2, 22 * MINUTE
@@ -58,8 +58,11 @@ def control_on_sensor(seed, days):
     sensed = SensedPlant(seed)
     plant, steam, tally = sensed.plant, Steam(sensed.plant), Tally(sensed.plant)
     for minute in range(days * 1440):
-        shown = sensed.step()
+        assays, shown = len(sensed.assays), sensed.step()
         steam.act(shown.control_value if shown.ok_for_control else None, GAIN, GAIN * MINUTE / RESET)
+        # In manual, operators still answer each lab result.
+        if len(sensed.assays) > assays and not shown.ok_for_control:
+            steam.act(sensed.assays[-1].value, 0, OPERATOR_GAIN)
         tally.add(minute // 1440, plant.truth - TARGET, shown.ok_for_control)
     day, deviation, automatic = tally.columns
     worst_day = max(rmse(deviation[day == number]) for number in np.unique(day))
