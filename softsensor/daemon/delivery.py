@@ -86,11 +86,13 @@ class Delivery:
             try:
                 if self._client is None:
                     self._client = InfluxClient(self._settings)
-                outbox = self._outbox
+                outbox, sent = self._outbox, False
                 for take in (outbox.unstored, outbox.live, outbox.changes, outbox.backlog):
                     if batch := take():
                         self._send(self._client, batch)
-                        self._more |= batch.full
+                        self._more, sent = self._more or batch.full, True
+                if self.state.problem and not sent:  # silence is no proof that the fault has passed
+                    self._client.probe()
             finally:
                 counts = self._outbox.counts()
         except Exception as error:  # whatever went wrong, the data is still in the outbox

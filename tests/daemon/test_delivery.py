@@ -212,6 +212,15 @@ def test_packing_while_a_batch_is_under_way_skips_nothing(store):
     assert len(set(server.stored)) == 3 * 2500
 
 
+def test_a_sample_that_the_disk_refused_still_reaches_influxdb(store, influx):
+    delivery = Delivery(store, influx.settings())
+    store.samples._database._writer.execute("PRAGMA max_page_count = 1")
+    store.samples.append(noisy_samples(500))
+    assert "full" in store.samples.problem
+    assert asyncio.run(delivery.drain(30))
+    assert (count(influx), delivery.state.counts.lost) == (500, 500)
+
+
 def test_the_v2_api_takes_everything(store, tmp_path):
     rows = noisy_samples(1500, sensor="L out,1")
     store.samples.append(rows)

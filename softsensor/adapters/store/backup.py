@@ -10,9 +10,10 @@ from pathlib import Path
 from softsensor.adapters.store import reserve
 from softsensor.adapters.store.database import RECORDS, SAMPLES, StoreError, connect
 from softsensor.adapters.store.store import LOCK, check, take_lock
+from softsensor.endpoint import ENDPOINT_FILE
 
 _REPLACED = "replaced-"
-_NOT_COPIED = (RECORDS.path(Path()).name, SAMPLES.path(Path()).name, LOCK, reserve.NAME, _REPLACED)
+_NOT_COPIED = (RECORDS.file, SAMPLES.file, LOCK, ENDPOINT_FILE, reserve.NAME, _REPLACED)  # how their names begin
 
 
 def back_up(state_dir: Path, destination: Path) -> None:
@@ -46,7 +47,7 @@ def restore(backup: Path, state_dir: Path) -> Path | None:
                 os.chown(path, owner.st_uid, owner.st_gid)
         # A log that is left behind would be played into the restored file.
         names = {path.name for path in copy.iterdir()}
-        names |= {f"{schema.path(Path())}{end}" for schema in (RECORDS, SAMPLES) for end in ("", "-wal", "-shm")}
+        names |= {f"{schema.file}{end}" for schema in (RECORDS, SAMPLES) for end in ("", "-wal", "-shm")}
         former = [state_dir / name for name in names if (state_dir / name).exists()]
         replaced = Path(tempfile.mkdtemp(prefix=_REPLACED, dir=state_dir)) if former else None
         for path in former:

@@ -31,8 +31,12 @@ class Schema:
     checked_bytes: float  # a larger file is not read through at each start
     remedy: str
 
+    @property
+    def file(self) -> str:
+        return f"{self.name}.db"
+
     def path(self, folder: Path) -> Path:
-        return folder / f"{self.name}.db"
+        return folder / self.file
 
     def script(self, version: int) -> str:
         return (files(__package__) / "schema" / f"{self.name}-{version}.sql").read_text(encoding="utf-8")
@@ -147,11 +151,14 @@ class Database:
 
     def rows(self, query: str, *parameters: object) -> list[Any]:
         with self.read() as db:
-            return db.execute(query, parameters).fetchall()
+            try:
+                return db.execute(query, parameters).fetchall()
+            except OverflowError:  # no row has so large an id
+                return []
 
     def value(self, query: str, *parameters: object) -> Any:
-        with self.read() as db:
-            return scalar(db, query, *parameters)
+        rows = self.rows(query, *parameters)
+        return rows[0][0] if rows else None
 
     def set_patient(self, patient: bool) -> None:
         """Whether a write waits for another process's write to end."""

@@ -65,12 +65,11 @@ class Samples:
         """Packs and prunes; it never raises. Call it about once a minute, off the event loop."""
         with self._maintaining:
             try:
-                try:
-                    upkeep.pack(self._shelf, now, self.settings.max_megabytes * 1e6)
-                finally:  # on a full disk, this is what makes room
-                    upkeep.expire(self._database, now, self.settings)
-                    self._database.checkpoint()
-                    reserve.refill(self._database.path.parent)
+                # If a full disk stops the packing, nothing is removed: unpacked rows would swallow all that was freed.
+                upkeep.pack(self._shelf, now, self.settings.max_megabytes * 1e6)
+                upkeep.expire(self._database, now, self.settings)
+                self._database.checkpoint()
+                reserve.refill(self._database.path.parent)
             except (StoreError, OSError) as error:
                 self._note("maintain", f"old samples cannot be packed or removed: {error}")
             else:
@@ -120,7 +119,7 @@ class Samples:
         if inputs is None:
             latest = self._database.value(
                 f"SELECT inputs FROM layouts WHERE id = coalesce("
-                f"(SELECT layout FROM recent WHERE {OF_SENSOR} ORDER BY seq DESC),"
+                f"(SELECT layout FROM recent WHERE {OF_SENSOR} ORDER BY seq DESC LIMIT 1),"
                 "(SELECT layout FROM blocks WHERE sensor = ? AND kind = 'live' ORDER BY last DESC))",
                 sensor,
                 sensor,

@@ -62,6 +62,9 @@ class Store:
         reserve.hold(self.state_dir)
 
     def close(self) -> None:
+        if self.samples.unrecorded_losses:  # the count must outlive a restart
+            reserve.draw(self.state_dir)
+            self.samples.append([])
         self._opened.close()
 
     def __enter__(self) -> Self:

@@ -21,6 +21,7 @@ def test_a_backup_taken_under_load_restores_over_a_ruined_store(store, tmp_path)
     store.records.add_assay("Lout", assay(), T0, "lab")
     (store.state_dir / "pki").mkdir()
     (store.state_dir / "pki/client.key").write_text("key")
+    (store.state_dir / "endpoint.json").write_text("the running daemon's token")
     done = threading.Event()
 
     def keep_writing():

@@ -24,6 +24,7 @@ def test_an_assay_is_listed_once_by_its_latest_revision(store):
     assert records.assays("Lout", T0, T0 + 100) == [other]
     assert [(r.assay, r.at, r.who) for r in records.revisions("Lout", 1)] == [(first, 0, "lab"), (corrected, 2, "lab")]
     assert (records.assay("Lout", 1), records.assay("Lout", 7)) == (corrected, None)
+    assert records.assay("Lout", 10**30) is records.model("Lout", 10**30) is None
     assert (records.next_assay_id("Lout"), records.next_assay_id("new")) == (3, 1)
 
 

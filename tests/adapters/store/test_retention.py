@@ -85,11 +85,11 @@ def test_on_a_nearly_full_disk_the_file_stops_growing(store, monkeypatch):
     assert store.samples.last_time("Lout") > T0 + 44 * DAY
 
 
-def test_samples_that_cannot_be_stored_are_counted_and_logged_once(store, caplog, monkeypatch):
+def test_samples_that_cannot_be_stored_are_counted_and_logged_once(store, caplog):
     store.samples.append([sample(T0)])
     store.samples._database.set_patient(False)
-    with closing(sqlite3.connect(store.state_dir / "samples.db")) as intruder:
-        intruder.execute("BEGIN IMMEDIATE")
+    with closing(sqlite3.connect(store.state_dir / "samples.db")) as other_program:
+        other_program.execute("BEGIN IMMEDIATE")
         for tick in (1, 2, 3):
             store.samples.append([sample(T0 + tick)])
         assert "held by another program" in store.samples.problem
@@ -99,6 +99,16 @@ def test_samples_that_cannot_be_stored_are_counted_and_logged_once(store, caplog
     assert store.samples.problem == ""
     with open_store(store.state_dir) as reopened:
         assert reopened.outbox.counts().lost == store.outbox.counts().lost == 3
+
+
+def test_losses_are_still_counted_after_a_restart(store):
+    store.samples._database.set_patient(False)
+    with closing(sqlite3.connect(store.state_dir / "samples.db")) as other_program:
+        other_program.execute("BEGIN IMMEDIATE")
+        store.samples.append([sample(T0)])
+    store.close()
+    with open_store(store.state_dir) as reopened:
+        assert reopened.outbox.counts().lost == 1
 
 
 def test_a_damaged_block_is_a_counted_gap_and_holds_up_nothing(store, caplog):
