@@ -1,6 +1,6 @@
 """Finds a few formulas for a sensor, from short to accurate, and scores them on later assays."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.signal import lfilter
@@ -17,14 +17,15 @@ from softsensor.numerics.types import Floats, Ints, Progress, no_progress
 from softsensor.offline.delays import Delay, delayed_inputs
 from softsensor.offline.holdout import LATER_SHARE, Holdout, stage
 
-GENES = (1, 2, 4, 7, 12)
+# The searches, simplest first: how many genes, and how many of the shortlisted inputs they may use.
+SEARCHES = ((1, 1), (1, None), (2, None), (4, None), (7, None), (12, None))
 BUDGET = Budget(population=200, generations=150, patience=30)
 _SYMBOL_COST = 1.5
 # Fitting changes alone suits a formula with a lab bias, and fitting levels one without. It must serve both.
 _PERSISTENCE_SHARE = 0.7
 _BIAS_GAINS = (0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9)
-# A longer formula is suggested only if it did this much better in the rehearsal.
-_WORTH_LENGTH = 0.05
+# A longer formula is offered if it fits this much better, and suggested if it did this much better in the rehearsal.
+_WORTH_OFFERING, _WORTH_SUGGESTING = 0.02, 0.05
 
 
 @dataclass(frozen=True)
@@ -60,8 +61,9 @@ class Formula:
         return np.asarray(biases[known_at[order].searchsorted(drawn_at, side="right")], dtype=float)
 
     def biased_error(self, data: Dataset, rows: Ints, estimates: Floats) -> float:
-        errors = estimates + self.biases(data, rows, estimates) - data.values[rows]
-        return rmse(np.nan_to_num(errors))
+        """Where it has no estimate, it is charged the error of the middle of its limits."""
+        biased = estimates + self.biases(data, rows, estimates)
+        return rmse(np.nan_to_num(biased, nan=sum(self.limits) / 2) - data.values[rows])
 
 
 @dataclass(frozen=True)
@@ -84,9 +86,8 @@ class Offer:
 
 def offer(holdout: Holdout, seed: int = 0, progress: Progress = no_progress) -> Offer:
     data, later = holdout.data, holdout.later
-    found = _formulas(holdout, holdout.earlier, seed, stage(progress, 0, 0.45, "evolving"))
-    front = _front(found)
-    enough = _genes_enough(holdout, seed, stage(progress, 0.45, 0.8, "rehearsing"))
+    front = _front(_formulas(holdout, holdout.earlier, seed, stage(progress, 0, 0.45, "evolving")), holdout)
+    enough = _simplest_that_serves(holdout, seed, stage(progress, 0.45, 0.8, "rehearsing"))
     formulas = list(front.values())
     estimates = np.array([formula.estimates(data, later) for formula in formulas])
     known = ~np.isnan(estimates).any(axis=0)
@@ -104,7 +105,7 @@ def offer(holdout: Holdout, seed: int = 0, progress: Progress = no_progress) -> 
     return Offer(
         formulas,
         errors,
-        suggested=max(sum(genes <= enough for genes in front) - 1, 0),
+        suggested=max(sum(search <= enough for search in front) - 1, 0),
         scored=rows,
         lssvm=Errors(rmse(alone - assays), rmse(model.corrected[known] - assays)),
         assays=Errors(
@@ -113,8 +114,8 @@ def offer(holdout: Holdout, seed: int = 0, progress: Progress = no_progress) -> 
     )
 
 
-def _formulas(holdout: Holdout, rows: Ints, seed: int, progress: Progress) -> dict[int, tuple[Formula, float]]:
-    """For each number of genes, the best formula on these assays and its penalised error."""
+def _formulas(holdout: Holdout, rows: Ints, seed: int, progress: Progress) -> list[Formula]:
+    """The best formula of each search on these assays."""
     data, rng = holdout.data, np.random.default_rng(seed)
     every_delay, candidates = delayed_inputs(holdout, rows)
     target = _printable(Scaling.of(data.values[rows, None]))
@@ -125,38 +126,36 @@ def _formulas(holdout: Holdout, rows: Ints, seed: int, progress: Progress) -> di
     delays = [every_delay[column] for column in chosen]
     raw = np.column_stack([delay.values(data.windows[rows]) for delay in delays])
     scaling = _printable(Scaling.of(raw))
-    x = np.nan_to_num(scaling(raw))
-    found = {}
-    for genes in GENES:
-        done = sum(fewer for fewer in GENES if fewer < genes)
+    x, terms = np.nan_to_num(scaling(raw)), [tuple(map(chosen.index, term)) for term in listed.terms]
+    found = []
+    for search, (genes, inputs) in enumerate(SEARCHES):
         best = regress(
-            x,
+            x[:, :inputs],
             y,
             genes,
             BUDGET,
             rng,
             symbol_cost=_SYMBOL_COST,
-            start=[tuple(map(chosen.index, term)) for term in listed.terms],
+            start=() if inputs else terms,
             persistence=_PERSISTENCE_SHARE * listed.persistence,
-            progress=stage(progress, done / sum(GENES), (done + genes) / sum(GENES)),
+            progress=stage(progress, search / len(SEARCHES), (search + 1) / len(SEARCHES)),
         )
-        formula = Formula(best.point, delays, scaling, limits)
-        estimates = formula.estimates(data, rows)
-        gained = [replace(formula, bias_gain=gain) for gain in _BIAS_GAINS]
-        errors = [other.biased_error(data, rows, estimates) for other in gained]
-        found[genes] = gained[int(np.argmin(errors))], best.error
+        gained = [Formula(best.point, delays, scaling, limits, gain) for gain in _BIAS_GAINS]
+        estimates = gained[0].estimates(data, rows)
+        found.append(gained[int(np.argmin([formula.biased_error(data, rows, estimates) for formula in gained]))])
     return found
 
 
-def _front(found: dict[int, tuple[Formula, float]]) -> dict[int, Formula]:
-    """The formulas that no shorter one matches on the assays that they were fitted to."""
-    front: dict[int, Formula] = {}
-    least = np.inf
-    for genes, (formula, error) in sorted(
-        found.items(), key=lambda item: (operations(item[1][0].expression), item[1][1])
-    ):
-        if error < 0.995 * least and formula.used:
-            front[genes], least = formula, error
+def _errors(formulas: list[Formula], data: Dataset, rows: Ints) -> list[float]:
+    return [formula.biased_error(data, rows, formula.estimates(data, rows)) for formula in formulas]
+
+
+def _front(found: list[Formula], holdout: Holdout) -> dict[int, Formula]:
+    """By search, the formulas that no shorter one matches on the earlier assays."""
+    errors, front, least = _errors(found, holdout.data, holdout.earlier), {}, np.inf
+    for search in sorted(range(len(found)), key=lambda search: (operations(found[search].expression), errors[search])):
+        if errors[search] < (1 - _WORTH_OFFERING) * least and found[search].used:
+            front[search], least = found[search], errors[search]
     if not front:
         raise UserError(
             "no formula of these tags explains the earlier assays better than their mean; "
@@ -165,18 +164,15 @@ def _front(found: dict[int, tuple[Formula, float]]) -> dict[int, Formula]:
     return front
 
 
-def _genes_enough(holdout: Holdout, seed: int, progress: Progress) -> int:
-    """Rehearses the whole search inside the earlier assays, so that the later ones need not pick the formula."""
+def _simplest_that_serves(holdout: Holdout, seed: int, progress: Progress) -> int:
+    """Rehearses the searches inside the earlier assays, so that the later ones need not pick the formula."""
     first, rest = np.split(holdout.earlier, [round((1 - LATER_SHARE) * len(holdout.earlier))])
     try:
-        found = _formulas(holdout, first, seed, progress)
+        errors = _errors(_formulas(holdout, first, seed, progress), holdout.data, rest)
     except UserError:
-        return GENES[0]
-    errors = {
-        genes: formula.biased_error(holdout.data, rest, formula.estimates(holdout.data, rest))
-        for genes, (formula, _) in found.items()
-    }
-    return min(genes for genes, error in errors.items() if error <= (1 + _WORTH_LENGTH) * min(errors.values()))
+        # No tag had moved by then.
+        return 0
+    return next(search for search, error in enumerate(errors) if error <= (1 + _WORTH_SUGGESTING) * min(errors))
 
 
 def _printable(scaling: Scaling) -> Scaling:

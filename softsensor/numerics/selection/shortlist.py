@@ -119,4 +119,4 @@ class _Fit:
         scores = np.square((factors.T * self._probes[0]) @ factors) / (np.square(factors.T) @ np.square(factors) + 1e-9)
         first, second = np.triu_indices(len(pool))
         best = np.argsort(-scores[first, second])[:_PAIRS_TRIED]
-        return pool[np.array([first[best], second[best]])]
+        return np.array([pool[first[best]], pool[second[best]]])

@@ -30,8 +30,10 @@ def _squared_error(residuals: Floats, penalty: Floats) -> Floats:
 def _negative_fitness(residuals: Floats, penalty: Floats) -> Floats:
     """-Σ (M - |error|)"""
     sizes = np.abs(residuals)
-    errors: Floats = (np.where(sizes > _PRECISION, sizes, 0).sum(axis=1) + _PRECISION) * penalty
-    return errors - _SELECTION_RANGE * residuals.shape[1]
+    # With no floor, an exact fit would pay nothing for its length.
+    total = np.where(sizes > _PRECISION, sizes, 0).sum(axis=1) + _PRECISION
+    errors: Floats = total * penalty - _SELECTION_RANGE * residuals.shape[1]
+    return errors
 
 
 @dataclass(frozen=True)
