@@ -11,8 +11,8 @@ from softsensor.adapters.files import vocabulary as words
 from softsensor.adapters.files.columns import candidates, fold, listing
 from softsensor.adapters.files.layout import Trace
 from softsensor.adapters.files.options import ReadOptions
+from softsensor.adapters.files.sources import naming
 from softsensor.adapters.files.summary import Summary
-from softsensor.adapters.files.table import naming
 from softsensor.adapters.files.timelines import report_line
 from softsensor.adapters.files.traces import read_traces, seconds, skip_untimed, values_and_unit
 from softsensor.core.records import LabResult
@@ -67,6 +67,8 @@ def _results(trace: Trace, options: ReadOptions, summary: Summary) -> Iterator[L
     skip_untimed(trace.line, trace.rows, int(np.isnan(drawn).sum()), options, summary)
     if not trace.line.has_clock:
         summary.note("the draws have no time of day, so they are taken to be at midnight")
+    if len(trace.lines) > 1:
+        summary.note(f"the draw time is {listing(trace.line.names)}")
     spelt, values = trace.column.words, values_and_unit(trace, summary)[0]
     reported = _report_times(trace, drawn, options, summary)
     codes, written = trace.column.codes[trace.rows], trace.column.values[trace.rows]
@@ -83,7 +85,7 @@ def _results(trace: Trace, options: ReadOptions, summary: Summary) -> Iterator[L
         elif math.isnan(written[row]):
             summary.skip("no result", example=word)
         elif math.isnan(value):
-            summary.skip("marked as bad, or in another unit", example=iso(drawn_at))
+            summary.skip("marked as bad, or with a remark or another unit", example=iso(drawn_at))
         elif reported_at < drawn_at:
             summary.skip("reported before it was drawn", example=iso(drawn_at))
         else:

@@ -18,7 +18,7 @@ BLANK, NUMBER, OTHER = 0, 1, 2
 _MOST_WORDS = 1_000_000
 _LARGEST = 1e30  # historians write the largest float where they have no value
 _NUMBER = re.compile(
-    r"(?P<sign>[-+(]?) ?(?P<digits>\d{1,3}(?:[ ']\d{3})+(?:[.,]\d+)?|[.,]?\d[\d.,]*)(?P<exponent>[eE][-+]?\d+)?"
+    r"(?P<sign>[-+(]?) ?[$€£¥]?(?P<digits>\d{1,3}(?:[ ']\d{3})+(?:[.,]\d+)?|[.,]?\d[\d.,]*)(?P<exponent>[eE][-+]?\d+)?"
     r"(?P<close>[-)]?) ?(?P<unit>.*)"
 )
 _EITHER = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
@@ -41,14 +41,18 @@ def _tidy(cell: str) -> str:
 
 
 def _match(cell: str) -> re.Match[str] | None:
+    """Any word after the number passes here. Its tag's other cells show whether it is a unit."""
     match = _NUMBER.fullmatch(_tidy(cell))
     if not match or (match["sign"] == "(") != (match["close"] == ")"):
         return None
-    return match if not match["unit"] or UNIT_OF_MEASURE.fullmatch(match["unit"]) else None
+    unit = match["unit"]
+    is_word = match.string.endswith(f" {unit}") and re.fullmatch(r"[^\W\d][\w/%°]{0,11}", unit)
+    return match if not unit or is_word or UNIT_OF_MEASURE.fullmatch(unit) else None
 
 
 def is_number(cell: str) -> bool:
-    return _match(cell) is not None
+    match = _match(cell)
+    return bool(match and (not match["unit"] or UNIT_OF_MEASURE.fullmatch(match["unit"])))
 
 
 class Marks:
@@ -57,6 +61,7 @@ class Marks:
     def __init__(self, cells: Iterable[str] = ()) -> None:
         self.decimal: set[str] = set()
         self.thousands: set[str] = set()
+        self.comma_likely = False  # semicolons stand between cells where the comma is the decimal mark
         self.has_hundreds = False  # such as 987, which has no need of a mark
         self.learn(cells)
 
@@ -103,12 +108,19 @@ class Column:
             values, codes = plain, np.full(len(cells), NUMBER, np.uint32)
         else:
             distinct, index = factorise(cells)
-            values, codes = (part[index] for part in self._mixed(distinct))
+            values, codes = self._mixed(distinct)
+            values, codes = values[index], codes[index]
         lost = ~(np.abs(values) < _LARGEST)
         values[lost] = np.nan
         codes[lost & (codes == NUMBER)] = self._place("NaN")
         self._values.frombytes(values.tobytes())
         self._codes.frombytes(codes.tobytes())
+
+    def take_units(self, units: "Column") -> None:
+        """As if each number had been written with the unit that its row gives in another column."""
+        places = [self._place(normalize("NFKC", word)) if word.strip("-") else NUMBER for word in units.words]
+        bare = self.codes == NUMBER
+        self.codes[bare] = np.array(places, np.uint32)[units.codes[bare]]
 
     def _plain(self, cells: Sequence[str]) -> Floats | None:
         """The quick way, for cells that are all bare numbers with the table's one decimal mark."""
@@ -171,6 +183,8 @@ class Column:
         if mark in table.thousands or (table.decimal == {other} and own.has_hundreds and other not in own.decimal):
             return True
         if table.decimal == {mark} or (mark == "." and (mark in table.decimal or other not in table.decimal)):
+            return False
+        if mark == "," and table.comma_likely and other not in table.decimal | own.decimal:
             return False
         raise UserError(
             f"{digits!r} in column {self.name!r} could be {digits.replace(mark, '.')} or {digits.replace(mark, '')}; "

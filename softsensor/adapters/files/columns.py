@@ -1,5 +1,6 @@
 """Finds the file's column for each name that the user wants."""
 
+import re
 from collections.abc import Iterable, Mapping
 from unicodedata import normalize
 
@@ -17,12 +18,13 @@ def listing(names: Iterable[str], most: int = 40) -> str:
 
 
 def candidates(name: str, available: Iterable[str]) -> list[str]:
-    """The columns that `name` may mean: exactly, in another letter case, or without a unit or description."""
+    """The columns that `name` may mean: exactly, in another letter case, or without its path, unit or `.PV`."""
     columns, wanted = list(available), fold(name)
+    dressed = re.compile(rf"(.*[\\|])?{re.escape(wanted)}( ?[(\[].*|, .*|[. ](pv|value))?")
     return (
         [column for column in columns if column == name]
         or [column for column in columns if fold(column) == wanted]
-        or [column for column in columns if fold(column).startswith((f"{wanted} (", f"{wanted} [", f"{wanted}, "))]
+        or [column for column in columns if dressed.fullmatch(fold(column))]
     )
 
 

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
-from itertools import accumulate
 from unicodedata import normalize
 
 from softsensor.adapters.files import vocabulary as words
@@ -41,7 +40,7 @@ def is_header(row: Row, chosen_time: str) -> bool:
         and not cells[0].startswith("#datatype")
         and any(names_time(cell, chosen_time) for cell in cells)
         and not any(is_time(cell) or is_numeric_date(cell) for cell in cells)
-        and not all(map(is_number, cells[1:] if cells[0] not in words.TIME else "x"))
+        and (cells[0] in words.TIME or not all(map(is_number, cells[1:])))
     )
 
 
@@ -78,7 +77,10 @@ def _is_unit_row(row: Row, time: int) -> bool:
 
 def _spread(row: Row, width: int) -> list[str]:
     """A merged cell holds its text only in its first column."""
-    return list(accumulate((_cell(row, at) for at in range(width)), lambda left, cell: cell or left))
+    cells = [""]
+    for at in range(width):
+        cells.append(_cell(row, at) or cells[-1])
+    return cells[1:]
 
 
 def _names(row: Row, above: Row, below: Row, time: int, width: int) -> list[str]:
@@ -103,7 +105,8 @@ def _title_tag(rows: list[Row]) -> str:
     stated = [
         pair[1].strip("\0 ") for pair in pairs if len(pair) == 2 and (pair[0] in words.TAG or pair[0] in words.NAME)
     ]
-    return stated[-1].split("\0")[0] if stated else ""
+    alone = [row[0] for row in map(filled, rows[-1:]) if len(row) == 1 and words.LIKE_A_TAG.fullmatch(row[0])]
+    return (stated or alone or [""])[-1].split("\0")[0]
 
 
 def find_header(rows: list[Row], chosen_time: str) -> Header | None:

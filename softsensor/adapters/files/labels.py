@@ -1,6 +1,5 @@
 """Finds the text columns that say whose each row is: its tag, analysis or sampling point."""
 
-import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -12,7 +11,6 @@ from softsensor.adapters.files.timelines import Timeline
 from softsensor.numerics.types import Ints
 
 Rows = Ints | slice
-_LIKE_A_TAG = re.compile(r"\S*[^\W\d]\S*[\d_.]\S*")
 
 
 def _fill_down(column: Column) -> None:
@@ -23,10 +21,10 @@ def _fill_down(column: Column) -> None:
 
 
 def _keys(columns: list[Column], rows: int) -> Ints:
-    """The same small number for rows that agree in all these columns, whatever the letter case."""
+    """One small number for rows that agree in these columns, but for letter case or a closing full stop."""
     keys = np.zeros(rows, np.intp)
     for column in columns:
-        folded = np.unique([word.casefold() for word in column.words], return_inverse=True)[1]
+        folded = np.unique([word.casefold().rstrip(".") for word in column.words], return_inverse=True)[1]
         keys = keys * len(folded) + folded[column.codes]
         keys = np.unique(keys, return_inverse=True)[1] if column is not columns[0] else keys
     return keys
@@ -58,7 +56,7 @@ def unnamed_tag(texts: list[Column], line: Timeline, is_long: bool) -> Column | 
                 return column
         elif is_long and not column.name:
             return column
-        elif is_long and len(names) > 1 and _repeats(column) and all(map(_LIKE_A_TAG.fullmatch, names)):
+        elif is_long and len(names) > 1 and _repeats(column) and all(map(words.LIKE_A_TAG.fullmatch, names)):
             kinds = (words.BOOKKEEPING, words.UNIT, words.SAMPLE_ID, words.PLACE, words.PRODUCT)
             if not any(column.name in kind for kind in kinds):
                 return column
@@ -79,6 +77,7 @@ def find_labels(texts: list[Column], tag: Column | None, line: Timeline, all_cou
             all_count
             or name in words.PLACE
             or name in words.TAG
+            or (name in words.IDENTIFIER and name.lower() != "id" and _repeats(column))
             or (name in words.SAMPLE and _repeats(column) and not column.words[-1].isdigit())
             or (name in words.PRODUCT and _takes_turns(column, line))
         ):
@@ -97,7 +96,7 @@ def labelled_rows(labels: list[Column], rows: int) -> Iterator[tuple[list[str], 
         return
     keys = _keys(labels, rows)
     counts = np.bincount(keys)
-    limits.refuse_past(limits.TAGS, np.count_nonzero(counts), "tags")
+    limits.refuse_past(limits.TAGS, int(np.count_nonzero(counts)), "tags")
     spelt = [column.words for column in labels]
     for group in np.split(np.argsort(keys, kind="stable"), np.cumsum(counts[counts > 0])[:-1]):
         yield [texts[column.codes[group[0]]] for texts, column in zip(spelt, labels, strict=True)], group

@@ -50,17 +50,25 @@ def _holds_values(column: Column) -> bool:
 
 
 def _is_bookkeeping(column: Column) -> bool:
-    kinds = (words.BOOKKEEPING, words.TIME, words.HOUR, words.SAMPLE_ID)
-    may_count = not column.name or column.name in words.SAMPLE
-    counts_rows = may_count and len(column.values) > 1 and bool((np.diff(column.values) == 1).all())
-    return counts_rows or (bool(column.name) and any(column.name in kind for kind in kinds))
+    """`NO` and `Index` may be measurements, which their numbers then show."""
+    name, values = column.name, column.values
+    if name in words.TIME or name in words.SAMPLE_ID:
+        return True
+    if not name or name == "NO" or name in words.SAMPLE:
+        return len(values) > 1 and bool((np.diff(values) == 1).all())
+    return (name in words.BOOKKEEPING or name in words.HOUR) and not (values % 1 > 0).any()
 
 
 def _column_names(table: Table, lines: dict[int, Timeline]) -> dict[int, str]:
     names: dict[int, str] = {}
     seen: Counter[str] = Counter()
+    paired = {line.place for line in lines.values()}
     for at, line in lines.items():
         name = re.sub(r"[ ._]ValueY$", "", table.header.names[at])
+        # Long exports pasted side by side each have a tag column of their own.
+        beside = [table.columns[left] for left in (at - 1, at - 2) if left in table.columns and left not in lines]
+        if beside and len(paired) > 1 and name in words.VALUE and len(tags := beside[0].word_counts()) == 1:
+            name = next(iter(tags))
         if not name and not line.is_called(words.TIME, words.MENTIONS_TIME) and line.place == at - 1:
             name = line.names[0]
         if not name and len(lines) > 1:
@@ -79,6 +87,11 @@ def _trace_name(column: str, label: list[str], by_tag: bool, is_only_column: boo
     return f"{first} ({', '.join(filter(None, rest))})" if any(rest) else first
 
 
+def _tag_merit(column: Column) -> tuple[bool, bool, bool]:
+    last = column.words[-1]
+    return last not in words.VALUE, column.name == "_field", not last.isdigit()
+
+
 def _roles(columns: dict[int, Column], options: ReadOptions) -> tuple[list[int], list[Column], Column | None]:
     """The places of the values, the text columns, and the one of these that is headed as the tag."""
     numeric = {at: column for at, column in columns.items() if _holds_values(column)}
@@ -90,7 +103,9 @@ def _roles(columns: dict[int, Column], options: ReadOptions) -> tuple[list[int],
     if stated and (tags or _named(texts, words.NAME) or columns[stated[0]].name not in words.VALUE):
         values = stated
     # A name is better than a number, and `Component` is finer than `Analysis`, which comes before it.
-    tag = max(reversed(tags), key=lambda column: not column.words[-1].isdigit(), default=None)
+    # InfluxDB's field is the tag, unless it is merely `value`.
+    tags = [*(column for column in texts.values() if column.name == "_measurement" and stated), *tags]
+    tag = max(reversed(tags), key=_tag_merit, default=None)
     return values, [column for at, column in texts.items() if at not in values], tag
 
 
@@ -101,7 +116,7 @@ def traces(table: Table, order: str, options: ReadOptions, summary: Summary) -> 
     columns = {
         at: column
         for at, column in table.columns.items()
-        if at not in flags and column.codes.any() and not (is_influx and column.name in ("result", "table", ""))
+        if at not in flags and column.codes.any() and not (is_influx and column.name in ("table", ""))
     }
     values, texts, tag = _roles(columns, options)
     if not lines or not values:
@@ -109,6 +124,8 @@ def traces(table: Table, order: str, options: ReadOptions, summary: Summary) -> 
     line_of = value_lines(lines, values, options)
     names, line, single = _column_names(table, line_of), line_of[values[0]], len(values) == 1
     is_long = single and (not names[values[0]] or names[values[0]] in words.VALUE)
+    if len({line.place for line in line_of.values()}) > 1:
+        texts, tag = [], None
     if single and not tag:
         before = [column for at, column in columns.items() if column in texts and (column.name or at < values[0])]
         tag = unnamed_tag(before, line, is_long)
@@ -122,6 +139,8 @@ def traces(table: Table, order: str, options: ReadOptions, summary: Summary) -> 
     ):
         tag = labels[0]
     units = [columns[at] for at in _named(columns, words.UNIT) if single]
+    for column in units[:1]:
+        columns[values[0]].take_units(column)
     used = [*labels, *units, *(columns[at] for at in values)]
     if left_out := [column.name for column in columns.values() if column.name and column not in used]:
         summary.note(f"columns that are not read as values: {listing(left_out)}")
@@ -133,6 +152,6 @@ def traces(table: Table, order: str, options: ReadOptions, summary: Summary) -> 
         for at in values:
             name = _trace_name(names[at], label, tag is not None, single)
             name = (is_long and not label and table.header.title_tag) or name
-            unit = units[0].words[units[0].codes[rows].max()] if units else table.header.units[at]
+            unit = table.header.units[at]
             found.append(Trace(name, bool(label), unit, table, columns[at], rows, bad.get(at), line_of[at], lines))
     return found

@@ -1,28 +1,28 @@
 """Finds the columns that vouch for values, and reads their codes."""
 
+import re
+
 import numpy as np
 
 from softsensor.adapters.files import vocabulary as words
-from softsensor.adapters.files.cells import BLANK, Column
+from softsensor.adapters.files.cells import Column
 from softsensor.adapters.files.columns import fold
 from softsensor.adapters.files.summary import Summary
 from softsensor.numerics.types import Bools, Floats
 
 _DA_GOOD = (128, 192)  # OPC DA and WinCC; the low bits add detail
 _UA_UNCERTAIN = 0x4000_0000
+_INITIAL_VALUE = 133  # Wonderware's mark on a good first row
+_HEXADECIMAL = re.compile(r"0x[\da-f]{1,8}|\d[a-f]|[a-f]\d", re.I)
 
 
 def _codes(column: Column) -> Floats:
-    """Numeric codes, with hexadecimal ones such as 0xC0."""
-    hexadecimal = [_hexadecimal(word) for word in column.words]
-    return np.where(np.isnan(column.values), np.array(hexadecimal)[column.codes], column.values)
-
-
-def _hexadecimal(word: str) -> float:
-    try:
-        return int(word[:18], 16) if word.lower().startswith("0x") else np.nan
-    except ValueError:
-        return np.nan
+    """Numeric codes. Beside hexadecimal ones with no prefix, such as 4C, a plain 80 is hexadecimal too."""
+    spelt = np.array([int(word, 16) if _HEXADECIMAL.fullmatch(word) else np.nan for word in column.words])
+    plain = column.values
+    if any(_HEXADECIMAL.fullmatch(word) and "x" not in word.lower() for word in column.words):
+        plain = plain // 10 * 16 + plain % 10
+    return np.where(np.isnan(spelt)[column.codes], plain, spelt[column.codes])
 
 
 def _bad_codes(column: Column, surely_quality: bool, summary: Summary) -> Bools | None:
@@ -31,34 +31,36 @@ def _bad_codes(column: Column, surely_quality: bool, summary: Summary) -> Bools 
     distinct, counts = np.unique(codes[stated], return_counts=True)
     if len(distinct) > 30 or (distinct % 1).any():
         return None
-    if column.name in words.TRUE_IF_GOOD and not np.isin(distinct, _DA_GOOD).any():
-        return stated & (codes != 1)
-    if column.name in words.TRUE_IF_BAD:
-        return stated & (codes != 0)
-    if np.isin(distinct, _DA_GOOD).any():
-        return stated & ((codes % 256 < 128) | (codes >= _UA_UNCERTAIN))
-    if (np.abs(distinct) >= _UA_UNCERTAIN).any():
-        return (codes >= _UA_UNCERTAIN) | (codes < 0)
-    if not surely_quality:
+    is_flag = (np.abs(distinct) <= 2).all()
+    good: Bools
+    if is_flag and (column.name in words.TRUE_IF_GOOD or column.name in words.TRUE_IF_BAD):
+        good = np.isin(codes, (1, -1) if column.name in words.TRUE_IF_GOOD else 0)
+    elif np.isin(distinct, _DA_GOOD).any() and (surely_quality or (distinct % 4 == 0).mean() > 0.6):
+        good = (codes % 256 >= 128) & (codes < _UA_UNCERTAIN)
+    elif (np.abs(distinct) >= _UA_UNCERTAIN).any():
+        good = (codes >= 0) & (codes < _UA_UNCERTAIN)
+    elif not surely_quality:
         return None
-    if len(distinct) < 2:
-        return np.zeros(len(codes), bool)
-    # Systems disagree on whether 0 is good, but a plant's values are mostly good.
-    usual = 100 if 100 in distinct else distinct[counts.argmax()]
-    summary.note(f"{usual:g} in column {column.name!r} is taken to mean good, and its other codes bad")
-    return np.asarray(stated & (codes != usual))
+    elif len(distinct) < 2:
+        good = stated
+    else:
+        # Systems disagree on whether 0 is good, but a plant's values are mostly good.
+        usual = 100 if 100 in distinct else distinct[counts.argmax()]
+        summary.note(f"{usual:g} in column {column.name!r} is taken to mean good, and its other codes bad")
+        good = np.isin(codes, (usual, _INITIAL_VALUE))
+    return stated & ~good
 
 
 def _bad_rows(column: Column, surely_quality: bool, summary: Summary) -> Bools | None:
     """None if the column is a measurement after all, such as a product's quality or a pump's status."""
     by_code = _bad_codes(column, surely_quality, summary)
-    stated = [word for word in column.word_counts() if np.isnan(_hexadecimal(word))]
+    stated = [word for word in column.word_counts() if not _HEXADECIMAL.fullmatch(word)]
     if not stated or (by_code is None and not np.isnan(column.values).all()):
         return by_code
     # Beside a historian's `Good`, every other word is a fault. A lab's `Fail` only means off specification.
     historian = any(fold(word).startswith("good") for word in stated)
     bad = {word for word in stated if word in words.BAD or (historian and word not in words.GOOD)}
-    by_word = np.array([word in bad for word in column.words])[column.codes] & (column.codes != BLANK)
+    by_word: Bools = np.array([word in bad for word in column.words])[column.codes]
     return by_word if by_code is None else by_word | by_code
 
 

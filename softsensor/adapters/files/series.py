@@ -12,7 +12,7 @@ from softsensor.adapters.files.columns import candidates, listing
 from softsensor.adapters.files.dates import date_order, wall_ms
 from softsensor.adapters.files.header import filled
 from softsensor.adapters.files.options import ReadOptions
-from softsensor.adapters.files.table import naming, row_sources
+from softsensor.adapters.files.sources import naming, sources
 from softsensor.adapters.files.text_file import Row
 from softsensor.adapters.files.timestamps import is_time, read_stamps
 from softsensor.adapters.files.zones import newest_first
@@ -20,10 +20,16 @@ from softsensor.errors import UserError
 from softsensor.numerics.types import Floats
 
 
+def _is_one_number(row: Row) -> bool:
+    return len(row) == 1 or (len(row) == 2 and row[0].lstrip("-").isdigit() and row[1].isdigit())
+
+
 def _header_and_data(path: Path, options: ReadOptions) -> tuple[Row, list[Row]]:
-    for _, source in row_sources(path, options, None):
-        rows = list(islice(filter(filled, source), limits.SERIES_ROWS + 1))
+    for source in sources(path, options):
+        rows = list(islice(filter(filled, source.rows), limits.SERIES_ROWS + 1))
         limits.refuse_past(limits.SERIES_ROWS, len(rows), "rows in a series")
+        if source.separator == "," and rows and len(rows[0]) == 1 and all(map(_is_one_number, rows[1:])):
+            rows = [[",".join(row)] for row in rows]  # one column with decimal commas
         numeric = [number for number, row in enumerate(rows) if any(map(is_number, row))]
         if numeric:
             data = [row for row in rows[numeric[0] : numeric[-1] + 1] if row[0].strip() not in words.TOTAL]

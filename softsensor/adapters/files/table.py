@@ -2,7 +2,6 @@
 
 from collections import deque
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import chain, compress, islice
 from pathlib import Path
@@ -15,8 +14,9 @@ from softsensor.adapters.files.cells import Column, Marks, is_number
 from softsensor.adapters.files.columns import fold
 from softsensor.adapters.files.header import Header, filled, find_header, is_header, names_time
 from softsensor.adapters.files.options import ReadOptions
+from softsensor.adapters.files.sources import naming, sources
 from softsensor.adapters.files.summary import Summary
-from softsensor.adapters.files.text_file import Row, text_rows
+from softsensor.adapters.files.text_file import Row, Source
 from softsensor.adapters.files.timestamps import (
     NO_CLOCK,
     NO_DATE,
@@ -26,7 +26,6 @@ from softsensor.adapters.files.timestamps import (
     is_time,
     read_stamps,
 )
-from softsensor.adapters.files.workbook import is_workbook, sheets
 from softsensor.errors import UserError
 
 _HEAD_ROWS = 200
@@ -48,55 +47,35 @@ class Table:
         return np.frombuffer(self.times[column], STAMP)
 
 
-@contextmanager
-def naming(path: Path) -> Iterator[None]:
-    """Says which file an error is about."""
-    try:
-        yield
-    except UserError as error:
-        raise UserError(f"{path.name}: {error}") from None
-    except OSError as error:
-        raise UserError(f"{path}: {error.strerror or error}; check the path and its permissions") from None
-
-
-def row_sources(path: Path, options: ReadOptions, held_back: list[str] | None) -> Iterator[tuple[str, Iterator[Row]]]:
-    """The rows of each sheet, by its name. A text file has one, with no name."""
-    if path.exists() and not path.is_file():
-        raise UserError("not a file; name the files themselves")
-    if is_workbook(path):
-        yield from sheets(path, options.sheet)
-    else:
-        yield "", text_rows(path, options.encoding, held_back)
-
-
 def _holds_times(name: str, cells: list[str], options: ReadOptions) -> bool:
     cells = [cell for cell in cells if cell not in words.NO_VALUE]
-    chosen = bool(name) and fold(name) in (fold(options.time_column), fold(options.reported_column))
-    if name in words.SAMPLE_ID or not cells:
-        return chosen or (name in words.MENTIONS_TIME and name in words.REPORTED) or name in words.TIME
-    if chosen or 2 * sum(map(is_time, cells)) > len(cells):
+    if name and fold(name) in (fold(options.time_column), fold(options.reported_column)):
         return True
-    if name in words.TIME or (name in words.MENTIONS_TIME and (name in words.DRAWN or name in words.REPORTED)):
-        return any(map(is_numeric_date, cells)) or all(cell.startswith(("0.", "0,")) or cell == "0" for cell in cells)
-    return False
+    named = name in words.TIME or (name in words.MENTIONS_TIME and (name in words.DRAWN or name in words.REPORTED))
+    if named:
+        day_shares = all(cell.startswith(("0.", "0,")) or cell == "0" for cell in cells)
+        return day_shares or any(is_time(cell) or is_numeric_date(cell) for cell in cells)
+    return name not in words.SAMPLE_ID and 2 * sum(map(is_time, cells)) > len(cells)
 
 
 def _holds_labels(name: str, cells: list[str], names: list[str], options: ReadOptions) -> bool:
     """Labels stay as they are written, even if they are digits. A measurement may be called `Sensor` too."""
     if name in words.SAMPLE_ID or (options.tag_column and fold(name) == fold(options.tag_column)):
         return True
+    if "_value" in names:  # InfluxDB's other columns are all labels
+        return name != "_value"
     digits = all(map(str.isdigit, cells))
-    if name in words.SAMPLE and digits:
+    if digits and (name in words.SAMPLE or (name in words.IDENTIFIER and len(set(cells)) < len(cells))):
         return True
-    is_long = any(other in words.VALUE for other in names)
     if any(name in kind for kind in (words.TAG, words.NAME, words.PLACE, words.UNIT)):
+        is_long = any(other in words.VALUE for other in names)
         return (is_long and digits) or not all(is_number(cell) or cell in words.NO_VALUE for cell in cells)
-    return is_long and digits and fold(name) == "id" and len(set(cells)) < len(cells)
+    return False
 
 
-def _empty_table(path: Path, sheet: str, header: Header, sample: list[Row], options: ReadOptions) -> Table:
+def _empty_table(path: Path, source: Source, header: Header, sample: list[Row], options: ReadOptions) -> Table:
     limits.refuse_past(limits.COLUMNS, len(filled(header.names)), "columns")
-    table, names = Table(path, sheet, header), header.names
+    table, names = Table(path, source.sheet, header), header.names
     cells = [filled([row[at] for row in sample if at < len(row)]) for at in range(len(names))]
     times = [at for at, name in enumerate(names) if _holds_times(name, cells[at][:30], options)]
     if not any(cells[at] for at in times):
@@ -105,6 +84,7 @@ def _empty_table(path: Path, sheet: str, header: Header, sample: list[Row], opti
     table.times = {at: bytearray() for at in times}
     others = [at for at in range(len(names)) if at not in times]
     marks = Marks(cell for at in others for cell in cells[at])
+    marks.comma_likely = source.separator == ";"
     for at in others:
         is_label = _holds_labels(names[at], cells[at], names, options)
         table.columns[at] = Column(names[at], is_label, marks, options.decimal_comma)
@@ -125,8 +105,8 @@ class TableReader:
         self._had_header = False
         held_back: list[str] = []
         with naming(path):
-            sources = row_sources(path, self._options, held_back if self._growing else None)
-            tables = [table for sheet, rows in sources for table in self._tables(path, sheet, rows)]
+            opened = sources(path, self._options, held_back if self._growing else None)
+            tables = [table for source in opened for table in self._tables(path, source)]
             self._summary.skip("the last line may not be finished", len(filled(held_back)))
             if not tables and not self._had_header and not self._growing:
                 raise UserError(
@@ -141,20 +121,22 @@ class TableReader:
         taken.extend(islice(rows, count - len(taken)))
         return taken
 
-    def _tables(self, path: Path, sheet: str, rows: Iterator[Row]) -> Iterator[Table]:
+    def _tables(self, path: Path, source: Source) -> Iterator[Table]:
         self._waiting.clear()
-        rows, chosen = filter(any, rows), self._options.time_column
+        rows, chosen = filter(any, source.rows), self._options.time_column
         while head := self._take(rows, 1):
-            head += self._take(rows, max(20, min(_HEAD_ROWS, _CHUNK_CELLS // len(head[0]))))
-            header = find_header(head, chosen)
+            count = max(20, min(_HEAD_ROWS, _CHUNK_CELLS // len(head[0])))
+            head += self._take(rows, count)
+            if not (header := find_header(head, chosen)):
+                head += self._take(rows, 10 * count)
+                header = find_header(head, chosen)
             if header is None:
                 self._had_header |= is_header(head[-1], chosen)
-                if sheet:
-                    self._summary.note(f"sheet {sheet!r} has no column of dates, and is left out")
+                self._summary.skip("in a sheet or table with no dates", len(head) + sum(1 for _ in rows), source.sheet)
                 return
             data = head[header.start :]
             sample = data[: next((at for at, row in enumerate(data) if self._starts_table(row, header)), None)]
-            table = _empty_table(path, sheet, header, sample, self._options)
+            table = _empty_table(path, source, header, sample, self._options)
             self._waiting.extendleft(reversed(data))
             size = _HEAD_ROWS
             while (chunk := self._take(rows, size)) and self._extend(table, chunk):

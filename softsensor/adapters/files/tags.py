@@ -13,7 +13,7 @@ from softsensor.adapters.files.columns import listing
 from softsensor.adapters.files.layout import Trace
 from softsensor.adapters.files.options import ReadOptions
 from softsensor.adapters.files.summary import Summary
-from softsensor.adapters.files.traces import read_traces, seconds, skip_untimed, values_and_unit
+from softsensor.adapters.files.traces import read_traces, same_unit, seconds, skip_untimed, values_and_unit
 from softsensor.adapters.files.zones import newest_first
 from softsensor.core.readings import TagSeries
 from softsensor.errors import UserError
@@ -44,6 +44,19 @@ def _pieces(traces: list[Trace], options: ReadOptions, summary: Summary) -> Iter
     summary.skip("no value", int((read & ~stated).sum()))
     lost = np.flatnonzero(stated & ~used)
     skip_untimed(traces[0].line, lost, len(lost), options, summary)
+
+
+def _is_several_tags(piece: TagSeries) -> bool:
+    """Most times come up more than once, and their values are far apart but each close to one of the next time's."""
+    if (piece.times[1:] > piece.times[:-1]).all():
+        return False
+    order = np.argsort(piece.times, kind="stable")
+    values, again = piece.values[order], np.diff(piece.times[order]) == 0
+    if again.mean() < 0.4 or (~again).sum() < 2:
+        return False
+    turn = max(2, round(len(values) / ((~again).sum() + 1)))
+    within, between = np.abs(np.diff(values))[again], np.abs(values[turn:] - values[:-turn])
+    return bool(np.nansum(within) / len(within) > 2 * np.nansum(between) / len(between))
 
 
 def _merged(pieces: list[TagSeries], repeats: Counter[str]) -> TagSeries:
@@ -79,14 +92,21 @@ def merge_tags(
                 anonymous = not trace.name or (trace.name in words.VALUE and len(files) > 1 and len(traces) == 1)
                 name = path.stem if anonymous else trace.name
                 name = name if cases[name.casefold()] > 1 else spellings.setdefault(name.casefold(), name)
+                if _is_several_tags(piece):
+                    raise UserError(
+                        f"{path.name}: {name!r} has several unlike values at each time; "
+                        "name the column that tells them apart with --tag-column, or export it too"
+                    )
                 pieces[name].append(piece)
-                if unit and units.setdefault(name, unit).casefold() != unit.casefold():
-                    summary.note(f"{name} is in {units[name]} in one table and in {unit} in another")
+                if unit and not same_unit(units.setdefault(name, unit), unit):
+                    raise UserError(
+                        f"{path.name}: {name!r} is in {unit} here but in {units[name]} before; export it in one unit"
+                    )
         files[path] = []  # frees the memory
     if not pieces:
         reasons = "".join(f" ({count:,} rows: {reason})" for reason, count in summary.skipped.items())
         raise UserError(
-            f"{listing(path.name for path in files)}: no rows of data{reasons}; export a period that has some"
+            f"{', '.join(path.name for path in files)}: no rows of data{reasons}; export a period that has some"
         )
     repeats: Counter[str] = Counter()
     series = {name: _merged(pieces.pop(name), repeats) for name in list(pieces)}

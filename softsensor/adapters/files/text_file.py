@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -13,7 +14,6 @@ from charset_normalizer import from_bytes
 
 from softsensor.adapters.files import limits
 from softsensor.adapters.files.timestamps import is_date, is_numeric_date
-from softsensor.errors import UserError
 
 Row = list[str]
 
@@ -24,12 +24,24 @@ _ENCODINGS = ["utf_8", "cp1251", "gb18030", "cp1252"]
 _SEPARATORS = "\t;|, "
 
 
+@dataclass(frozen=True)
+class Source:
+    rows: Iterator[Row]
+    sheet: str = ""
+    separator: str = ""
+
+
+def _is_wide(block: bytes) -> bool:
+    """UTF-16 has a zero byte in each digit. A stray one, or the run that a power cut leaves, is something else."""
+    return 10 * block.strip(b"\0")[:4000].count(0) > len(block[:4000])
+
+
 def _encoding(path: Path) -> str:
     """Judged on the lines that are not plain ASCII, as a mass of digits hides them."""
     with path.open("rb") as file:
         blocks = iter(lambda: file.read(_BLOCK) + file.readline(_BLOCK), b"")
-        sample = next((block for block in blocks if not block.isascii() or b"\0" in block[:100]), b"")
-    if b"\0" in sample[:400]:
+        sample = next((block for block in blocks if not block.isascii() or _is_wide(block)), b"")
+    if _is_wide(sample):
         known, sample = _WIDE_ENCODINGS, sample[: min(len(sample), 4000) // 4 * 4]
     else:
         known, sample = _ENCODINGS, b"\n".join([line for line in sample.splitlines() if not line.isascii()][:50])
@@ -57,28 +69,26 @@ def _separator(lines: list[str]) -> str:
     return max(_SEPARATORS, key=merit)
 
 
-def _blocks_of_lines(file: io.TextIOBase, held_back: list[str] | None) -> Iterator[list[str]]:
-    for block in iter(partial(file.read, _BLOCK), ""):
-        rest = file.readline(limits.LINE_CHARACTERS + 1)
-        limits.refuse_past(limits.LINE_CHARACTERS, len(rest), "characters in a line")
-        lines = io.StringIO((block + rest).replace("\0", "").replace("\ufeff", "").replace("\x1a", "")).readlines()
-        if held_back is not None and lines and not lines[-1].endswith("\n"):
-            held_back.append(lines.pop())
-        yield lines
+def _blocks_of_lines(path: Path, encoding: str, held_back: list[str] | None) -> Iterator[list[str]]:
+    with path.open(encoding=encoding, errors="replace") as file:
+        for block in iter(partial(file.read, _BLOCK), ""):
+            rest = file.readline(limits.LINE_CHARACTERS + 1)
+            limits.refuse_past(limits.LINE_CHARACTERS, len(rest), "characters in a line")
+            lines = io.StringIO((block + rest).replace("\0", "").replace("\ufeff", "").replace("\x1a", "")).readlines()
+            if held_back is not None and lines and not lines[-1].endswith("\n"):
+                held_back.append(lines.pop())
+                yield lines
+                return  # whatever comes now is the rest of that line
+            yield lines
 
 
-def text_rows(path: Path, encoding: str, held_back: list[str] | None) -> Iterator[Row]:
+def text_source(path: Path, encoding: str, held_back: list[str] | None) -> Source:
     """A last line with no line end goes to `held_back`, if that is given, in place of the rows."""
-    limits.refuse_past(limits.TEXT_BYTES, path.stat().st_size, "bytes")
-    with path.open(encoding=encoding or _encoding(path), errors="replace") as file:
-        blocks = _blocks_of_lines(file, held_back)
-        head = next(blocks, [])
-        separator = _separator(head[:300])
-        per_byte = sum(line.count(separator) + 1 for line in head) / min(max(path.stat().st_size, 1), 2 * _BLOCK)
-        limits.refuse_past(limits.CELLS, per_byte * path.stat().st_size, "cells")  # a low estimate
-        try:
-            yield from _split(chain(head, chain.from_iterable(blocks)), separator, strict=True)
-        except csv.Error as error:
-            raise UserError(
-                f"a quotation mark is out of place, or this is not a table ({error}); mend it, or save it again as CSV"
-            ) from None
+    size = path.stat().st_size
+    limits.refuse_past(limits.TEXT_BYTES, size, "bytes")
+    blocks = _blocks_of_lines(path, encoding or _encoding(path), held_back)
+    head = next(blocks, [])
+    separator = _separator(head[:150] + head[150:][-150:])
+    low_estimate = sum(line.count(separator) + 1 for line in head) * size / (2 * _BLOCK + 2 * len("".join(head[-1:])))
+    limits.refuse_past(limits.CELLS, low_estimate, "cells")
+    return Source(_split(chain(head, chain.from_iterable(blocks)), separator, strict=True), separator=separator)

@@ -72,6 +72,8 @@ def timelines(table: Table, order: str, summary: Summary) -> list[Timeline]:
             summary.note(
                 f"{table.path.name}: a spreadsheet had swapped day and month up to the 12th; they are put back"
             )
+        if ((stamps[at]["date"] == NO_DATE) & (stamps[at]["clock"] != NO_CLOCK)).mean() > 0.3:
+            stamps[at] = join(stamps[at], stamps[at])  # a date on a row of its own, above its times of day
         bare = not (stamps[at]["clock"] > 0).any()
         near = min(clocks, key=lambda other: (abs(other - at), other < at), default=None) if bare else None
         if near is None:

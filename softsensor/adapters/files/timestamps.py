@@ -23,14 +23,17 @@ NO_DATE, NO_CLOCK, NO_OFFSET = 0, -1, 9999
 DAY_MS = 86_400_000
 
 _MONTHS = (
-    "jan|янв|ene|gen", "feb|фев|fév|fev", "mar|мар|mär|mrz", "apr|апр|abr|avr", "may|ма[йя]|mai|mag|mei", "jun|июн|juin|giu",
-    "jul|июл|juil|lug", "aug|авг|ago|aoû", "sep|сен|set", "oct|окт|okt|out|ott", "nov|ноя", "dec|дек|dez|dic|déc",
+    "jan|янв|ene|gen", "feb|фев|fév|fev", "mar|мар|mär|mrz", "apr|апр|abr|avr", "may|ма[йя]|mai|mag|mei",
+    "jun|июн|juin|giu", "jul|июл|juil|lug", "aug|авг|ago|aoû", "sep|сен|set", "oct|окт|okt|out|ott",
+    "nov|ноя", "dec|дек|dez|dic|déc",
 )  # fmt: skip
 _ZONE_HOURS = {
-    "z": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1, "bst": 1, "cet": 1, "cest": 2, "mez": 1, "mesz": 2, "eet": 2, "eest": 3,
-    "msk": 3, "мск": 3, "jst": 9, "est": -5, "edt": -4, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7,
+    "z": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1, "bst": 1, "cet": 1, "cest": 2, "mez": 1, "mesz": 2,
+    "eet": 2, "eest": 3, "msk": 3, "мск": 3, "jst": 9, "est": -5, "edt": -4,
+    "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7,
 }  # fmt: skip
 _NAME = rf"(?P<name>(?:{'|'.join(_MONTHS)})[^\W\d_]*)\.?"
+_PLANT_ZONES = ("cst", "ist")  # each names several zones, so the plant's own must say which
 _DATES = [
     re.compile(rf"(?<![0:]){pattern}")
     for pattern in (
@@ -47,7 +50,8 @@ _DATES = [
 _SECONDS = r"(?P<second>00?)秒?(?:[.,:](?P<fraction>0{1,3})0*)?"
 _CLOCK = re.compile(rf"(?P<hour>00?)(?:[:时点]|(?<=00)-|-(?=00$))(?P<minute>00?)(?:[:分-](?:{_SECONDS})?)?")
 _CLOCK_AFTER_DATE = re.compile(
-    rf"(?P<hour>00?)(?:[:.h时点-]?(?P<minute>00|(?<=:)0)(?:[:.分]?{_SECONDS}|-(?P<dashed>00)(?![:0])|分)?|[时点]|(?= ?[ap]m))"
+    rf"(?P<hour>00?)(?:[:.h时点-]?(?P<minute>00|(?<=:)0)"
+    rf"(?:[:.分]?{_SECONDS}|-(?P<dashed>00)(?![:0])|分)?|[时点]|(?= ?[ap]m))"
 )
 _OFFSET = re.compile(r"(?:utc|gmt)? ?(?P<sign>[-+])(?P<hours>00?)(?::?(?P<minutes>00))?(?: ?\(.*\)| [a-z]{3,4})?")
 _HALF_DAY = re.compile(r"(?<![a-z])(?P<am>a\.? ?m\b\.?|上午)|(?<![a-z])p\.? ?m\b\.?|下午")
@@ -85,14 +89,14 @@ def _shape(text: str) -> _Shape | None:
     half_day = take(_HALF_DAY.search(text))
     offset = take(_OFFSET.search(text, clock.end())) if clock and (date or "second" in spans) else None
     rest = _FILLER.sub("", text)
-    if not (date or clock) or (rest and rest not in _ZONE_HOURS):
+    if not (date or clock) or rest not in ("", *_ZONE_HOURS, *_PLANT_ZONES):
         return None
     name = (date and date.groupdict().get("name")) or ""
     return _Shape(
         spans,
         month=next((number for number, names in enumerate(_MONTHS, 1) if re.match(names, name)), 0),
         half_day=None if not half_day else 0 if half_day["am"] else 12,
-        zone=_ZONE_HOURS[rest] * 60 if rest else NO_OFFSET,
+        zone=_ZONE_HOURS[rest] * 60 if rest in _ZONE_HOURS else NO_OFFSET,
         sign=0 if not offset else 1 if offset["sign"] == "+" else -1,
         dotted=bool(date and date.groupdict().get("mark") == "."),
     )

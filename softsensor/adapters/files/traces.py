@@ -1,5 +1,6 @@
 """From files to traces, and from a trace to times and values. Tag files and lab files share all of this."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from itertools import pairwise
@@ -10,12 +11,14 @@ import numpy as np
 
 from softsensor.adapters.files import vocabulary as words
 from softsensor.adapters.files.cells import NUMBER
+from softsensor.adapters.files.columns import fold
 from softsensor.adapters.files.dates import date_order
 from softsensor.adapters.files.labels import Rows
 from softsensor.adapters.files.layout import Trace, traces
 from softsensor.adapters.files.options import ReadOptions
+from softsensor.adapters.files.sources import naming
 from softsensor.adapters.files.summary import Summary
-from softsensor.adapters.files.table import Table, TableReader, naming
+from softsensor.adapters.files.table import Table, TableReader
 from softsensor.adapters.files.timelines import Timeline
 from softsensor.adapters.files.zones import utc_seconds
 from softsensor.errors import UserError
@@ -86,9 +89,19 @@ def skip_untimed(line: Timeline, rows: Rows, untimed: int, options: ReadOptions,
     summary.skip(f"the clocks in {options.timezone} jumped over this time; check the time zone", untimed - unreadable)
 
 
-def _scale(unit: str, to: str, units: Iterable[str]) -> float:
+def same_unit(one: str, other: str) -> bool:
+    """Whether they differ only in spelling, as `degC` and `℃` do."""
+    spelling = r"deg(rees?)?|[°º .]|(wt|w/w|mass|масс)(?=.*%)|(?<=%) ?(wt|w/w|mass|масс)|(?<=/h)r"
+    return re.sub(spelling, "", fold(one)) == re.sub(spelling, "", fold(other))
+
+
+def _is_short_scale(units: set[str]) -> bool:
+    return len(units) > 1 and units <= set(_SHORT_SCALE)
+
+
+def _scale(unit: str, to: str, units: set[str]) -> float:
     """NaN if the units differ by more than a prefix."""
-    if len(set(units)) > 1 and set(units) <= set(_SHORT_SCALE):
+    if _is_short_scale(units):
         return _SHORT_SCALE[unit]
     ratios = (
         own / other
@@ -96,7 +109,7 @@ def _scale(unit: str, to: str, units: Iterable[str]) -> float:
         for target, other in _PREFIXES.items()
         if unit.startswith(prefix) and unit != prefix and to == target + unit[len(prefix) :] and unit[-1] not in "23"
     )
-    return 1.0 if unit in (to, "") else next(ratios, np.nan)
+    return next(ratios, 1.0 if not unit or same_unit(unit, to) else np.nan)
 
 
 def values_and_unit(trace: Trace, summary: Summary) -> tuple[Floats, str]:
@@ -106,11 +119,14 @@ def values_and_unit(trace: Trace, summary: Summary) -> tuple[Floats, str]:
     if (codes[numbers] != NUMBER).any():
         spelt = trace.column.words
         counts = Counter({spelt[code]: count for code, count in enumerate(np.bincount(codes[numbers])) if count})
-        usual = next(word for word, _ in counts.most_common() if word)
-        target = normalize("NFKC", unit) or usual
-        scales = np.array([_scale(word, target, counts) if word in counts else 1.0 for word in spelt])
+        known = {word for word in counts if word in _SHORT_SCALE or words.UNIT_OF_MEASURE.fullmatch(word)}
+        known.add(counts.most_common(1)[0][0])
+        usual = next((word for word, _ in counts.most_common() if word and word in known), "")
+        known |= {word for word in counts if same_unit(word, usual)}
+        target = normalize("NFKC", unit) if normalize("NFKC", unit) in known - {""} else usual
+        scales = np.array([_scale(word, target, known) if word in known else np.nan for word in spelt])
         values = np.where(scales[codes] == 1, values, np.round(values * scales[codes], 12))
-        unit = unit or ("" if len(counts) > 1 and set(counts) <= set(_SHORT_SCALE) else usual)
-        if np.isnan(scales).any():
-            summary.note(f"{trace.name}: cells in a unit other than {target} have no value")
+        unit = unit if _is_short_scale(known) else target or unit
+        if np.isnan(values[numbers]).any():
+            summary.note(f"{trace.name}: a number with a remark or in another unit counts as no value")
     return (values if trace.bad is None else np.where(trace.bad[trace.rows], np.nan, values)), unit

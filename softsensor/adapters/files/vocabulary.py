@@ -8,6 +8,7 @@ from softsensor.adapters.files.columns import fold
 
 @lru_cache(maxsize=20_000)
 def _bare(text: str) -> str:
+    """`#` is read aloud, as in `Sample #`. So a spreadsheet's `#REF!` becomes `noref`."""
     return re.sub(r"\W", "", fold(text).replace("#", "no"))
 
 
@@ -24,9 +25,9 @@ class Words:
 _TIME = "date|time|stamp|zeit|datum|fecha|hora|heure|tempo|tijd|czas|时间|時間|日期|时刻|дата|время|времени"
 TIME = Words(
     f"""(local|utc|event|source|server|log|record|unix)?({_TIME}|data)({_TIME}|and|[иey])*(string|utc|gmt|local|m?s)?
-    ts dt epoch unix utc uhrzeit zeitstempel horodatage 时间戳 (от)?меткавремени"""
+    tstamp epoch unix utc uhrzeit zeitstempel horodatage 时间戳 (от)?меткавремени"""
 )
-MENTIONS_TIME = Words(f".*({_TIME}).* (sampled|drawn|taken|collected|reported)(at|on)?")
+MENTIONS_TIME = Words(f"ts dt .*({_TIME})(?!out).* (sampled|drawn|taken|collected|reported)(at|on)?")
 HOUR = Words("hours? hr (sampl(e|ing))?time stunde (uhr)?zeit hora heure час время(отбора)? 小时 时 (采样|取样)?时间")
 MILLISECONDS = Words("millitm milliseconds? msec ms mcgstimems 毫秒 мс")
 DRAWN = Words(".*(sampl|draw|taken|collect|probe|muestr|coleta|prélèv|采样|取样|отбор).*")
@@ -38,25 +39,30 @@ ANALYSED = Words(".*(analy|test|分析|化验|检测|检验|анализ|исп�
 RECEIVED = Words(".*(receiv|login|logged|eingang|送样|收样|接收|поступ|доставк|регистр).* start stop")
 
 TAG = Words(
-    """(tag|var|variable|point|pipoint|item|signal|sensor|channel|series|metric|param|parameter|attribute)(name|id|index|path)?
+    """(tag|var|variable|point|pipoint|item|signal|sensor|channel|series|metric)(name|id|index|path)?
+    (param|parameter|attribute)(name|id)? datasource
     field valueid nodeid (component|analyte|analysis|test|property|determinand)(name)? messstelle
     位号 点名 测点(名称?)? 标签名?称? 变量名?称? 参数名?称? (分析|检测|化验|检验)?项目(名称)? 指标(名称)? 组分(名称)?
     (имя|наименование)?(тега?|тэга?|параметра?|сигнала?|переменн(ая|ой)|показател[ья]|компонента?)"""
 )
+LIKE_A_TAG = re.compile(r"(?=.{2,80}$)(?=.*[^\W\d])\w\S*[\d_.]\S*")
 NAME = Words("name 名称 имя наименование")
 VALUE = Words(
     """(var|tag|real|float|numeric|measured|process|result|reported)?(value|val)y? (lab|test)?result reading pv
-    (mess)?wert ergebnis valor valeur resultado (数|测量|检测|变量|实测|当前|历史)?值 (分析|检测|化验|检验)?结果 значение результат"""
+    (mess)?wert ergebnis valor valeur resultado (数|测量|检测|变量|实测|当前|历史)?值
+    (分析|检测|化验|检验)?结果 значение результат"""
 )
 PLACE = Words(
     """(sampl(e|ing))?(point|location|place|site)(name|id)? stream station(name|id)? device(name|id)?
-    equipment asset element measurement host (采样|取样)(点|地点|位置|部位)(名称)? 样品名称 设备(名称)?
+    tags equipment asset element measurement host (采样|取样)(点|地点|位置|部位)(名称)? 样品名称 设备(名称)?
     (точка|место)отбора(пробы?)? объект"""
 )
 PRODUCT = Words("(product|material)(name)? 物料(名称)? 产品(名称)? продукт")
 SAMPLE_ID = Words(
-    "(sample|lab|lims)(id|no|nr|number|code|ref) proben?(nr|nummer|id) 样品?(编号|号|id) 样本编?号 (no|номер|шифр|код)пробы"
+    """(sample|lab|lims)(id|no|nr|number|code|ref) proben?(nr|nummer|id)
+    样品?(编号|号|id) 样本编?号 (no|номер|шифр|код)пробы"""
 )
+IDENTIFIER = Words("(sensor|device|station|tag|point|unit|machine|line|value|variable)?id tagindex")
 SAMPLE = Words("sample probe проба 样品")
 UNIT = Words(
     "(eng|engineering)?units? uom eu unitofmeasure einheit unidade? unité (计量|工程)?单位 ед(иниц[аы])?(изм(ерения)?)?"
@@ -85,16 +91,18 @@ BAD = Words(
     坏.* 无效 作废 故障 不确定 плох.* недостоверн.* ошибка отмен.* аннулир.*"""
 )
 NO_VALUE = Words(
-    """(no)?(na|nan|null|none|nil|nd|inf|infinity|value|div0|ref|name|num|нд|знач|дел0)? undefined missing
+    """(na|nan|null|none|nil|nd|inf|infinity|нд)? undefined missing
+    no(na|null|value|div0|ref|name|num|нд|знач|дел0)
     no(good)?data.* nosample noresult shutdown intfshut ptcreated scanoff configure calcfailed calcoff arcoffline
     (over|under)range outofserv unitdown notconnect .*nogooddata.* failed 无 无数据 未检 未测 нет(данных)?"""
 )
 
 _BASE_UNIT = r"g|t|m|l|L|Pa|bar|W|Wh|VA|VAr|var|V|A|J|N|Hz|S|s|mol|eq|B|Ω|Па|г|т|м|л|Вт|В|А|Гц|моль"
 _PLAIN_UNIT = (
-    r"(?:wt|vol|mol|mass)?[ .]?%[ .]?(?:RH|H|wt|vol|w/w|v/v|масс|об)?\.?|‰|[°º]\s?[CFС]?|deg\s?[CF]|[CFK]|Mil|Bil|pp[mbt][vw]?"
+    r"(?:wt|vol|mol|mass)?[ .]?%[ .]?(?:RH|H|wt|vol|w/w|v/v|масс|об)?\.?"
+    r"|‰|[°º]\s?[CFС]?|deg\s?[CF]|[CFK]|Mil|Bil|pp[mbt][vw]?"
     r"|psi[ag]?|bar[ag]|atm|mmHg|mmH2O|rpm|RPM|pH|NTU|FNU|cP|cSt|Nm3|lbs?|gpm|ft|h|hr|min|d|dB|lx|°?Bx|Brix|ч|мин|с|кгс|об"
 )
-_ONE_UNIT = rf"(?:{_PLAIN_UNIT}|[kMGmμucкМмс]?(?:{_BASE_UNIT})[23]?)"
+_ONE_UNIT = rf"(?:{_PLAIN_UNIT}|[kMGmμuchкМмс]?(?:{_BASE_UNIT})[23]?)"
 # For text in NFKC form, where ℃ is °C and ³ is 3.
 UNIT_OF_MEASURE = re.compile(rf"{_ONE_UNIT}(?:\s?[/·*]\s?{_ONE_UNIT}){{0,3}}")

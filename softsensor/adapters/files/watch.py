@@ -101,8 +101,10 @@ class WatchFolder:
         try:
             growing = not quiet or _looks_cut_off(path)
             answer = read_assays([path], self._options, self._column, self._hint, growing=growing)
-        except (UserError, OSError) as error:
-            answer = UserError(str(error))
+        except UserError as error:
+            answer = error
+        except Exception as error:  # one odd file must not hold up the others
+            answer = UserError(f"{path.name}: cannot be read ({error!r}); save it again as CSV")
         try:
             if _version(path) != watched.version:
                 return None

@@ -11,7 +11,7 @@ from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTyp
 
 from softsensor.adapters.files import limits
 from softsensor.adapters.files.columns import candidates, listing
-from softsensor.adapters.files.text_file import Row
+from softsensor.adapters.files.text_file import Source
 from softsensor.errors import UserError
 
 _FILLED_CELL = re.compile(rb'c r="([A-Z]{1,3})(\d+)"[^>]*(?<!/)>')
@@ -54,7 +54,7 @@ def _text(cell: object) -> str:
     return cell.value if isinstance(cell, CellError) else str(cell)
 
 
-def sheets(path: Path, wanted: str) -> Iterator[tuple[str, Iterator[Row]]]:
+def sheets(path: Path, wanted: str) -> Iterator[Source]:
     """The sheet that is `wanted`, or else every visible one."""
     try:
         _check_size(path)
@@ -69,7 +69,7 @@ def sheets(path: Path, wanted: str) -> Iterator[tuple[str, Iterator[Row]]]:
             for name in candidates(wanted, names) if wanted else names:
                 sheet = book.get_sheet_by_name(name, load_merged_cells=False)
                 if sheet.height:
-                    yield name, (list(map(_text, row)) for row in sheet.iter_rows(preserve_errors=True))
+                    yield Source((list(map(_text, row)) for row in sheet.iter_rows(preserve_errors=True)), name)
     except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise UserError(
             f"not a workbook that can be opened ({error}); unpack it if it is an archive, "

@@ -1,5 +1,6 @@
 """Shows what the reader makes of a file, before anything is imported."""
 
+import io
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -27,6 +28,8 @@ def read(
     """Print what is understood of an export, as CSV. The summary goes to standard error."""
     from softsensor.adapters.files import read_assays, read_tags, write_csv
 
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # the same bytes in any locale
     if assays or assay_column:
         lab = read_assays(paths, read_options(files), assay_column)
         rows = ((iso(r.drawn_at), iso(r.reported_at or r.drawn_at), r.value, r.sample_id) for r in lab.results)

@@ -93,15 +93,23 @@ def test_a_lone_column_answers_to_any_name_but_another_analysis_does_not(lab):
         lab(f"time,Analysis,Result\n{AT8},pH,7\n", column="Solids")
 
 
+def test_results_are_brought_to_one_unit_or_skipped(lab):
+    rows = zip((AT8, AT9, AT10, AT12), ("2,g/L", "3,G/l", "2500,mg/L", "1,%"), strict=True)
+    found = lab("time,result,unit\n2024-01-14,1,g/L\n" + "".join(f"{at},{cells}\n" for at, cells in rows))
+    assert ([result.value for result in found.results], found.summary.rows_skipped) == ([1, 2, 3, 2.5], 1)
+
+
 def test_sampling_points_are_never_mixed(lab):
     text = f"time,Sample point,Solids\n{AT8},Feed,15\n{AT9},Product,45\n"
-    with pytest.raises(UserError, match="Solids .Feed.*Solids .Product"):
+    with pytest.raises(UserError, match=r"Solids .Feed.*Solids .Product"):
         lab(text, column="Solids")
     assert [result.value for result in lab(text, column="solids (product)").results] == [45]
 
 
 def test_inputs_find_their_columns():
-    found = match_columns({"t1": "", "F1": "fic 101", "L": ""}, ["T1 (°C)", "FIC_101", "l", "L"])
-    assert found == {"t1": "T1 (°C)", "F1": "FIC_101", "L": "L"}
-    with pytest.raises(UserError, match="no column is named 'T2', 'x'. The files have 'T1'"):
+    found = match_columns(
+        {"t1": "", "F1": "fic 101", "L": "", "P1": ""}, ["T1 (°C)", r"\\PI\P1.PV", "P11", "FIC_101", "l", "L"]
+    )
+    assert found == {"t1": "T1 (°C)", "F1": "FIC_101", "L": "L", "P1": r"\\PI\P1.PV"}
+    with pytest.raises(UserError, match=r"no column is named 'T2', 'x'\. The files have 'T1'"):
         match_columns({"T2": "", "F": "x"}, ["T1"])

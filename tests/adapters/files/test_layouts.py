@@ -9,7 +9,10 @@ A, B = "2024-01-15T08:00:00Z", "2024-01-15T08:01:00Z"
 T1, F1 = [(A, 81.5), (B, 82.0)], [(A, 12.25), (B, 13.0)]
 ROWS = f"{A},81.5,12.25\n{B},82,13\n"
 WIDE = "time,T1,F1\n" + ROWS
-ANNOTATIONS = "#group,false,false,true,false,false,true,true\n#datatype,string,long,dateTime:RFC3339,dateTime:RFC3339,double,string,string\n#default,_result,,,,,,\n"
+ANNOTATIONS = (
+    "#group,false,false,true,false,false,true,true\n"
+    "#datatype,string,long,dateTime:RFC3339,dateTime:RFC3339,double,string,string\n#default,_result,,,,,,\n"
+)
 
 SAME = {
     "clean": WIDE,
@@ -35,19 +38,35 @@ SAME = {
     "long, no header": f"T1,{A},81.5\nT1,{B},82\nF1,{A},12.25\nF1,{B},13\n",
     "long, no header, with quality": f"T1,{A},81.5,Good\nT1,{B},82,Good\nF1,{A},12.25,Good\nF1,{B},13,Good\n",
     "long, Russian": f"Тег;Время;Значение;Качество\nT1;{A};81,5;192\nT1;{B};82;192\nF1;{A};12,25;192\nF1;{B};13;192\n",
-    "PI flags": f"tag,time,value,status,questionable,substituted\nT1,{A},81.5,0,False,False\nT1,{B},82,0,False,False\n"
+    "long, side by side": f"Tag,Time,Value,Tag,Time,Value\nT1,{A},81.5,F1,{A},12.25\nT1,{B},82,F1,{B},13\n",
+    "blocks under bare names": f"T1\nTime,Value\n{A},81.5\n{B},82\n\nF1\nTime,Value\n{A},12.25\n{B},13\n",
+    "a date above its times": "Время;T1;F1\n15.01.2024;;\n08:00;81,5;12,25\n08:01;82;13\n",
+    "a stray zero byte": WIDE.replace("82", "82\0"),
+    "a long preamble": "Exported by the historian\n" * 300 + WIDE,
+    "PI Vision": f"Data Source,Time,Value\nT1,{A},81.5\nT1,{B},82\nF1,{A},12.25\nF1,{B},13\n",
+    "Wonderware": "DateTime,TagName,Value,vValue,Quality,QualityDetail\n"
+    f"{A},T1,81.5,81.5,133,192\n{B},T1,82,82,0,192\n"
+    f"{A},F1,12.25,12.25,0,192\n{B},F1,13,13,0,192\n",
+    "Aspen": "NAME,TS,VALUE\nT1,15-JAN-24 08:00:00.0,81.5\nT1,15-JAN-24 08:01:00.0,82\n"
+    "F1,15-JAN-24 08:00:00.0,12.25\nF1,15-JAN-24 08:01:00.0,13\n",
+    "InfluxDB 2, a measurement for each tag": f"_time,_value,_field,_measurement\n{A},81.5,value,T1\n{B},82,value,T1\n"
+    f"{A},12.25,value,F1\n{B},13,value,F1\n",
+    "PI flags": f"tag,time,value,status,questionable,substituted\n"
+    f"T1,{A},81.5,0,False,False\nT1,{B},82,0,False,False\n"
     f"F1,{A},12.25,0,False,False\nF1,{B},13,0,False,True\n",
     "PI pairs": f"T1,,F1,\n{A},81.5,{A},12.25\n{B},82,{B},13\n",
     "PI pairs with counts": f",T1,,F1\nNumber of Values:,2,Number of Values:,2\n{A},81.5,{A},12.25\n{B},82,{B},13\n",
     "pairs under tag names": f"T1,,F1,\nTimestamp,Value,Timestamp,Value\n{A},81.5,{A},12.25\n{B},82,{B},13\n",
     "a block for each tag": f"Tag: T1\nTime,Value\n{A},81.5\n{B},82\n\nTag: F1\nTime,Value\n{A},12.25\n{B},13\n",
-    "WinCC log": '"VarName";"TimeString";"VarValue";"Validity";"Time_ms"\n"T1";"15.01.2024 08:00:00";81,5;1;45306333333,3\n'
+    "WinCC log": '"VarName";"TimeString";"VarValue";"Validity";"Time_ms"\n'
+    '"T1";"15.01.2024 08:00:00";81,5;1;45306333333,3\n'
     '"F1";"15.01.2024 08:00:00";12,25;1;45306333333,3\n"$RT_OFF$";"15.01.2024 08:00:30";0;2;45306333680,5\n'
     '"T1";"15.01.2024 08:01:00";82;1;45306334027,7\n"F1";"15.01.2024 08:01:00";13;1;45306334027,7\n"$RT_COUNT$";6;;;;\n',
     "WinCC trend": '"T1 Time";"T1 ValueY";"X Time";"X ValueY";"F1 Time";"F1 ValueY"\n'
     "1/15/2024 8:00:00 AM;81.5;;;1/15/2024 8:00:00 AM;12.25\n1/15/2024 8:01:00 AM;82;;;1/15/2024 8:01:00 AM;13\n",
     "Grafana rows": f"sep=;\nSeries;Time;Value\nT1;{A};81.5\nT1;{B};82\nF1;{A};12.25\nF1;{B};13\n",
-    "Grafana formatted": '\ufeff"Time","T1","F1"\n2024-01-15 08:00:00,81.5 °C,12.25 kW\n2024-01-15 08:01:00,82 °C,13000 W\n',
+    "Grafana formatted": '\ufeff"Time","T1","F1"\n'
+    "2024-01-15 08:00:00,81.5 °C,12.25 kW\n2024-01-15 08:01:00,82 °C,13000 W\n",
     "Grafana unformatted": '"Time","T1","F1"\n1705305600000,81.5,12.25\n1705305660000,82,13\n',
     "InfluxDB 1": "name,tags,time,T1,F1\nplant,,1705305600000000000,81.5,12.25\nplant,,1705305660000000000,82,13\n",
     "InfluxDB 2": "".join(
@@ -56,7 +75,8 @@ SAME = {
         + "\n"
         for table, (tag, rows) in enumerate({"T1": T1, "F1": F1}.items())
     ),
-    "InfluxDB 2 pivoted": f",result,table,_start,_stop,_time,_measurement,T1,F1\n,_result,0,{A},{B},{A},plant,81.5,12.25\n"
+    "InfluxDB 2 pivoted": f",result,table,_start,_stop,_time,_measurement,T1,F1\n"
+    f",_result,0,{A},{B},{A},plant,81.5,12.25\n"
     f",_result,0,{A},{B},{B},plant,82,13\n",
 }
 
@@ -97,6 +117,8 @@ def test_encodings(tags, save, encoding, names):
         ("Quality", "Good", "Comm Fail"),
         ("Quality", "192", "0"),
         ("Quality", "0x80", "0x4C"),
+        ("Quality", "80", "4C"),
+        ("Quality", "C0", "18"),
         ("StatusCode", "0", "2147483648"),
         ("Status", "0", "-248"),
         ("Validity", "1", "0"),
@@ -116,7 +138,9 @@ def test_a_quality_column_speaks_only_for_its_tag(tags, header):
     assert tags(f"time,{header}\n{A},81.5,192,12.25,192\n{B},0,24,13,192\n") == {"T1": [(A, 81.5), (B, None)], "F1": F1}
 
 
-@pytest.mark.parametrize("name", ["Quality", "Q", "Status", "Residence time", "Product", "T1 status", "T"])
+@pytest.mark.parametrize(
+    "name", ["Quality", "Q", "Status", "Residence time", "Product", "T1 status", "T", "NO", "TS", "DT", "Index", "Good"]
+)
 def test_a_measurement_may_have_a_suspicious_name(tags, name):
     assert tags(f"time,T1,{name}\n{ROWS}") == {"T1": T1, name: F1}
 
@@ -146,14 +170,30 @@ def test_tags_that_never_share_a_time_are_still_told_apart(tags):
     }
 
 
+def test_numbered_instruments_are_told_apart(tags):
+    found = tags(f"time,device_id,T1,F1\n{A},1,5,6\n{A},2,7,8\n{B},1,5,6\n{B},2,7,8\n")
+    assert found["F1 (2)"] == [(A, 8), (B, 8)]
+
+
+def test_tags_with_nothing_to_tell_them_apart_are_not_mixed(tags):
+    rows = "".join(f"{1705305600 + row // 2},{row + 500 * (row % 2)}\n" for row in range(20))
+    with pytest.raises(UserError, match="--tag-column"):
+        tags("time,value\n" + rows)
+
+
+def test_times_that_lost_their_seconds_keep_one_value_each(tags):
+    rows = "".join(f"2024-01-15 08:0{row // 4},{row}\n" for row in range(20))
+    assert len(tags("time,T1\n" + rows)["T1"]) == 5
+
+
 def test_a_change_of_product_does_not_split_a_tag(tags):
     rows = "".join(f"{1705305600 + row},{'A' if row < 10 else 'B'},1,2\n" for row in range(20))
     assert list(tags("time,Product,T1,F1\n" + rows)) == ["T1", "F1"]
 
 
 def test_series_of_one_field_are_told_apart(tags):
-    text = f"_time,_value,_field,_measurement,line\n{A},1,flow,plant,north\n{B},2,flow,plant,south\n"
-    assert tags(text) == {"flow (north)": [(A, 1)], "flow (south)": [(B, 2)]}
+    text = f"_time,_value,_field,_measurement,line\n{A},1,flow,plant,1\n{B},2,flow,plant,2\n"
+    assert tags(text) == {"flow (1)": [(A, 1)], "flow (2)": [(B, 2)]}
 
 
 @pytest.mark.parametrize("header", ["", "Timestamp;Value\n"])
@@ -167,6 +207,13 @@ def test_overlapping_files_merge_and_the_later_value_stands(save):
     found = read_tags(files, ReadOptions())
     assert found.series["T1"].values.tolist() == [81.5, 90]
     assert "1 values differ" in str(found.summary)
+
+
+def test_files_in_different_units_are_not_merged(tags, save):
+    files = [save(f"time,T1\n,{unit}\n{A},1\n", f"{at}.csv") for at, unit in enumerate(("°C", "degC", "°F"))]
+    assert tags(*files[:2]) == {"T1": [(A, 1)]}
+    with pytest.raises(UserError, match="in one unit"):
+        tags(*files)
 
 
 def test_units_and_summary(save):

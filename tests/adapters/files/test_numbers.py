@@ -26,10 +26,26 @@ def test_spellings(values, cell, value):
 
 @pytest.mark.parametrize(
     "cell",
-    ["Bad", "I/O Timeout", "-", "null", "#N/A", "NaN", "inf", "<0.1", "> 5", "1_0", "1-2", "ca. 5", "3.4E+38", "1.2.3"],
+    [
+        "Bad",
+        "I/O Timeout",
+        "-",
+        "null",
+        "#N/A",
+        "NaN",
+        "inf",
+        "<0.1",
+        "> 5",
+        "1_0",
+        "1-2",
+        "ca. 5",
+        "3.4E+38",
+        "1.2.3",
+        "0.1 max",
+    ],
 )
 def test_what_is_not_a_number_is_no_value(values, cell):
-    assert values("1.5", cell) == [1.5, None]
+    assert values("1.5", "2", cell) == [1.5, 2, None]
 
 
 @pytest.mark.parametrize(
@@ -37,6 +53,7 @@ def test_what_is_not_a_number_is_no_value(values, cell):
     [
         (["1,234", "1,5"], "1", {}, 1.234),
         (["1,234", "1,234.5"], "1", {}, 1234),
+        (["1,234"], "1", {}, 1.234),
         (["1,234"], "0,5", {}, 1.234),
         (["1,234", "987"], "0.5", {}, 1234),
         (["1.234", "987"], "0,5", {}, 1234),
@@ -49,7 +66,7 @@ def test_the_neighbours_settle_a_mark(values, cells, beside, options, first):
     assert values(*cells, beside=beside, **options)[0] == first
 
 
-@pytest.mark.parametrize("cells", [["1,234", "2,345"], ["1,234", "1.5"], ["1.5"] * 300 + ["1,234"]])
+@pytest.mark.parametrize("cells", [["1,234", "1.5"], ["1.5"] * 300 + ["1,234"]])
 def test_an_open_mark_is_never_guessed(values, cells):
     with pytest.raises(UserError, match=r"1\.234 or 1234; give --decimal-comma"):
         values(*cells)
@@ -61,6 +78,15 @@ def test_a_tag_may_show_its_mark_far_down_the_file(values):
 
 def test_a_dashboards_short_numbers_are_spelt_out(values):
     assert values("950", "1.2 K", "3 Mil") == [950, 1200, 3e6]
+
+
+def test_a_word_after_every_number_is_their_unit(values):
+    assert values("950 lux", "1.5 lux") == [950, 1.5]
+
+
+def test_a_quoted_mark_between_commas_is_not_guessed(tags):
+    with pytest.raises(UserError, match="--decimal-comma"):
+        tags('time,T1\n2024-01-15,"1,234"\n')
 
 
 def test_a_cell_in_another_unit_is_no_value(values):

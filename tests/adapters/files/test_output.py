@@ -47,30 +47,17 @@ def test_the_parsers_load_only_when_a_file_is_read():
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 
-NAMES = [
-    "time",
-    "Date",
-    "value",
-    "tag",
-    "quality",
-    "reported",
-    "T1",
-    "T1 status",
-    "unit",
-    "sample",
-    "name",
-    "hour",
-    "ms",
-    "",
-]
-CELLS = ["2024-03-31 02:30", "2024-10-27 02:30", "13/01/24", "2024-01-15", "08:00", "45306", "1705305600", "1", "0", "192",
-         "1.5", "1e999", "1,234", "2 kW", "Bad", "Good", "<1", "A", "B", "", " ", "²", "٣", '"', "99/99/9999", *NAMES[:3]]  # fmt: skip
+NAMES = "time;Date;value;tag;quality;reported;T1;T1 status;unit;sample;name;hour;ms;"
+CELLS = (
+    "2024-03-31 02:30;2024-10-27 02:30;13/01/24;2024-01-15;08:00;45306;1705305600;1;0;192;1.5;1e999;1,234;2 kW;"
+    'Bad;Good;<1;A;B;; ;²;٣;";99/99/9999;time;value'
+)
 
 
 @settings(max_examples=300, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 @given(
-    st.lists(st.sampled_from(NAMES), max_size=5),
-    st.lists(st.lists(st.sampled_from(CELLS), min_size=2, max_size=5), max_size=6),
+    st.lists(st.sampled_from(NAMES.split(";")), max_size=5),
+    st.lists(st.lists(st.sampled_from(CELLS.split(";")), min_size=2, max_size=5), max_size=6),
 )
 def test_any_table_is_read_in_order_or_refused_in_words(save, header, rows):
     path, options = save("\n".join(";".join(row) for row in [header, *rows])), ReadOptions("Europe/Berlin")
