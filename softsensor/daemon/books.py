@@ -1,10 +1,11 @@
 """One sensor's part of the store, in the engine's terms. Every method blocks, so the loop calls them in a thread."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
 from functools import cache
-from math import inf
+from itertools import pairwise
+from math import inf, isfinite
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ import numpy as np
 from softsensor.adapters.store.store import Store
 from softsensor.core.control import ControlState, Publisher
 from softsensor.core.engine import Engine
-from softsensor.core.history import TagHistory, cut_window, history_span, project, window_step
+from softsensor.core.history import TagHistory, history_span, project, window_step
 from softsensor.core.intake import SAME_SAMPLE_SPAN, Receipt, reconcile
 from softsensor.core.readings import Quality, Readings
 from softsensor.core.records import Assay, AuditEntry, LabResult, Window
@@ -27,6 +28,8 @@ from softsensor.numerics.types import Floats
 log = logging.getLogger(__name__)
 
 _LONGEST_REPLAY = 86400.0
+_SAMPLES_AT_ONCE = 20_000
+_MOST_PARTS = 50
 
 
 class Books:
@@ -69,12 +72,27 @@ class Books:
         now = now or self.samples.last_time(self.sensor) or self.imported.last_at
         seen_until = engine.watch.last_at
         start = min(now - history_span(self.settings), max(seen_until, now - _LONGEST_REPLAY))
-        rows = self.samples.readings(self.sensor, self.inputs, start, now)
-        seen = int(rows.times.searchsorted(seen_until, side="right"))
-        engine.history.extend(rows[:seen], engine.watch.holds)
-        if rest := rows[seen:]:
-            judged = np.isin(rest.quality, (Quality.FROZEN, Quality.SPIKE))
-            engine.observe(Readings(rest.times, rest.values, np.where(judged, np.uint8(0), rest.quality)))
+        for rows in self._readings(start, now):
+            seen = int(rows.times.searchsorted(seen_until, side="right"))
+            engine.history.extend(rows[:seen], engine.watch.holds)
+            if rest := rows[seen:]:
+                judged = np.isin(rest.quality, (Quality.FROZEN, Quality.SPIKE))
+                engine.observe(Readings(rest.times, rest.values, np.where(judged, np.uint8(0), rest.quality)))
+
+    def _readings(self, start: float, end: float) -> Iterator[Readings]:
+        """In parts, as a lag range of weeks holds millions of live samples."""
+        if not isfinite(end):
+            return
+        length = max(_SAMPLES_AT_ONCE * self.settings.sample_period, (end - start) / _MOST_PARTS)
+        for since, until in pairwise([start, *np.arange(start + length, end, length).tolist(), end]):
+            rows = self.samples.readings(self.sensor, self.inputs, since, until)
+            yield rows if since == start else rows[int(rows.times.searchsorted(since, side="right")) :]
+
+    def _history(self, until: float, holds: Floats) -> TagHistory:
+        history = TagHistory(self.settings)
+        for rows in self._readings(until - history_span(self.settings), until):
+            history.extend(rows, holds)
+        return history
 
     def count_paired(self, now: float) -> int:
         """The assays that a model could learn from."""
@@ -82,10 +100,7 @@ class Books:
 
     def reload_history(self, engine: Engine, until: float) -> None:
         """Fills the live window with readings that were stored after their time."""
-        history = TagHistory(self.settings)
-        rows = self.samples.readings(self.sensor, self.inputs, until - history_span(self.settings), until)
-        history.extend(rows, np.maximum(engine.watch.holds, self.imported.holds))
-        engine.history = history
+        engine.history = self._history(until, np.maximum(engine.watch.holds, self.imported.holds))
 
     def load_assays(self, holds: Floats) -> dict[int, tuple[Assay, Window]]:
         windows, shape = self.records.windows(self.sensor), (self.inputs, window_step(self.settings))
@@ -95,17 +110,17 @@ class Books:
         windows |= self._improve(outdated, windows, holds)
         return {assay.id: (assay, windows[assay.id]) for assay in assays}
 
-    def pair_again(self, start: float, end: float, holds: Floats) -> None:
-        """For the assays that new readings from `start` to `end` can matter to."""
+    def pair_again(self, start: float, end: float, holds: Floats) -> bool:
+        """For the assays that new readings from `start` to `end` can matter to. Returns whether a window changed."""
         assays = self.records.assays(self.sensor, start, end + history_span(self.settings))
-        self._improve(assays, self.records.windows(self.sensor), holds)
+        return bool(self._improve(assays, self.records.windows(self.sensor), holds))
 
     def _improve(self, assays: Sequence[Assay], windows: dict[int, Window], holds: Floats) -> dict[int, Window]:
         better = {}
         for assay in assays:
             window, old = self.pair(assay.drawn_at, holds), windows.get(assay.id)
             known = np.isfinite(project(old, window.inputs, window.step)).sum() if old else -1
-            if np.isfinite(window.cells).sum() >= max(known, old is not None):
+            if np.isfinite(window.cells).sum() >= max(known, old is not None) and not (old and _same(old, window)):
                 better[assay.id] = window
         if better:
             with self.records.transaction():
@@ -116,8 +131,7 @@ class Books:
     def pair(self, drawn_at: float, holds: Floats) -> Window:
         if drawn_at - history_span(self.settings) <= self.imported.last_at:
             holds = np.maximum(holds, self.imported.holds)
-        rows = self.samples.readings(self.sensor, self.inputs, drawn_at - history_span(self.settings), drawn_at)
-        return cut_window(self.settings, rows, drawn_at, holds)
+        return Window(self.inputs, window_step(self.settings), self._history(drawn_at, holds).cells(drawn_at, holds))
 
     def take(
         self, results: Sequence[LabResult], source: str, holds: Floats, by: AuditEntry
@@ -180,6 +194,11 @@ class Books:
             self.records.add_audit(by)
             if roster.serving != before.serving:
                 self.records.add_activation(self.sensor, by.at, roster.serving, by.action)
+
+
+def _same(one: Window, other: Window) -> bool:
+    alike = (one.inputs, one.step) == (other.inputs, other.step)
+    return alike and np.array_equal(one.cells, other.cells, equal_nan=True)
 
 
 def describe(assay: Assay) -> str:

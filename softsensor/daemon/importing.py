@@ -2,10 +2,14 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field, replace
 
+import numpy as np
+
+from softsensor.adapters.store.records import Records
 from softsensor.adapters.store.store import Store
-from softsensor.core.intake import Receipt
+from softsensor.core.intake import Receipt, reconcile
+from softsensor.core.levels import Level, levels
 from softsensor.core.readings import Readings
 from softsensor.core.records import AuditEntry, LabResult
 from softsensor.core.settings import SensorSettings
@@ -13,15 +17,35 @@ from softsensor.core.times import iso
 from softsensor.core.watch import InputWatch
 from softsensor.daemon.books import Books
 from softsensor.errors import UserError
+from softsensor.numerics.types import Floats
 
 _CLOCK_SLACK = 600.0
 
 
-@dataclass(frozen=True)
+@dataclass
 class Imported:
-    new_rows: int
-    receipts: list[Receipt]
-    paired: int  # of the sensor's assays, as they now stand
+    new_rows: int = 0
+    period: tuple[float, float] | None = None  # of the tags
+    coverage: dict[str, float] = field(default_factory=dict)  # the share of it for which each input is good
+    receipts: list[Receipt] = field(default_factory=list)
+    paired: int = 0  # of the sensor's assays, as they now stand
+
+
+def check_history(
+    settings: SensorSettings, readings: Readings | None, results: Sequence[LabResult], simulated: bool
+) -> None:
+    """Refuses what can only have been misread, before anything is stored."""
+    now = _now(results, simulated)
+    latest = {"tags": readings.times[-1] if readings else 0, "assays": max((r.drawn_at for r in results), default=0)}
+    for kind, at in latest.items():
+        if at > now + _CLOCK_SLACK and not simulated:
+            raise UserError(
+                f"the {kind} run to {iso(at)}, which is in the future; check --timezone and the order of day and month,"
+                " or leave those rows out with --to now"
+            )
+    receipts = reconcile(results, "import", [], {}, settings, 1, now)
+    if receipts and all(receipt.kind == "refused" for receipt in receipts):
+        raise UserError(f"no assay can be used: {receipts[0].reason}")
 
 
 def import_history(
@@ -34,25 +58,59 @@ def import_history(
     origin: str,
 ) -> Imported:
     """Each part is all or nothing, and a second run changes nothing, so one that was cut short can be run again."""
-    now = time.time()
-    if store.simulated:
-        now = max([now, *(result.reported_at or result.drawn_at for result in results)])
-    books, new_rows = Books(store, sensor, settings), 0
+    now, books, done = _now(results, store.simulated), Books(store, sensor, settings), Imported()
+    holds = books.imported.holds
     if readings:
-        first, last = readings.times[[0, -1]]
-        if last > now + _CLOCK_SLACK and not store.simulated:
-            raise UserError(f"the tags run to {iso(last)}, which is in the future; check --timezone and the date order")
-        watch = InputWatch(settings)
-        new_rows = store.samples.import_readings(sensor, books.inputs, watch.screen(readings))
-        latest, other = (watch, books.imported) if last >= books.imported.last_at else (books.imported, watch)
-        latest.learn_from(other)
-        store.records.put_state(sensor, "imported_watch", latest.snapshot())
-        books.imported = latest
-        books.pair_again(first, last, watch.holds)
-        with store.records.transaction():
-            store.records.touch(sensor)
-            if new_rows:
-                store.records.add_audit(AuditEntry(now, who, sensor, "import tags", f"{new_rows} rows from {origin}"))
-    by = AuditEntry(now, who, sensor, "import assays", origin)
-    receipts, _ = books.take(results, "import", books.imported.holds, by)
-    return Imported(new_rows, receipts, books.count_paired(now))
+        holds = _import_tags(books, readings, AuditEntry(now, who, sensor, "import tags", origin), done)
+    done.receipts, _ = books.take(results, "import", holds, AuditEntry(now, who, sensor, "import assays", origin))
+    done.paired = books.count_paired(now)
+    return done
+
+
+def imported_levels(records: Records, sensor: str) -> dict[str, Level]:
+    return {name: Level(**level) for name, level in records.get_state(sensor, "imported_levels", {}).items()}
+
+
+def _now(results: Sequence[LabResult], simulated: bool) -> float:
+    """A simulator's clock may run ahead of ours."""
+    return max([time.time(), *(result.reported_at or result.drawn_at for result in results if simulated)])
+
+
+def _import_tags(books: Books, readings: Readings, by: AuditEntry, done: Imported) -> Floats:
+    """Returns how long each input's value holds in this history."""
+    gaps = np.diff(readings.times)
+    # Hourly rows are judged as hourly, as in a backtest, however often the live sensor samples.
+    period = max(books.settings.sample_period, float(np.median(gaps)) if len(gaps) else 0.0)
+    watch = InputWatch(books.settings.model_copy(update={"sample_period": period}))
+    screened = watch.screen(readings)
+    holds, first, last = watch.holds, float(readings.times[0]), float(readings.times[-1])
+    done.new_rows = books.samples.import_readings(books.sensor, books.inputs, screened)
+    done.period = first, last
+    for name, quality, hold in zip(books.inputs, screened.quality.T, holds, strict=True):
+        done.coverage[name] = float(gaps[(quality[:-1] == 0) & (gaps <= hold)].sum()) / (last - first or 1)
+    learnt = _learn(books, watch, screened)
+    with_new_windows = books.pair_again(first, last, holds)
+    records = books.records
+    changed = {key: value for key, value in learnt.items() if value != records.get_state(books.sensor, key)}
+    if changed or done.new_rows or with_new_windows:
+        with records.transaction():
+            for key, value in changed.items():
+                records.put_state(books.sensor, key, value)
+            records.touch(books.sensor)
+            records.add_audit(replace(by, detail=f"{done.new_rows} rows from {by.detail}"))
+    return holds
+
+
+def _learn(books: Books, watch: InputWatch, screened: Readings) -> dict[str, object]:
+    """What this import and the earlier ones show together, by its key in the store."""
+    latest, other = (watch, books.imported) if watch.last_at >= books.imported.last_at else (books.imported, watch)
+    latest.learn_from(other)
+    books.imported = latest
+    known = imported_levels(books.records, books.sensor)
+    for name, level in levels(books.settings, screened).items():
+        if name not in known or level.span >= known[name].span:
+            known[name] = level
+    return {
+        "imported_watch": latest.snapshot(),
+        "imported_levels": {name: asdict(level) for name, level in known.items()},
+    }

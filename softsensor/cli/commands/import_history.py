@@ -1,19 +1,33 @@
 """softsensor import"""
 
 import sys
+import time
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from softsensor.cli.client import local_user
 from softsensor.cli.file_options import AssayColumn, FileOptions, read_options, reads_files
 from softsensor.cli.output import AsJson, finish
-from softsensor.cli.plant_options import ConfigFile, SensorName
+from softsensor.cli.period import From, To, period
+from softsensor.cli.plant_options import ConfigFile
+from softsensor.core.times import iso
 from softsensor.errors import UserError
 
+if TYPE_CHECKING:
+    from softsensor.config import Config
+    from softsensor.core.readings import Readings
+    from softsensor.core.records import LabResult
+    from softsensor.daemon.importing import Imported
+
 app = typer.Typer()
+
+
+def _server_option(*names: str, help: str, metavar: str | None = None) -> Any:
+    return typer.Option(*names, help=help, metavar=metavar, show_default=False, rich_help_panel="From a server")
 
 
 @app.command("import", rich_help_panel="Commission")
@@ -25,44 +39,138 @@ def import_history(
         list[Path] | None, typer.Option(metavar="FILE", help="A historian export. May be repeated.")
     ] = None,
     assays: Annotated[list[Path] | None, typer.Option(metavar="FILE", help="A lab export. May be repeated.")] = None,
-    sensor: SensorName = "",
+    sensor: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Only this sensor, not all. May be repeated.")
+    ] = None,
+    start: From = None,
+    end: To = None,
+    opcua: Annotated[bool, _server_option("--opcua", help="Take tags from the OPC UA server's history.")] = False,
+    influxdb: Annotated[str, _server_option(metavar="MEASUREMENT", help="Take tags from its fields.")] = "",
+    where: Annotated[
+        list[str] | None, _server_option(metavar="TAG=VALUE", help="Only such points. TAG=* if it names the input.")
+    ] = None,
+    bucket: Annotated[str, _server_option(metavar="NAME", help="The measurement's, if not the config's.")] = "",
+    influxdb_assays: Annotated[
+        bool, _server_option("--influxdb-assays", help="Take assays from the config's assay_influxdb.")
+    ] = False,
     assay_column: AssayColumn = "",
     as_json: AsJson = False,
 ) -> None:
-    """Load history, so that a sensor starts with a model. It works while the daemon runs."""
-    from softsensor.adapters.files import read_assays, read_tags
-    from softsensor.adapters.store.store import Store
+    """Load history from files or a server, so that a sensor starts with a model. It works while the daemon runs."""
     from softsensor.config import load
-    from softsensor.daemon import importing
+
+    loaded = load(config, live=opcua)
+    sensors = list(dict.fromkeys(map(loaded.pick_sensor, sensor))) if sensor else list(loaded.sensors)
+    first, last = period(start, end, loaded.zone)
+    if bool(tags) + opcua + bool(influxdb) > 1 or (assays and influxdb_assays):
+        raise UserError("tags or assays are to come from two sources; import from one at a time")
+    readings: dict[str, Readings] = {}
+    results: dict[str, list[LabResult]] = {}
+    if opcua or influxdb or influxdb_assays:
+        import asyncio
+
+        from softsensor.daemon import history_sources as sources
+
+        span = first, min(last, time.time())
+        if not start or first >= span[1]:
+            raise UserError('a server\'s history needs a start in the past; give one such as --from "90d ago"')
+        if influxdb_assays:
+            results = {name: sources.influx_assays(loaded, name, *span) for name in sensors}
+        if influxdb:
+            wanted = dict(pair.partition("=")[::2] for pair in where or ())
+            readings = {name: sources.influx_tags(loaded, name, influxdb, wanted, bucket, *span) for name in sensors}
+        if opcua:
+            readings = asyncio.run(sources.opcua_tags(loaded, sensors, *span, _say))
+    if assays:
+        results = {name: _lab_results(loaded, name, assays, files, assay_column, first, last) for name in sensors}
+    if tags:
+        readings = _tag_readings(loaded, sensors, tags, files, first, last)
+    if not readings and not results:
+        raise UserError("there is nothing to import; give --tags, --assays or both, or a server to take them from")
+    if not sensor and len({tuple(lab) for lab in results.values()}) < len(results):
+        raise UserError("two sensors would get the same assays; give --sensor, or set lab_files.column for each")
+    servers = ["OPC UA"] * opcua + ["InfluxDB"] * bool(influxdb or influxdb_assays)
+    origin = ", ".join([*(path.name for path in [*(tags or ()), *(assays or ())]), *servers])
+    done = _store(loaded, sensors, readings, results, origin)
+    lines = (line for name in sensors for line in _summary(name, done[name], loaded.sensors[name].min_assays))
+    finish({name: _figures(done[name]) for name in sensors}, as_json, lines)
+
+
+def _say(text: str) -> None:
+    print(text, file=sys.stderr)
+
+
+def _lab_results(
+    config: "Config", sensor: str, paths: list[Path], files: FileOptions, column: str, start: float, end: float
+) -> "list[LabResult]":
+    from softsensor.adapters.files import ReadOptions, read_assays
+    from softsensor.daemon.exporting import is_assay_export
+
+    if all(map(is_assay_export, paths)):  # the config's choices are about the lab's own files
+        lab = read_assays(paths, ReadOptions(decimal_comma=False), "value")
+    else:
+        options = read_options(files, config.lab_options(sensor))
+        lab = read_assays(paths, options, column or config.sensors[sensor].lab_files.column, sensor)
+    _say(f"assays for {sensor}: {lab.summary}")
+    if lab.results and not any(start <= result.drawn_at <= end for result in lab.results):
+        raise UserError("no assay was drawn in that period; check --from and --to")
+    return [result for result in lab.results if start <= result.drawn_at <= end]
+
+
+def _tag_readings(
+    config: "Config", sensors: list[str], paths: list[Path], files: FileOptions, start: float, end: float
+) -> "dict[str, Readings]":
+    from softsensor.adapters.files import read_tags
     from softsensor.offline.plant import input_readings
 
-    loaded = load(config)
-    sensor = loaded.pick_sensor(sensor)
-    settings = loaded.sensors[sensor]
-    if not tags and not assays:
-        raise UserError("there is nothing to import; give --tags, --assays or both")
-    readings, results = None, []
-    if assays:
-        options = read_options(files, loaded.lab_options(sensor))
-        lab = read_assays(assays, options, assay_column or settings.lab_files.column, sensor)
-        print(f"assays: {lab.summary}", file=sys.stderr)
-        results = lab.results
-    if tags:
-        history = read_tags(tags, read_options(files, loaded.tag_options()))
-        print(f"tags: {history.summary}", file=sys.stderr)
-        readings = input_readings(history.series, settings)
-        del history
-    origin = ", ".join(path.name for path in [*(tags or ()), *(assays or ())])
-    with Store(loaded.state_dir, loaded.store, loaded.simulated) as store:
-        done = importing.import_history(store, sensor, settings, readings, results, f"local:{local_user()}", origin)
+    history, found = read_tags(paths, read_options(files, config.tag_options())), {}
+    _say(f"tags: {history.summary}")
+    for sensor in sensors:
+        try:
+            rows = input_readings(history.series, config.sensors[sensor])
+        except UserError as error:
+            raise UserError(f"{sensor}: {error}" + ", or choose sensors with --sensor" * (len(sensors) > 1)) from None
+        found[sensor] = rows[int(rows.times.searchsorted(start)) : int(rows.times.searchsorted(end, side="right"))]
+        if not found[sensor]:
+            raise UserError("the files have no tags in that period; check --from and --to")
+    return found
+
+
+def _store(
+    config: "Config",
+    sensors: list[str],
+    readings: "dict[str, Readings]",
+    results: "dict[str, list[LabResult]]",
+    origin: str,
+) -> "dict[str, Imported]":
+    from softsensor.adapters.store.store import Store
+    from softsensor.daemon import importing
+
+    parts = {name: (config.sensors[name], readings.get(name), results.get(name, [])) for name in sensors}
+    for part in parts.values():
+        importing.check_history(*part, config.simulated)
+    with Store(config.state_dir, config.store, config.simulated) as store:
+        who = f"local:{local_user()}"
+        return {name: importing.import_history(store, name, *part, who, origin) for name, part in parts.items()}
+
+
+def _figures(done: "Imported") -> dict[str, Any]:
     kinds = Counter(receipt.kind for receipt in done.receipts)
-    refused = Counter(receipt.reason for receipt in done.receipts if receipt.kind == "refused")
-    lines = [
-        f"Rows of tags: {done.new_rows:,} new.",
-        f"Assays: {kinds['new']} new, {kinds['corrected']} corrected, {kinds['unchanged']} already known, "
-        f"{kinds['refused']} refused.",
-        *(f"  {count} refused: {reason}" for reason, count in refused.most_common(10)),
-        f"{sensor} has {done.paired} assays paired with tags; a model needs {settings.min_assays}.",
-    ]
     counts = {kind: kinds[kind] for kind in ("new", "corrected", "unchanged", "refused")}
-    finish({"new_rows": done.new_rows, "assays": counts, "paired": done.paired}, as_json, lines)
+    return {"new_rows": done.new_rows, "coverage": done.coverage, "assays": counts, "paired": done.paired}
+
+
+def _summary(sensor: str, done: "Imported", min_assays: int) -> Iterator[str]:
+    yield f"{sensor} has {done.paired} assays paired with tags; a model needs {min_assays}."
+    if done.period:
+        yield f"  Rows of tags: {done.new_rows:,} new, from {iso(done.period[0])} to {iso(done.period[1])}."
+        yield f"  Coverage: {', '.join(f'{name} {share:.0%}' for name, share in done.coverage.items())}."
+    if done.receipts:
+        counts = _figures(done)["assays"]
+        yield "  Assays: {new} new, {corrected} corrected, {unchanged} already known, {refused} refused.".format(
+            **counts
+        )
+    refused = Counter(receipt.reason for receipt in done.receipts if receipt.kind == "refused")
+    yield from (f"    {count} refused: {reason}" for reason, count in refused.most_common(10))
+    if done.period and done.receipts and not done.paired:
+        yield "  No assay has tags at its draw time; check the periods, --timezone and the order of day and month."

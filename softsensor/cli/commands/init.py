@@ -101,7 +101,7 @@ def _state_dir(base: Path | None, config: Path) -> Path:
 def _found(lookups: "list[Lookup]", saw_all: bool) -> Iterator[str]:
     several = len({lookup.sensor for lookup in lookups}) > 1
     named = {f"{lookup.sensor} " * several + lookup.input: lookup.matches for lookup in lookups}
-    if found := [(name, *matches) for name, matches in named.items() if len(matches) == 1]:
+    if found := [(name, matches[0]) for name, matches in named.items() if len(matches) == 1]:
         rows = [(name, tag.path, tag.value, tag.unit, tag.problem) for name, tag in found]
         yield from table(("Input", "Server's tag", "Value", "Unit", "Problem"), rows)
     for name, matches in named.items():

@@ -1,0 +1,55 @@
+"""softsensor export"""
+
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from softsensor.cli.period import From, To, period
+from softsensor.cli.plant_options import ConfigFile, SensorName, check_outputs
+from softsensor.errors import UserError
+
+app = typer.Typer()
+
+
+class Kind(StrEnum):
+    PREDICTIONS = "predictions"
+    ASSAYS = "assays"
+
+
+@app.command(rich_help_panel="Operate")
+def export(
+    kind: Annotated[Kind, typer.Argument(help="What to export.")],
+    config: ConfigFile,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="FILE", help="A new file, in place of standard output.")
+    ] = None,
+    sensor: SensorName = "",
+    start: From = None,
+    end: To = None,
+) -> None:
+    """Write predictions or assays as CSV that is safe in a spreadsheet. The daemon may be running or not."""
+    from softsensor.adapters.store.store import Store, check
+    from softsensor.config import load
+    from softsensor.daemon.exporting import write_assays, write_predictions
+
+    loaded = load(config)
+    chosen = loaded.pick_sensor(sensor), *period(start, end, loaded.zone)
+    check_outputs([output], [config])
+    if output and output.exists():
+        raise UserError(f"{output} exists; choose another name, or remove it")
+    if not check(loaded.state_dir):
+        raise UserError(f"{loaded.state_dir} holds no store; check state_dir, or run or import first")
+    write = write_predictions if kind is Kind.PREDICTIONS else write_assays
+    with Store(loaded.state_dir, loaded.store, simulated=None) as store:
+        if output is None:
+            write(sys.stdout, store, *chosen)
+            return
+        try:
+            with output.open("w", encoding="utf-8", newline="") as file:
+                write(file, store, *chosen)
+        except BaseException:
+            output.unlink(missing_ok=True)  # a part could be taken for the whole
+            raise
