@@ -23,16 +23,19 @@ from softsensor.core.records import Prediction, Sample
 log = logging.getLogger(__name__)
 
 _UNSTORED = 2000
+_AGEING_STEP = 3600.0  # at most, in one round, so that a clock that leaps ahead for a while cannot empty the store
 
 
 class Samples:
-    def __init__(self, shelf: Shelf, settings: StoreSettings) -> None:
+    def __init__(self, shelf: Shelf, settings: StoreSettings, simulated: bool) -> None:
         self.settings = settings
         self.unrecorded_losses = 0  # samples that could not be stored, until the count itself can be
         self.unstored: deque[Sample] = deque(maxlen=_UNSTORED)  # the latest of them, which InfluxDB can still be given
         self._shelf, self._database = shelf, shelf.database
         self._problems = {"append": "", "maintain": ""}
         self._maintaining = threading.Lock()
+        self._ageing_step = inf if simulated else _AGEING_STEP
+        self._aged_until: float | None = self._database.value("SELECT max(aged_from) FROM blocks")
 
     @property
     def problem(self) -> str:
@@ -67,7 +70,9 @@ class Samples:
             try:
                 # If a full disk stops the packing, nothing is removed: unpacked rows would swallow all that was freed.
                 upkeep.pack(self._shelf, now, self.settings.max_megabytes * 1e6)
-                upkeep.expire(self._database, now, self.settings)
+                believed = now if self._aged_until is None else min(now, self._aged_until + self._ageing_step)
+                self._aged_until = max(believed, self._aged_until or believed)
+                upkeep.expire(self._database, believed, self.settings)
                 self._database.checkpoint()
                 reserve.refill(self._database.path.parent)
             except (StoreError, OSError) as error:

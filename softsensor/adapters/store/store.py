@@ -52,7 +52,7 @@ class Store:
             self.simulated = self._mark(simulated)
             shelf = Shelf(Database(state_dir, SAMPLES))
             opened.callback(shelf.database.close)
-            self.samples = Samples(shelf, settings)
+            self.samples = Samples(shelf, settings, self.simulated)
             self.outbox = Outbox(shelf, self.samples, self.records, records_file)
             self._opened = opened.pop_all()
 

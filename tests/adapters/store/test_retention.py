@@ -19,7 +19,7 @@ def acknowledge_all(store):
 
 
 def test_age_removes_what_is_delivered_and_spares_what_is_not(tmp_path):
-    with open_store(tmp_path, keep="2d") as store:
+    with open_store(tmp_path, simulated=True, keep="2d") as store:
         store.outbox.expect_delivery(True)
         run_days(store, range(6))
         assert store.outbox.counts().points == len(store.samples.predictions("Lout")) == 6000
@@ -30,13 +30,25 @@ def test_age_removes_what_is_delivered_and_spares_what_is_not(tmp_path):
 
 
 def test_imported_history_ages_from_its_import(tmp_path):
-    with open_store(tmp_path, keep="2d") as store:
+    with open_store(tmp_path, simulated=True, keep="2d") as store:
         store.samples.import_readings("Lout", INPUTS, readings([0, 1], [[1, 2], [3, 4]]))
         left = []
         for day in (0, 1.9, 2.1):
             store.samples.maintain(T0 + day * DAY)
             left.append(len(store.samples.readings("Lout", INPUTS)))
     assert left == [2, 2, 0]
+
+
+def test_a_real_store_ages_but_not_by_a_leap_of_the_clock(tmp_path):
+    with open_store(tmp_path, keep="3d") as store:
+        run_days(store, range(2))
+    with open_store(tmp_path, keep="3d") as store:
+        for wrong in (T0 + 9000 * DAY, 0.0):
+            store.samples.maintain(wrong)
+        assert len(store.samples.predictions("Lout")) == 2000
+        for _ in range(60):
+            store.samples.maintain(T0 + 4 * DAY)
+        assert store.samples.predictions("Lout").times[0] == T0 + DAY
 
 
 def test_at_the_cap_the_file_levels_off_and_every_dropped_sample_is_counted(tmp_path):
