@@ -1,0 +1,25 @@
+#!/bin/sh
+# Installed as /usr/local/bin/softsensor. For root it works on the service's config and state.
+set -u
+program=/opt/softsensor/current/bin/softsensor
+config=/etc/softsensor/softsensor.toml
+
+[ "$(id -u)" = 0 ] || exec "$program" "$@"
+
+case "${1-}" in
+backtest | formula | select) ;; # with no config, these take their settings from the data
+*)
+    if [ -z "${SOFTSENSOR_CONFIG-}${SOFTSENSOR_URL-}" ] && { [ -f "$config" ] || [ "${1-}" = init ]; }; then
+        export SOFTSENSOR_CONFIG="$config"
+    fi
+    ;;
+esac
+
+case "${1-}" in
+check | run) exec setpriv --reuid softsensor --regid softsensor --init-groups "$program" "$@" ;;
+esac
+
+# The rest stay root, to reach the caller's files. Whatever they make in the state folder goes to the service.
+trap 'chown -R --from=root softsensor: /var/lib/softsensor/' EXIT
+trap : HUP INT TERM
+"$program" "$@"
