@@ -99,11 +99,18 @@ def _results(trace: Trace, options: ReadOptions, summary: Summary) -> Iterator[L
 
 def merge_assays(
     paths: Iterable[Path], options: ReadOptions, summary: Summary, column: str, hint: str, growing: bool
-) -> list[LabResult]:
+) -> tuple[list[LabResult], str]:
     results: list[LabResult] = []
+    names: list[str] = []
     for path, traces in read_traces(paths, options, summary, growing).items():
         with naming(path):
             chosen = _choose(traces, column, hint, summary) if traces else []
+            names += [trace.name for trace in chosen[:1] if trace.name and trace.name not in words.VALUE]
+            if not column and len(set(map(fold, names))) > 1:
+                raise UserError(
+                    f"its result is {names[-1]!r} but another file's is {names[0]!r}; "
+                    "leave one out, or give --assay-column if they are the same"
+                )
             results += [result for trace in chosen for result in _results(trace, options, summary)]
         labelled = {id(trace.rows): len(trace.column.codes[trace.rows]) for trace in traces if trace.is_labelled}
         others = labelled.keys() - {id(trace.rows) for trace in chosen}
@@ -119,4 +126,4 @@ def merge_assays(
             summary.skip("corrected by a later result for the same draw", example=iso(result.drawn_at))
         samples[key] = result
     summary.rows_used = len(samples)
-    return [samples[key] for key in sorted(samples)]
+    return [samples[key] for key in sorted(samples)], names[0] if names else ""

@@ -110,9 +110,9 @@ class Column:
             distinct, index = factorise(cells)
             values, codes = self._mixed(distinct)
             values, codes = values[index], codes[index]
-        lost = ~(np.abs(values) < _LARGEST)
-        values[lost] = np.nan
-        codes[lost & (codes == NUMBER)] = self._place("NaN")
+        lost = (np.abs(values) > _LARGEST) | (np.isnan(values) & (codes == NUMBER))
+        if lost.any():
+            values[lost], codes[lost] = np.nan, self._place("NaN")
         self._values.frombytes(values.tobytes())
         self._codes.frombytes(codes.tobytes())
 

@@ -11,6 +11,8 @@ from softsensor.adapters.files.columns import fold
 from softsensor.adapters.files.text_file import Row
 from softsensor.adapters.files.timestamps import is_date, is_numeric_date, is_time
 
+_TAG_CODE = re.compile(r"[\dA-Z_.:-]*[A-Z][_-]?\d{3}[\w.:-]*")  # TI101 names a tag better than its description does
+
 
 @dataclass(frozen=True)
 class Header:
@@ -131,11 +133,20 @@ def find_header(rows: list[Row], chosen_time: str) -> Header | None:
     used = {at for row in data[:1] for at, cell in enumerate(row) if cell.strip()}
     above = [row for row in rows[:start] if filled(row) and not re.match(r"sep=|#(group|datatype|default)$", row[0])]
 
-    def merit(number: int) -> tuple[bool, bool, int, int]:
+    def merit(number: int) -> tuple[int, ...]:
         row = above[number]
         named = {_cell(row, at) for at in used - {time}} - {""}
         is_titled = names_time(_cell(row, time), chosen_time) and is_header(row, chosen_time)
-        return is_titled, not _is_unit_row(row, time), len(named), number if is_titled else -number
+        tag_codes = len(named) == len(used) - 1 > 1 and all(map(_TAG_CODE.fullmatch, named))
+        plain_title = is_titled and _cell(row, time) in words.TIME
+        return (
+            tag_codes,
+            plain_title,
+            is_titled,
+            not _is_unit_row(row, time),
+            len(named),
+            number * (1 if is_titled else -1),
+        )
 
     def may_be_header(row: Row) -> bool:
         pairs_up = len(filled(row)) * 2 >= len(used) > 2 and len(filled(row)) > 1

@@ -88,6 +88,7 @@ def _trace_name(column: str, label: list[str], by_tag: bool, is_only_column: boo
 
 
 def _tag_merit(column: Column) -> tuple[bool, bool, bool]:
+    """InfluxDB's field is the tag, unless it is merely `value`. A name is better than a number."""
     last = column.words[-1]
     return last not in words.VALUE, column.name == "_field", not last.isdigit()
 
@@ -102,9 +103,8 @@ def _roles(columns: dict[int, Column], options: ReadOptions) -> tuple[list[int],
     stated = [at for at in stated if not np.isnan(columns[at].values).all()] or [at for at in stated if at in numeric]
     if stated and (tags or _named(texts, words.NAME) or columns[stated[0]].name not in words.VALUE):
         values = stated
-    # A name is better than a number, and `Component` is finer than `Analysis`, which comes before it.
-    # InfluxDB's field is the tag, unless it is merely `value`.
     tags = [*(column for column in texts.values() if column.name == "_measurement" and stated), *tags]
+    # Of equals the last is the finest, as `Component` comes after `Analysis`.
     tag = max(reversed(tags), key=_tag_merit, default=None)
     return values, [column for at, column in texts.items() if at not in values], tag
 
@@ -126,17 +126,14 @@ def traces(table: Table, order: str, options: ReadOptions, summary: Summary) -> 
     is_long = single and (not names[values[0]] or names[values[0]] in words.VALUE)
     if len({line.place for line in line_of.values()}) > 1:
         texts, tag = [], None
+    if not single and not any(name in words.VALUE or name in words.STATISTIC for name in names.values()):
+        tag = None  # the headers are the tags, and a `Sensor` column says only whose they are
     if single and not tag:
         before = [column for at, column in columns.items() if column in texts and (column.name or at < values[0])]
         tag = unnamed_tag(before, line, is_long)
     labels = find_labels(texts, tag, line, all_count=is_influx)
-    if (
-        single
-        and labels
-        and not is_influx
-        and labels[0].name not in words.PLACE
-        and labels[0].name not in words.PRODUCT
-    ):
+    kinds_of_place = (words.PLACE, words.PRODUCT, words.IDENTIFIER)
+    if single and labels and not any(labels[0].name in kind for kind in kinds_of_place):
         tag = labels[0]
     units = [columns[at] for at in _named(columns, words.UNIT) if single]
     for column in units[:1]:

@@ -22,6 +22,7 @@ class TagFiles:
 class AssayFiles:
     results: list[LabResult]  # by draw time; each has a report time
     summary: Summary
+    column: str = ""  # the result's name in the files; empty if they call it only `value`
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,8 @@ def read_assays(
     from softsensor.adapters.files.assays import merge_assays
 
     summary = Summary()
-    return AssayFiles(merge_assays(paths, options, summary, column, hint, growing), summary)
+    results, name = merge_assays(paths, options, summary, column, hint, growing)
+    return AssayFiles(results, summary, name)
 
 
 def read_series(path: Path, options: ReadOptions, column: str = "") -> Series:

@@ -1,5 +1,6 @@
 """Reads a file into tables of typed columns, a chunk of rows at a time."""
 
+import re
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -30,6 +31,7 @@ from softsensor.errors import UserError
 
 _HEAD_ROWS = 200
 _CHUNK_CELLS = 60_000
+_DOTTED_CLOCK = re.compile(r"\d\d?\.\d\d\.\d\d")
 
 
 @dataclass
@@ -41,6 +43,7 @@ class Table:
     header: Header
     times: dict[int, bytearray] = field(default_factory=dict)
     columns: dict[int, Column] = field(default_factory=dict)
+    dotted_clocks: set[int] = field(default_factory=set)  # 18.30.00, which alone would pass for a date
     rows: int = 0
 
     def stamps(self, column: int) -> Stamps:
@@ -82,6 +85,9 @@ def _empty_table(path: Path, source: Source, header: Header, sample: list[Row], 
         numeric = [at for at in range(len(names)) if any(map(is_numeric_date, cells[at][:30]))]
         times = [at for at in numeric if names_time(names[at], "")][:1] or numeric[:1] or [0]
     table.times = {at: bytearray() for at in times}
+    if any(names[at] not in words.HOUR for at in times):
+        clocks = [at for at in times if names[at] in words.HOUR]
+        table.dotted_clocks = {at for at in clocks if cells[at] and all(map(_DOTTED_CLOCK.fullmatch, cells[at]))}
     others = [at for at in range(len(names)) if at not in times]
     marks = Marks(cell for at in others for cell in cells[at])
     marks.comma_likely = source.separator == ";"
@@ -156,6 +162,8 @@ class TableReader:
         limits.refuse_past(limits.CELLS, self._cells, "cells")
         ragged = set(map(len, rows)) != {width}
         flat = list(chain.from_iterable(((row + [""] * width)[:width] for row in rows) if ragged else rows))
+        for at in table.dotted_clocks:
+            flat[at::width] = [cell.replace(".", ":") for cell in flat[at::width]]
         stamps = {at: read_stamps(flat[at::width]) for at in table.times}
         timed = np.any([(one["date"] != NO_DATE) | (one["clock"] != NO_CLOCK) for one in stamps.values()], axis=0)
         end = len(rows)

@@ -115,7 +115,7 @@ def report_line(lines: list[Timeline], drawn: Timeline, options: ReadOptions, su
             summary.note(f"the report time is {listing(latest.names)}")
             return latest
     # Any other time that follows each draw shows that the result was not known before then.
-    later = [line for line in others if not line.is_called(words.RECEIVED) and _follows(line, drawn)]
+    later = [line for line in others if not line.is_called(words.RECEIVED, words.START) and _follows(line, drawn)]
     if later:
         summary.note(f"the report time is taken to be {listing(later[-1].names)}")
     return later[-1] if later else None
@@ -128,7 +128,8 @@ def value_lines(lines: list[Timeline], values: list[int], options: ReadOptions) 
         return dict.fromkeys(values, _chosen(lines, options.time_column))
 
     def merit(line: Timeline) -> tuple[int, ...]:
-        later = line.is_called(words.REPORTED, words.ANALYSED, words.RECEIVED)
+        # The mean over a period is known only at its end.
+        later = line.is_called(words.REPORTED, words.ANALYSED, words.RECEIVED, words.START)
         later |= bool(options.reported_column and candidates(options.reported_column, line.names))
         varies = bool(np.fmin.reduce(line.wall) < np.fmax.reduce(line.wall))  # a query's start does not
         stated = bool((line.offsets != NO_OFFSET).any())

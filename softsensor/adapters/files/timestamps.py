@@ -53,6 +53,7 @@ _CLOCK_AFTER_DATE = re.compile(
     rf"(?P<hour>00?)(?:[:.h时点-]?(?P<minute>00|(?<=:)0)"
     rf"(?:[:.分]?{_SECONDS}|-(?P<dashed>00)(?![:0])|分)?|[时点]|(?= ?[ap]m))"
 )
+_PERIOD_START = re.compile(r" *00?:00 ?[-–~] ?(?=00?:00 *$)")  # what covers 08:00-10:00 is known at its end
 _OFFSET = re.compile(r"(?:utc|gmt)? ?(?P<sign>[-+])(?P<hours>00?)(?::?(?P<minutes>00))?(?: ?\(.*\)| [a-z]{3,4})?")
 _HALF_DAY = re.compile(r"(?<![a-z])(?P<am>a\.? ?m\b\.?|上午)|(?<![a-z])p\.? ?m\b\.?|下午")
 _FILLER = re.compile(r"\b(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|at|г|t)\b|(?:星期|周).|[\s,._:'@;-]")
@@ -85,6 +86,7 @@ def _shape(text: str) -> _Shape | None:
     if len(text) > 80:
         return None
     date = take(next(filter(None, (pattern.search(text) for pattern in _DATES)), None))
+    take(None if date else _PERIOD_START.match(text))
     clock = take((_CLOCK_AFTER_DATE if date else _CLOCK).search(text))
     half_day = take(_HALF_DAY.search(text))
     offset = take(_OFFSET.search(text, clock.end())) if clock and (date or "second" in spans) else None

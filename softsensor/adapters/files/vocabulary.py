@@ -36,7 +36,8 @@ REPORTED = Words(
     .*(报告|报出|审核|发布|完成|录入|结果|результат|выдач|отч[её]т|ввод|готов|утвержд).*"""
 )
 ANALYSED = Words(".*(analy|test|分析|化验|检测|检验|анализ|испытан).*")
-RECEIVED = Words(".*(receiv|login|logged|eingang|送样|收样|接收|поступ|доставк|регистр).* start stop")
+RECEIVED = Words(".*(receiv|login|logged|eingang|送样|收样|接收|поступ|доставк|регистр).*")
+START = Words("(start|begin|from)(time|date|timestamp)? (time)?from 开始时间 (время|дата)?начал[оа] stop")
 
 TAG = Words(
     """(tag|var|variable|point|pipoint|item|signal|sensor|channel|series|metric)(name|id|index|path)?
@@ -72,6 +73,7 @@ BOOKKEEPING = Words(
     (comment|remark|note)s? description annotated substituted shift batch(no|id)? lot(no)? year month day week minute
     序号 编号 备注 班次 批号 年 月 日 noпп пп номер смена примечани[ея] комментари[йи] год месяц день"""
 )
+STATISTIC = Words("(min|max)(imum)?(value)? (avg|average|mean)(value)? 最[大小]值 平均值 мин макс среднее")
 TOTAL = Words("totals? sum average mean 合计 平均值? итого среднее")
 LIMIT = Words(
     ".*(limit|spec(ification)?|target|uncertainty|上限|下限|норма)(min|max|low|high)? min max lsl usl lod loq"

@@ -2,16 +2,19 @@
 
 import re
 import time
+import zipfile
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from softsensor.adapters.files.columns import candidates
 from softsensor.adapters.files.options import ReadOptions
 from softsensor.adapters.files.reading import AssayFiles, read_assays
 from softsensor.errors import UserError
 
-SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_ZIPPED = (".xlsx", ".xlsm", ".xlsb", ".ods")
+SUFFIXES = (".csv", ".tsv", ".txt", ".xls", *_ZIPPED)
 QUIET_SECONDS = 60.0  # a file that has not changed for this long is finished
 
 Version = tuple[int, int, int, int]
@@ -99,8 +102,13 @@ class WatchFolder:
             return None
         answer: AssayFiles | UserError
         try:
+            if not quiet and path.suffix.lower() in _ZIPPED and not zipfile.is_zipfile(path):
+                return None  # its index is written last
             growing = not quiet or _looks_cut_off(path)
             answer = read_assays([path], self._options, self._column, self._hint, growing=growing)
+            # Nobody looks at what comes this way, and a lab may drop its other analyses in the same folder.
+            if self._column and answer.column and not candidates(self._column, [answer.column]):
+                answer = UserError(f"{path.name}: has {answer.column!r}, not {self._column!r}; rename or move it")
         except UserError as error:
             answer = error
         except Exception as error:  # one odd file must not hold up the others

@@ -99,6 +99,12 @@ def test_results_are_brought_to_one_unit_or_skipped(lab):
     assert ([result.value for result in found.results], found.summary.rows_skipped) == ([1, 2, 3, 2.5], 1)
 
 
+def test_files_of_different_analyses_are_not_merged(save):
+    files = [save(f"time,{name}\n{AT8},1\n", f"{name}.csv") for name in ("Solids", "pH")]
+    with pytest.raises(UserError, match="another file's is 'Solids'"):
+        read_assays(files, ReadOptions())
+
+
 def test_sampling_points_are_never_mixed(lab):
     text = f"time,Sample point,Solids\n{AT8},Feed,15\n{AT9},Product,45\n"
     with pytest.raises(UserError, match=r"Solids .Feed.*Solids .Product"):

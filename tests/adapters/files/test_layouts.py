@@ -51,6 +51,8 @@ SAME = {
     "F1,15-JAN-24 08:00:00.0,12.25\nF1,15-JAN-24 08:01:00.0,13\n",
     "InfluxDB 2, a measurement for each tag": f"_time,_value,_field,_measurement\n{A},81.5,value,T1\n{B},82,value,T1\n"
     f"{A},12.25,value,F1\n{B},13,value,F1\n",
+    "one instrument's id": f"time,sensor,T1,F1\n{A},s1,81.5,12.25\n{B},s1,82,13\n",
+    "a logger's units and methods": "TIMESTAMP,T1,F1\nTS,Deg C,t/h\n,Avg,Smp\n" + ROWS,
     "PI flags": f"tag,time,value,status,questionable,substituted\n"
     f"T1,{A},81.5,0,False,False\nT1,{B},82,0,False,False\n"
     f"F1,{A},12.25,0,False,False\nF1,{B},13,0,False,True\n",
@@ -61,7 +63,8 @@ SAME = {
     "WinCC log": '"VarName";"TimeString";"VarValue";"Validity";"Time_ms"\n'
     '"T1";"15.01.2024 08:00:00";81,5;1;45306333333,3\n'
     '"F1";"15.01.2024 08:00:00";12,25;1;45306333333,3\n"$RT_OFF$";"15.01.2024 08:00:30";0;2;45306333680,5\n'
-    '"T1";"15.01.2024 08:01:00";82;1;45306334027,7\n"F1";"15.01.2024 08:01:00";13;1;45306334027,7\n"$RT_COUNT$";6;;;;\n',
+    '"T1";"15.01.2024 08:01:00";82;1;45306334027,7\n"F1";"15.01.2024 08:01:00";13;1;45306334027,7\n'
+    '"$RT_COUNT$";6;;;;\n',
     "WinCC trend": '"T1 Time";"T1 ValueY";"X Time";"X ValueY";"F1 Time";"F1 ValueY"\n'
     "1/15/2024 8:00:00 AM;81.5;;;1/15/2024 8:00:00 AM;12.25\n1/15/2024 8:01:00 AM;82;;;1/15/2024 8:01:00 AM;13\n",
     "Grafana rows": f"sep=;\nSeries;Time;Value\nT1;{A};81.5\nT1;{B};82\nF1;{A};12.25\nF1;{B};13\n",
@@ -143,6 +146,10 @@ def test_a_quality_column_speaks_only_for_its_tag(tags, header):
 )
 def test_a_measurement_may_have_a_suspicious_name(tags, name):
     assert tags(f"time,T1,{name}\n{ROWS}") == {"T1": T1, name: F1}
+
+
+def test_tag_codes_are_preferred_to_descriptions(tags):
+    assert tags(f",TI101,FI101\nTimestamp,Feed temperature,Feed flow\n{ROWS}") == {"TI101": T1, "FI101": F1}
 
 
 def test_a_blank_cell_is_no_entry_but_a_bad_cell_is_one(tags):

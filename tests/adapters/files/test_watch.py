@@ -10,9 +10,9 @@ LAB = "time,value\n2024-01-15 08:00,45.25\n2024-01-15 12:00,46.75\n"
 
 
 class Watcher:
-    def __init__(self, folder):
+    def __init__(self, folder, column=""):
         self.now = 0.0
-        self._watch = WatchFolder(folder, ReadOptions(), clock=lambda: self.now)
+        self._watch = WatchFolder(folder, ReadOptions(), column, clock=lambda: self.now)
 
     def poll(self, after=1.0):
         self.now += after
@@ -98,6 +98,21 @@ def test_a_file_with_no_table_is_reported_once_it_is_quiet(watcher, save):
     save("Dear all,\nthe lab is shut.\n")
     assert watcher.settle() == [[]]
     assert "no column of dates" in str(watcher.poll(QUIET_SECONDS)[0])
+
+
+def test_a_half_written_workbook_is_waited_for(watcher, save):
+    save("PK\x03\x04 and no more", "lab.xlsx")
+    assert watcher.settle() == []
+    assert "not a workbook" in str(watcher.poll(QUIET_SECONDS)[0])
+
+
+def test_another_analysis_in_the_folder_is_not_taken(tmp_path, save):
+    save(LAB.replace("value", "pH"), "a.csv")
+    save(LAB.replace("value", "Solids (%)"), "b.csv")
+    save(LAB, "c.csv")
+    error, *values = Watcher(tmp_path, "solids").settle()
+    assert "has 'pH', not 'solids'" in str(error)
+    assert values == [[45.25, 46.75]] * 2
 
 
 def test_a_lost_folder_is_reported_once_and_read_when_it_is_back(tmp_path, save):
