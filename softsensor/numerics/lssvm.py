@@ -64,17 +64,16 @@ def inverse_factor(matrix: Floats, ridge: float) -> Floats:
     factor, failed = lapack.dpotrf(system, lower=1, overwrite_a=1)
     if failed:
         raise np.linalg.LinAlgError(f"the kernel matrix is not positive definite even with {ridge:.3g} on its diagonal")
-    _invert_lower(factor)
-    return factor
+    return _invert_lower(factor)
 
 
-def _invert_lower(triangle: Floats) -> None:
+def _invert_lower(triangle: Floats) -> Floats:
     """In place, by halves: matrix products run much faster than LAPACK's own routine."""
     half = len(triangle) // 2
     if half < 40:
         triangle[:] = lapack.dtrtri(triangle, lower=1)[0]
-        return
-    upper, corner, lower = triangle[:half, :half], triangle[half:, :half], triangle[half:, half:]
-    _invert_lower(upper)
-    _invert_lower(lower)
+        return triangle
+    upper, lower = _invert_lower(triangle[:half, :half]), _invert_lower(triangle[half:, half:])
+    corner = triangle[half:, :half]
     corner[:] = blas.dtrmm(-1.0, lower, blas.dtrmm(1.0, upper, corner, side=1, lower=1), lower=1, overwrite_b=1)
+    return triangle

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from softsensor.numerics.lssvm import squared_norms
 from softsensor.numerics.types import Floats
 
 
@@ -32,7 +33,8 @@ class Spectrum:
     def left_out_errors(self, y: Floats, c: Floats) -> Floats:
         """The leave-one-out RMSE of each C."""
         residuals = self.left_out_residuals(y, c)
-        return np.sqrt(np.einsum("ij,ij->j", residuals, residuals) / len(y))
+        errors: Floats = np.sqrt(squared_norms(residuals.T) / len(y))
+        return errors
 
     def left_out_residuals(self, y: Floats, c: Floats) -> Floats:
         """(rows, len(c)): (y - Hy) / (1 - diag H), where H = 11ᵀ/n + U diag(λ / (λ + 1/C)) Uᵀ."""

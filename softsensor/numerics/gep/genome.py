@@ -34,7 +34,8 @@ class Layout:
         kind, which = rng.random((2, *positions.shape))
         is_function = (positions < self.head) & (kind < self.function_share)
         functions = len(self.functions)
-        return np.where(is_function, which * functions, functions + which * self.terminals).astype(np.intp)
+        symbols: Floats = np.where(is_function, which * functions, functions + which * self.terminals)
+        return symbols.astype(np.intp)
 
     def random_constants(self, shape: tuple[int, ...], rng: np.random.Generator) -> Floats:
         return rng.uniform(-self.constant_range, self.constant_range, shape)

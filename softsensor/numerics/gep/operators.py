@@ -96,7 +96,7 @@ def _draw(count: int, rate: float, rng: np.random.Generator, *limits: int) -> tu
 def _insert(
     population: Population, who: Ints, source: tuple[Ints, Ints], target: tuple[Ints, Ints], size: Ints
 ) -> None:
-    """Copies `size` symbols from one (gene, position) into the head at another; what is pushed past the head is lost."""
+    """Copies `size` symbols from one (gene, position) into the head at another; what overflows the head is lost."""
     layout = population.layout
     head = np.arange(layout.head)
     offset = head - target[1][:, None]

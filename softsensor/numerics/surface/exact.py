@@ -7,9 +7,9 @@ import numpy as np
 from softsensor.numerics.lssvm import Solution
 from softsensor.numerics.search import Box
 from softsensor.numerics.spectrum import Spectrum
-from softsensor.numerics.types import Floats, Progress, no_progress
 from softsensor.numerics.surface.curve import Curve
 from softsensor.numerics.surface.slices import WALL, WORTHWHILE_GAIN, Slice, Surface, c_lattice, explore, unmeasured
+from softsensor.numerics.types import Floats, Progress, no_progress
 
 # An eigendecomposition serves every C, but past this size costs about eight Cholesky solves, where three or four do.
 SPECTRAL_ROWS = 160
@@ -27,12 +27,12 @@ def leave_one_out(
 ) -> Surface:
     """The objective of an LSSVM whose kernel matrix at width σ is `kernel(σ)`, explored from `start` or mid-box."""
     log_c = c_lattice(box)
-    least = np.inf
+    spectral, least = len(y) <= SPECTRAL_ROWS, np.inf
 
     def measure(log_sigma: float, guess: float, rough: bool) -> Slice:
         nonlocal least
         matrix = kernel(10**log_sigma)
-        if len(y) <= SPECTRAL_ROWS:
+        if spectral:
             return Slice(np.log(Spectrum.of_kernel(matrix).left_out_errors(y, 10**log_c) + TINY))
         curve = _probe(lambda at: np.log(Solution.of(matrix, y, 10**at).error + TINY), guess, box, least)
         least = min(least, *curve.values)
@@ -41,7 +41,7 @@ def leave_one_out(
     first_c, first_sigma = (
         np.mean([box.lower, box.upper], axis=0) if start is None else np.clip(start, box.lower, box.upper)
     )
-    return explore(measure, box, (float(first_c), float(first_sigma)), progress, NOISELESS * float(y.std()))
+    return explore(measure, box, (float(first_c), float(first_sigma)), progress, spectral, NOISELESS * float(y.std()))
 
 
 def _probe(log_error: Callable[[float], float], guess: float, box: Box, least: float) -> Curve:

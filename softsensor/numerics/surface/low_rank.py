@@ -5,8 +5,8 @@ import numpy as np
 from softsensor.numerics.basis import Basis
 from softsensor.numerics.search import Box
 from softsensor.numerics.spectrum import Spectrum
-from softsensor.numerics.types import Floats, Progress
 from softsensor.numerics.surface.slices import Slice, Surface, c_lattice, explore
+from softsensor.numerics.types import Floats, Progress
 
 TOLERANCE = 0.04
 ROUGH_RANK = 256

@@ -7,8 +7,8 @@ from itertools import pairwise
 import numpy as np
 
 from softsensor.numerics.search import Box
-from softsensor.numerics.types import Floats, Progress
 from softsensor.numerics.surface.curve import Curve
+from softsensor.numerics.types import Floats, Progress
 
 # Steps are in decades. Gains and rises are differences of log error, so 0.01 is 1%.
 C_STEP = 0.2
@@ -72,12 +72,18 @@ def c_lattice(box: Box) -> Floats:
 
 
 def explore(
-    measure: Measure, box: Box, start: tuple[float, float], progress: Progress, noiseless: float = 0.0
+    measure: Measure,
+    box: Box,
+    start: tuple[float, float],
+    progress: Progress,
+    cheap: bool = False,
+    noiseless: float = 0.0,
 ) -> Surface:
     """Scans σ both ways from the start, then adds slices until the best has neighbours that promise nothing better.
 
-    An error below `noiseless` hinges on a few rows at the edge of the data, and ripples with σ, so every cell that
-    could hide a better one is split.
+    Where slices are `cheap`, a wide cell beside the best is split rather than judged by a parabola. An error below
+    `noiseless` hinges on a few rows at the edge of the data and ripples with σ, so any cell that could hide a better
+    one is split.
     """
     log_c = c_lattice(box)
     slices: dict[float, Slice] = {}
@@ -104,13 +110,13 @@ def explore(
     for _ in range(MOST_REFINEMENTS):
         surface = Surface(log_c, slices)
         rippled = np.exp(min(surface.floor.values)) < noiseless
-        if (wanted := _next_sigma(surface.floor, slices, RIPPLE_SLOPE * rippled)) is None:
+        if (wanted := _next_sigma(surface.floor, slices, cheap, RIPPLE_SLOPE * rippled)) is None:
             return surface
         take(wanted, surface.best_log_c(wanted), False)
     return Surface(log_c, slices)
 
 
-def _next_sigma(floor: Curve, slices: dict[float, Slice], ripple: float) -> float | None:
+def _next_sigma(floor: Curve, slices: dict[float, Slice], cheap: bool, ripple: float) -> float | None:
     best, least = floor.places[floor.best], floor.values[floor.best]
     if slices[best].rough:
         return best
@@ -123,7 +129,7 @@ def _next_sigma(floor: Curve, slices: dict[float, Slice], ripple: float) -> floa
         if low_at == best and slices[high_at].rough:
             return (low_at + high_at) / 2 if wide else high_at
         # A wide cell can hide a dip at the foot of a wall, or beside an edge, where no parabola shows it.
-        steep = WALL if floor.bracketed or low_at != best else CLOSE
+        steep = CLOSE if low_at == best and (cheap or not floor.bracketed) else WALL
         if wide and low < least + CLOSE and high - low > steep:
             return (low_at + high_at) / 2
     return floor.promising(WORTHWHILE_GAIN, FINEST_STEP / 2)
