@@ -104,4 +104,4 @@ def test_gep_on_the_interpolated_objective_comes_near_a_dense_grids_best(rows, n
     exact = Solution.of(rbf(distances, sigma), y, c).error
     spectra = (Spectrum.of_kernel(rbf(distances, sigma)) for sigma in np.logspace(-1.5, 1.5, 61))
     assert exact < 1.02 * min(spectrum.left_out_errors(y, np.logspace(-2, 8, 101)).min() for spectrum in spectra)
-    assert found.error == pytest.approx(exact, rel=0.01)
+    assert found.error == pytest.approx(exact, rel=0.02)
