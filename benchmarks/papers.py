@@ -12,6 +12,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from threadpoolctl import threadpool_limits
 
+from benchmarks.verdicts import exit_code
 from softsensor import tune
 from softsensor.cli.progress import progress_bar
 from softsensor.numerics.lssvm import Solution, rbf, squared_distances
@@ -124,10 +125,8 @@ def main():
     print("|---" * 7 + "|")
     verdicts = [verdict for problem, trials in results.items() for verdict in report(problem, trials)]
     plot(results, path)
-    print(f"\nConvergence is plotted in {path}. Targets are in brackets.")
-    for text, met in verdicts:
-        print("met " if met else "MISS", text)
-    return int(not all(met for _, met in verdicts))
+    print(f"\nConvergence is plotted in {path}.")
+    return exit_code(verdicts)
 
 
 if __name__ == "__main__":

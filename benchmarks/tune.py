@@ -15,6 +15,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.tune_data import PROBLEMS, draw
 from benchmarks.tune_peers import NOT_SINGLE_WIDTH, PEERS, gaussian_process, neo_ls_svm, one_dense_solve
+from benchmarks.verdicts import exit_code
 from softsensor import tune
 from softsensor.core.scores import rmse
 from softsensor.numerics.lssvm import squared_distances
@@ -112,10 +113,7 @@ def main():
         times[rows], found = race(rows, quick)
         verdicts += found
     verdicts += [full_run(), one_prediction(), *([] if quick else [growth(times)])]
-    print("\nTargets are in brackets.")
-    for text, met in verdicts:
-        print("met " if met else "MISS", text)
-    return int(not all(met for _, met in verdicts))
+    return exit_code(verdicts)
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ from softsensor.numerics.search import Box, Budget
 from softsensor.numerics.surface import leave_one_out, low_rank_leave_one_out
 from softsensor.numerics.tables import Inputs, training_table
 from softsensor.numerics.tuners import check_tuner, search
-from softsensor.numerics.types import Floats, Progress, TunerName, no_progress
+from softsensor.numerics.types import Floats, Progress, TunerName, no_progress, stage
 
 EXACT_ROWS = 1200
 # More rows than this barely move the best (C, σ). The final fit uses them all.
@@ -86,16 +86,16 @@ def tune(
     if exact:
         # By plain differences: the faster formula's rounding can outweigh 1/C where rows lie very close together.
         distances = cdist(x, x, "sqeuclidean")
-        objective = leave_one_out(lambda sigma: rbf(distances, sigma), target, box, start, _part(progress, 0, 0.7))
+        objective = leave_one_out(lambda sigma: rbf(distances, sigma), target, box, start, stage(progress, 0, 0.7))
     else:
-        objective = low_rank_leave_one_out(sample, target[:TUNING_ROWS], box, start, rng, _part(progress, 0, 0.7))
-    found = search(objective, box, tuner, seed, budget=budget, progress=_part(progress, 0.7, 0.8))
+        objective = low_rank_leave_one_out(sample, target[:TUNING_ROWS], box, start, rng, stage(progress, 0, 0.7))
+    found = search(objective, box, tuner, seed, budget=budget, progress=stage(progress, 0.7, 0.8))
 
     c, sigma = (10**found.point).tolist()
     if exact:
         regressor = fit_exact(x, distances, target, c, sigma)
     else:
-        regressor = fit_fixed_size(x, target, c, sigma, rng, _part(progress, 0.8, 1))
+        regressor = fit_fixed_size(x, target, c, sigma, rng, stage(progress, 0.8, 1))
     progress(1.0, f"C = {c:.4g}, σ = {sigma:.4g}")
     return TunedModel(c, sigma, found.error, found.history, inputs, regressor)
 
@@ -108,7 +108,3 @@ def search_box(x: Floats) -> Box:
     distances[distances < 1e-10 * radius**2] = radius**2
     narrowest = np.clip(np.sqrt(np.median(distances.min(axis=1))) / 2, NARROWEST * radius, radius / 4)
     return Box((LOG_C[0], float(np.log10(narrowest))), (LOG_C[1], float(np.log10(WIDEST * radius))))
-
-
-def _part(progress: Progress, start: float, end: float) -> Progress:
-    return lambda done, doing: progress(start + done * (end - start), doing)

@@ -16,3 +16,8 @@ Progress = Callable[[float, str], None]
 
 def no_progress(done: float, doing: str) -> None:
     """The `Progress` of a caller that is not watching."""
+
+
+def stage(progress: Progress, start: float, end: float, name: str = "") -> Progress:
+    """The progress of one part of a run, under its own name if given."""
+    return lambda done, doing: progress(start + done * (end - start), name or doing)
