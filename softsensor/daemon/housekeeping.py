@@ -21,7 +21,6 @@ class Housekeeping:
         self._maintained_at: float | None = None
 
     async def step(self) -> None:
-        # First, because on a full disk this is what makes room for the rest.
         is_first = self._maintained_at is None
         if self._maintained_at is None or self._clock.pace() - self._maintained_at >= _MAINTAIN_EVERY:
             self._maintained_at = self._clock.pace()

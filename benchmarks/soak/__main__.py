@@ -1,0 +1,31 @@
+"""python -m benchmarks.soak [TRIAL ...]. It exits with 1 on a miss."""
+
+import argparse
+import sys
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from benchmarks.soak.kills import kills
+from benchmarks.soak.outage import outage
+from benchmarks.soak.server_faults import server_faults
+from benchmarks.soak.year import year
+
+TRIALS = {"kills": kills, "server-faults": server_faults, "outage": outage, "year": year}
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("trials", nargs="*", metavar="TRIAL", help=f"of {', '.join(TRIALS)}; all by default")
+chosen = parser.parse_args().trials or list(TRIALS)
+if unknown := set(chosen) - set(TRIALS):
+    parser.error(f"there is no trial {unknown.pop()}")
+missed = False
+for name in chosen:
+    print(f"{name}...", flush=True)
+    started = time.monotonic()
+    with TemporaryDirectory() as folder:
+        figures, misses = TRIALS[name](Path(folder))
+    print(
+        f"  {figures} ({time.monotonic() - started:.0f} s)", *(f"  MISSED: {m}" for m in misses), sep="\n", flush=True
+    )
+    missed |= bool(misses)
+sys.exit(missed)
