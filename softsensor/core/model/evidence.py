@@ -34,13 +34,15 @@ class Evidence:
         doubt = np.diag(rows.doubt) * bool(self._priors)
         self._fixed = BIAS_VARIANCE + rows.steps.kernel(rows.times, rows.times) + doubt
 
-    def best(self) -> Member:
+    def best(self, evaluations: int = 0) -> Member:
         # Importing the optimiser takes 30 MB, which only the training process should pay.
         from scipy.optimize import minimize
 
         x = self._rows.x * self._used[:, None, None]
         start = np.concatenate([np.zeros(len(_MEANS)), *(prior.start(x, self._rows.y) for prior in self._priors)])
-        found = minimize(self, start, jac=True, method="L-BFGS-B", options={"maxfun": EVALUATIONS, "ftol": 1e-5})
+        found = minimize(
+            self, start, jac=True, method="L-BFGS-B", options={"maxfun": evaluations or EVALUATIONS, "ftol": 1e-5}
+        )
         member = self.member(found.x)
         if member.radial:
             # The weights keep their proportions, and their size becomes σ, in standard deviations of an input.

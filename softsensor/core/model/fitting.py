@@ -100,10 +100,10 @@ class Fit:
         novelty = 0.0 if blind[0] else self._region.novelty(x, self._visited)
         # Nothing has tested the model in a new region, or this long after an assay.
         overdue = max(time - self._last_draw - 3, 0)
-        variance *= max(novelty, 1) * (1 + 0.1 * float(np.log1p(overdue)))
+        variance *= min(max(novelty, 1), 4) * (1 + 0.1 * float(np.log1p(overdue)))
         wild = ((window[0] < self._usual[0]) | (window[0] > self._usual[1])).any()
         value = max(units.centre + units.spread * min(max(value, self._sane[0]), self._sane[1]), self._floor)
-        half = units.spread * self._factor * variance**0.5
+        half = units.spread * min(self._factor * variance**0.5, self._sane[1] - self._sane[0])
         bias = units.spread * drift / total
         return Estimate(value, max(value - half, self._floor), value + half, bias, bool(novelty > 1 or wild))
 

@@ -3,19 +3,22 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy.linalg import lapack
 
 from softsensor.core.model.rows import Rows
 from softsensor.core.model.solution import System, cholesky, whiten
+from softsensor.numerics.lssvm import squared_norms
 from softsensor.numerics.types import Floats
 
 # Limits are in standard deviations of the forward error.
 OUTLIER = 5.0
 CONFIRMS = 2.5
 RUN = 5.0
-RUN_LENGTHS = (2, 3)
+RUN_LENGTHS = (2, 3, 6)
 # A shift larger than this, in standard deviations of the product, needs two further assays and not one.
 _HUGE = 6.0
 _HALF_LIFE = 8.0
+_ROUGHEST = 3.0
 
 
 def running_mean(values: Floats, weights: Floats, half_life: float, start: Floats | float) -> Floats:
@@ -30,18 +33,41 @@ def running_mean(values: Floats, weights: Floats, half_life: float, start: Float
 
 def screen(system: System, rows: Rows) -> Rows:
     """The rows with their outliers held, and a step at each shift."""
+    rows, usual = _on_arrival(system, rows)
+    # An assay that came when little was known, such as the first after a cleaning, may be shown up by later ones.
+    while (scores := abs(left_out_scores(system, rows)) / usual * ~(rows.held | rows.forced)).max() > OUTLIER:
+        rows = _holding(rows, int(scores.argmax()))
+    return rows
+
+
+def left_out_scores(system: System, rows: Rows) -> Floats:
+    """Each assay's distance from what all the other taken ones predict, over the spread that the kernel expects."""
+    matrix, taken = system.matrix(rows), np.where(rows.held, 0, system.targets)
+    whitener = lapack.dtrtri(cholesky(matrix), lower=True, overwrite_c=True)[0]
+    white = whitener @ taken
+    scores: Floats = white @ whitener / np.sqrt(squared_norms(whitener.T))
+    held = np.flatnonzero(rows.held)
+    links = system.matrix(replace(rows, held=np.zeros_like(rows.held)))[held] if len(held) else matrix[held]
+    along = links @ whitener.T
+    variances = np.maximum(links[np.arange(len(held)), held] - squared_norms(along), 1 / system.member.C)
+    scores[held] = (system.targets[held] - along @ white) / np.sqrt(variances)
+    return scores
+
+
+def _on_arrival(system: System, rows: Rows) -> tuple[Rows, Floats]:
+    """Judges each assay by those before it. Also gives the usual size of the scores at each."""
     judged = 0
     while True:
         factor = cholesky(system.matrix(rows))
         errors = whiten(factor, np.where(rows.held, 0, system.targets))
         # A rough spell raises the limits. One wild assay does not.
-        squares = np.minimum(errors**2 / system.member.level, CONFIRMS**2 * 2)
+        squares = np.minimum(errors**2 / system.member.level, _ROUGHEST**2)
         usual = np.sqrt(system.member.level * np.maximum(running_mean(squares, ~rows.held, _HALF_LIFE, 1.0), 1))
         events = [(row, row) for row in np.flatnonzero(abs(errors) > OUTLIER * usual[:-1]) if row >= judged]
         for length in RUN_LENGTHS if system.member.drift else ():
             events += [(row + length - 1, row) for row in _runs(factor, errors, usual, length) if row >= judged]
         if not events:
-            return rows
+            return rows, usual[:-1]
         last, first = min(events, key=lambda event: (event[0], -event[1]))
         block = factor[first : first + 3, first : first + 3]
         misses = block @ errors[first : first + 3]
@@ -63,7 +89,11 @@ def _judge(rows: Rows, row: int, misses: Floats, spreads: Floats) -> tuple[Rows,
     for further in range(1, len(misses)):
         if agrees[: further + 1].all() and (further > 1 or abs(misses[0]) < _HUGE or rows.forced[row + 1]):
             return _shifted(rows, row, row + further, misses[0]), row + further + 1
-    return replace(rows, held=rows.held | (np.arange(len(rows.y)) == row)), row + 1
+    return _holding(rows, row), row + 1
+
+
+def _holding(rows: Rows, row: int) -> Rows:
+    return replace(rows, held=rows.held | (np.arange(len(rows.y)) == row))
 
 
 def _shifted(rows: Rows, first: int, last: int, size: float) -> Rows:

@@ -13,6 +13,10 @@ from softsensor.numerics.types import Floats
 # A held assay keeps its row, with so much noise that it counts for nothing.
 HELD_NOISE = 1e14
 
+# Once glibc has freed a block this large, it reuses the memory of kernel matrices instead of mapping each afresh,
+# which would take as long as the arithmetic.
+np.empty(16 << 20, dtype=np.uint8)
+
 
 def cholesky(matrix: Floats) -> Floats:
     """The lower factor. Where rounding has spoilt the matrix, the least jitter that mends it is added."""

@@ -36,10 +36,6 @@ def tune(member: Member, rows: Rows, options: TrainingOptions) -> tuple[Member, 
 
     found = search(error, box, options.tuner, options.seed)
     member = replace(member, C=float(10 ** found.point[0]), sigma=float(10 ** found.point[1]))
-    return replace(member, level=float(np.mean(surprises(member, rows) ** 2)) + 1e-6), found.history
-
-
-def surprises(member: Member, rows: Rows) -> Floats:
-    """Each assay's error, given those before it, over the spread that the kernel expects."""
     system = System.of(member, rows)
-    return whiten(cholesky(system.matrix(rows)), system.targets)
+    surprises = whiten(cholesky(system.matrix(rows)), system.targets)
+    return replace(member, level=float(np.mean(surprises**2)) + 1e-6), found.history

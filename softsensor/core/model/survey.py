@@ -1,0 +1,61 @@
+"""A first look at the assays, before tuning: their units, and which of them are wrong."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from softsensor.core.model.dataset import Dataset, TrainingOptions
+from softsensor.core.model.evidence import Evidence
+from softsensor.core.model.filters import AGES
+from softsensor.core.model.inputs import InputScale
+from softsensor.core.model.rows import Rows, Units
+from softsensor.core.model.screening import left_out_scores, screen
+from softsensor.core.model.solution import Solution, System
+from softsensor.core.model.structures import STRUCTURES
+from softsensor.errors import UserError
+from softsensor.numerics.types import Floats
+
+_ROUNDS = 4
+_EVALUATIONS = 12
+_CLEAR = 4.0
+# In median absolute residuals, of which a normal distribution has 1.48 to its standard deviation.
+_SUSPECT = 3.5
+_MOST_SUSPECTS = 0.12
+# A model made without its worst assays understates its errors.
+_ALLOWANCE = 1.4
+
+
+def survey(data: Dataset, options: TrainingOptions) -> tuple[Units, Rows]:
+    """The units, and the rows to tune on.
+
+    Outliers hide one another by swelling the noise. So a scout model is made without any assay that is suspect, and
+    then judges them all.
+    """
+    low, centre, high = np.quantile(data.values, [0.1, 0.5, 0.9], method="nearest")
+    suspects = (abs(data.values - centre) > 4 * (high - low)) & (high > low)
+    if np.ptp(data.values[~suspects]) <= 1e-12 * abs(centre):
+        raise UserError(f"the assays are all {centre:g}, so there is nothing to learn; add some that differ")
+    gaps = np.diff(np.unique(data.drawn_at))
+    shape = len(options.inputs), len(AGES)
+    interval = float(np.median(gaps)) if len(gaps) else data.step
+    units = Units(InputScale.learn(data, options), float(centre), 1.0, interval, np.full(shape, 1 / np.prod(shape)))
+    for attempt in range(_ROUNDS):
+        units = replace(units, spread=float(np.std(data.values[~suspects])) or units.spread)
+        trusted = replace(units.rows(data), held=suspects).taken()
+        scout = Evidence(STRUCTURES[0], trusted).best(_EVALUATIONS)
+        slopes = Solution(System.of(scout, trusted), trusted).slopes(trusted.x, trusted.y, trusted.times)
+        units = replace(units, stakes=stakes_of(slopes, trusted))
+        rows = units.rows(data)
+        scores = abs(left_out_scores(System.of(scout, rows), replace(rows, held=suspects)))
+        before, suspects = suspects, scores > max(_SUSPECT * np.median(scores), np.quantile(scores, 1 - _MOST_SUSPECTS))
+        if (before == suspects).all() or (attempt and scores.max() < _CLEAR):
+            break
+    return units, screen(System.of(replace(scout, level=_ALLOWANCE), rows), rows).taken()
+
+
+def stakes_of(slopes: Floats, rows: Rows) -> Floats:
+    """The variance of each input's effect, shared among its ages by the size of the slopes."""
+    effects = np.mean((slopes * (rows.x - rows.x.mean(axis=(1, 2), keepdims=True))).sum(axis=2) ** 2, axis=1)
+    sizes = abs(slopes).mean(axis=1) + 1e-12
+    stakes: Floats = effects[:, None] * sizes / sizes.sum(axis=1, keepdims=True)
+    return stakes
