@@ -9,6 +9,7 @@ from concurrent.futures import ProcessPoolExecutor
 import numpy as np
 
 from benchmarks.sensed_plant import DAY, MINUTE, SensedPlant, commissioned_plant
+from benchmarks.verdicts import exit_code
 from softsensor.core.records import Status
 from softsensor.core.scores import rmse
 from softsensor.simulator.evaporator import OPERATOR_GAIN, STEAM_RANGE, TAGS, TARGET
@@ -119,7 +120,7 @@ def main():
     trials = [(control_on_sensor,), (control_on_assays,), (open_loop, 0.0), (open_loop, 30 * MINUTE)]
     print(f"Simulated evaporator, {arguments.days} days for each seed. Deviations and errors are RMS, in g/L.")
     print("seed   ours    lab  ratio  worst day  auto  retunes |  error  ±30 min | Lin shift  after 3  flagged")
-    misses, errors = [], []
+    rows = []
     with ProcessPoolExecutor(arguments.processes) as pool:
         jobs = {s: [pool.submit(run, s, arguments.days, *more) for run, *more in trials] for s in arguments.seeds}
         for seed, futures in jobs.items():
@@ -130,19 +131,17 @@ def main():
                 f" {error:6.2f} {late:8.2f} | {shift:9.2f} {left:8.2f}  {'yes' if flagged else 'no'}",
                 flush=True,
             )
-            errors.append((error, late))
-            checks = {
-                "the deviation is over half that of control on assays": ours > lab / 2,
-                "a day was worse than control on assays, so the loop is not stable throughout": worst_day > lab,
-                "the Lin step is neither flagged nor within the usual error": not flagged and left > error,
-            }
-            misses += [f"seed {seed}: {miss}" for miss, failed in checks.items() if failed]
-    error, late = np.sqrt(np.mean(np.square(errors), axis=0))
-    print(f"Draw times wrong by up to ±30 minutes: the error grows by {late / error - 1:.0%}.")
-    if late >= 1.25 * error:
-        misses.append("wrong draw times add 25% or more to the error")
-    print("\n".join(f"MISSED {miss}" for miss in misses) or "Every target holds.")
-    return bool(misses)
+            rows.append((ours / lab, worst_day / lab, flagged or left <= error, error, late))
+    ratios, worst_days, caught, errors, lates = np.array(rows).T
+    growth = rmse(lates) / rmse(errors) - 1
+    return exit_code(
+        [
+            (f"deviation ÷ that of control on assays, worst seed: {max(ratios):.2f} [0.5]", max(ratios) <= 0.5),
+            (f"stable throughout, worst day ÷ the same: {max(worst_days):.2f} [1]", max(worst_days) <= 1),
+            (f"Lin step flagged, or within the usual error: {caught.sum():.0f} of {len(rows)} [all]", caught.all()),
+            (f"draw times wrong by up to ±30 minutes: the error grows by {growth:.0%} [under 25%]", growth < 0.25),
+        ]
+    )
 
 
 if __name__ == "__main__":

@@ -41,5 +41,5 @@ def year(folder, days=365, sample_period="5min", keep="30d"):
         misses.append("it did not run the whole time with a model and no missed sample")
     records = (daemon.config.state_dir / "records.db").stat().st_size / 1e6
     listed = ", ".join(f"{name} {was:.4g} → {now:.4g}" for name, (was, now) in levels.items())
-    figures = f"{day:.0f} days, {retunes} retunes; the most by three quarters → by the end: {listed}; records {records:.1f} MB"
+    figures = f"{day:.0f} days, {retunes} retunes; most by ¾ → by the end: {listed}; records {records:.1f} MB"
     return figures, misses

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections import deque
 from collections.abc import Callable, Mapping
 from math import floor
 from zoneinfo import ZoneInfo
@@ -16,6 +17,7 @@ from softsensor.daemon.clock import Clock
 from softsensor.daemon.runner import SensorRunner
 
 _RESULTS_WAITING = 1000
+_CYCLES_TIMED = 600
 _ROUNDING = 1e-5
 
 
@@ -58,7 +60,7 @@ class Poller:
     def __init__(self, store: Store, clock: Clock, after_sample: Callable[[Link, Sample], None]) -> None:
         self.links: dict[str, Link] = {}
         self.progress_at = time.monotonic()
-        self.seconds_to_store = 0.0  # from the start of the last read
+        self.seconds_to_store: deque[float] = deque(maxlen=_CYCLES_TIMED)  # from the start of each read
         self._store, self._clock, self._after_sample = store, clock, after_sample
 
     def connect(self, runners: Mapping[str, SensorRunner], connection: PlantConnection, zone: ZoneInfo) -> None:
@@ -95,7 +97,7 @@ class Poller:
             samples.append(link.runner.sample(at, [tags[node] for node in link.input_nodes]))
             link.read_assay(tags, at)
         await asyncio.to_thread(self._store.samples.append, samples)
-        self.seconds_to_store = time.monotonic() - started
+        self.seconds_to_store.append(time.monotonic() - started)
         writes = []
         for link, sample in zip(links, samples, strict=True):
             self._after_sample(link, sample)

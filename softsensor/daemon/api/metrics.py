@@ -24,7 +24,7 @@ router = APIRouter(tags=["health"])
 HELP = {
     "info": "Always 1. Its labels give the version, and whether the data is simulated.",
     "problems": "Lasting faults of the daemon, which `softsensor status` names.",
-    "cycle_seconds": "Time from the start of the last read until its predictions were stored.",
+    "cycle_seconds": "Time from a read until its predictions are stored: 99th percentile of the last 600.",
     "opcua_connected": "1 while there is a session with the OPC UA server.",
     "opcua_reconnects_total": "Sessions opened after the first.",
     "opcua_clock_skew_seconds": "The server's clock less ours.",
@@ -97,9 +97,10 @@ class _Scrape:
 
 def _daemon_points(daemon: Daemon, status: StatusView) -> Iterator[Point]:
     connection, outbox = daemon.connection, status.outbox
+    cycles = sorted(daemon.poller.seconds_to_store)
     values: dict[str, float | None] = {
         "problems": len(status.problems),
-        "cycle_seconds": daemon.poller.seconds_to_store or None,
+        "cycle_seconds": cycles[len(cycles) * 99 // 100] if cycles else None,
         "opcua_connected": connection.connected,
         "opcua_reconnects_total": connection.reconnects,
         "opcua_clock_skew_seconds": connection.clock_skew,

@@ -1,0 +1,134 @@
+"""Times the daemon and its commands on the simulated evaporator: python -m benchmarks.daemon [JOB ...]
+
+It exits with 1 if a target is missed. Memory is the resident size of the daemon and its children together.
+"""
+
+import argparse
+import re
+import statistics
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import psutil
+
+from benchmarks.verdicts import exit_code
+from softsensor.core.times import iso
+from softsensor.offline.plant import input_readings
+from softsensor.simulator import nodes
+from softsensor.simulator.evaporator import Evaporator
+from softsensor.simulator.sources import LivePlant
+from tests.support.daemon import Daemon, Simulator, command
+from tests.support.live_toy import settings_table
+from tests.support.servers import InfluxDB, wait_until
+
+SEED, ASSAYS, DAYS = 7, 300, 54
+STEADY_FOR = 120.0
+
+
+def megabytes(daemon):
+    process, total = psutil.Process(daemon.process.pid), 0
+    for member in (process, *process.children()):
+        with suppress(psutil.NoSuchProcess):
+            total += member.memory_info().rss
+    return total / 1e6
+
+
+def commissioned(folder, plant, influx, copies):
+    """A daemon in real time at 1 Hz, whose sensors each have 300 assays."""
+    evaporator = Evaporator(SEED, time.time() // 60 * 60 - DAYS * 86400)
+    history = evaporator.record(DAYS, period=180)
+    document = nodes.daemon_config(LivePlant(evaporator), plant.url, folder / "state", copies)
+    for table in document["sensors"].values():
+        table["sample_period"] = "1s"
+        # The simulator has one lab, and it would send every sensor an assay in the same second.
+        del table["assay_nodes"]
+    daemon = Daemon(folder, document | {"simulated": False, "influxdb": settings_table(influx.settings())})
+    readings = input_readings(history.tags, daemon.config.sensors[daemon.sensor])
+    for name in daemon.config.sensors:
+        daemon.import_history(readings, history.assays[-ASSAYS:], name)
+    return daemon
+
+
+def whole_plant(folder, sensors=200):
+    with Simulator(folder, f"--seed={SEED}", f"--copies={sensors}") as plant, InfluxDB(folder) as influx:
+        with commissioned(folder, plant, influx, sensors) as daemon:
+            started, peak = time.monotonic(), 0
+            while not all(view["model"] for view in daemon.get("/status")["sensors"]):
+                peak = max(peak, megabytes(daemon))
+                assert time.monotonic() - started < 3600, daemon.log()
+                time.sleep(5)
+            minutes, retuning = (time.monotonic() - started) / 60, cycle_milliseconds(daemon)
+            process = psutil.Process(daemon.process.pid)
+            wait_until(lambda: not process.children())
+            process.cpu_percent()
+            time.sleep(STEADY_FOR)
+            share, memory, steady = process.cpu_percent() / 100, megabytes(daemon), cycle_milliseconds(daemon)
+            status = daemon.get("/status")
+        missed, cycle = sum(view["missed_samples"] for view in status["sensors"]), max(retuning, steady)
+        [row] = influx.query("SELECT count(value) FROM prediction")
+    name = f"{sensors} sensors at 1 Hz"
+    yield f"{name}: {share:.2f} of a core between retunes [under 0.5]", share < 0.5
+    yield f"{name}: {memory:.0f} MB between retunes, {peak:.0f} MB during them [under 500 between]", memory < 500
+    yield f"{name}: all retuned in {minutes:.1f} minutes [under 10]", minutes < 10
+    yield f"{name}: {missed} samples missed, {row['count']:,} values in InfluxDB [none missed]", not missed
+    yield f"{name}: p99 from read to stored {cycle:.0f} ms, retunes included [under 100]", cycle < 100
+
+
+def cycle_milliseconds(daemon):
+    return 1000 * float(re.search(r"^softsensor_cycle_seconds (.+)", daemon.http.get("/metrics").text, re.M)[1])
+
+
+def one_sensor(folder):
+    with Simulator(folder, f"--seed={SEED}") as plant, InfluxDB(folder) as influx:
+        with commissioned(folder, plant, influx, 0) as daemon:
+            value = daemon.wait_for(lambda view: view["value"])["value"]
+            peak = megabytes(daemon)
+            config, restarts = ("--config", daemon.config_file), []
+            for _ in range(3):
+                daemon.stop()
+                started = time.monotonic()
+                daemon.start().wait_for(lambda view: view["value"])
+                restarts.append(time.monotonic() - started)
+            commands = {
+                "--help": lambda _: command("--help"),
+                "status": lambda _: command("status", *config, code=None),
+                "assay add": lambda n: command(
+                    "assay", "add", value, "--drawn-at", iso(time.time() - n), *config, code=None
+                ),
+            }
+            for name, run in commands.items():
+                seconds = median_seconds(run)
+                yield f"softsensor {name}: {seconds:.2f} s [under 0.4]", seconds < 0.4
+            for path in ("/", "/metrics", "/api/v1/sensors/evaporator/trend", "/api/v1/sensors/evaporator/assays"):
+                daemon.http.get(path)
+            memory = megabytes(daemon)
+    yield f"one sensor: {memory:.0f} MB, {peak:.0f} MB with the training process [under 150 between]", memory < 150
+    yield f"one sensor: first prediction {max(restarts):.1f} s after a restart [under 3]", max(restarts) < 3
+
+
+def median_seconds(run):
+    seconds = []
+    for number in range(7):
+        started = time.perf_counter()
+        run(number)
+        seconds.append(time.perf_counter() - started)
+    return statistics.median(seconds)
+
+
+def main():
+    jobs = {"one-sensor": one_sensor, "whole-plant": whole_plant}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("jobs", nargs="*", metavar="JOB", help=f"of {', '.join(jobs)}; all by default")
+    verdicts = []
+    for name in parser.parse_args().jobs or jobs:
+        print(f"{name}...", flush=True)
+        with TemporaryDirectory() as folder:
+            verdicts += jobs[name](Path(folder))
+    return exit_code(verdicts)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
