@@ -82,29 +82,33 @@ def cycle_milliseconds(daemon):
 
 
 def one_sensor(folder):
-    with Simulator(folder, f"--seed={SEED}") as plant, InfluxDB(folder) as influx:
-        with commissioned(folder, plant, influx, 0) as daemon:
-            value = daemon.wait_for(lambda view: view["value"])["value"]
-            peak = megabytes(daemon)
-            config, restarts = ("--config", daemon.config_file), []
-            for _ in range(3):
-                daemon.stop()
-                started = time.monotonic()
-                daemon.start().wait_for(lambda view: view["value"])
-                restarts.append(time.monotonic() - started)
-            commands = {
-                "--help": lambda _: command("--help"),
-                "status": lambda _: command("status", *config, code=None),
-                "assay add": lambda n: command(
-                    "assay", "add", value, "--drawn-at", iso(time.time() - n), *config, code=None
-                ),
-            }
-            for name, run in commands.items():
-                seconds = median_seconds(run)
-                yield f"softsensor {name}: {seconds:.2f} s [under 0.4]", seconds < 0.4
-            for path in ("/", "/metrics", "/api/v1/sensors/evaporator/trend", "/api/v1/sensors/evaporator/assays"):
-                daemon.http.get(path)
-            memory = megabytes(daemon)
+    with (
+        Simulator(folder, f"--seed={SEED}") as plant,
+        InfluxDB(folder) as influx,
+        commissioned(folder, plant, influx, 0) as daemon,
+    ):
+        value = daemon.wait_for(lambda view: view["value"])["value"]
+        peak = megabytes(daemon)
+        config, restarts = ("--config", daemon.config_file), []
+        for _ in range(3):
+            daemon.stop()
+            started = time.monotonic()
+            daemon.start().wait_for(lambda view: view["value"])
+            restarts.append(time.monotonic() - started)
+        commands = {
+            "--help": lambda _: command("--help"),
+            "status": lambda _: command("status", *config, code=None),
+            "assay add": lambda n: command(
+                "assay", "add", value, "--drawn-at", iso(time.time() - n), *config, code=None
+            ),
+        }
+        for name, run in commands.items():
+            seconds = median_seconds(run)
+            yield f"softsensor {name}: {seconds:.2f} s [under 0.4]", seconds < 0.4
+        for path in ("/", "/metrics", "/api/v1/sensors/evaporator/trend", "/api/v1/sensors/evaporator/assays"):
+            daemon.http.get(path)
+        time.sleep(2)
+        memory = megabytes(daemon)
     yield f"one sensor: {memory:.0f} MB, {peak:.0f} MB with the training process [under 150 between]", memory < 150
     yield f"one sensor: first prediction {max(restarts):.1f} s after a restart [under 3]", max(restarts) < 3
 

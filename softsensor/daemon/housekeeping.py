@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Mapping
 
+from softsensor.adapters import heap
 from softsensor.adapters.store.outbox import OutboxCounts
 from softsensor.adapters.store.store import Store
 from softsensor.daemon.clock import Clock
@@ -35,6 +36,7 @@ class Housekeeping:
         for runner in [runner for runner in self._runners.values() if runner.performance is None][:_SCORED_AT_ONCE]:
             await runner.score()
         await self.save_state(_SAVE_EVERY)
+        heap.give_back_free_memory()
 
     async def save_state(self, older_than: float) -> None:
         def save() -> None:

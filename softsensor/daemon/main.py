@@ -10,7 +10,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from softsensor.adapters import systemd
+from softsensor.adapters import heap, systemd
 from softsensor.adapters.store.store import Store
 from softsensor.config import Config, load
 from softsensor.daemon.api.server import serving
@@ -23,6 +23,7 @@ _STOP_WITHIN = 9.0
 
 
 def run(config_file: Path) -> None:
+    heap.use_one_heap()
     config = load(config_file, live=True)
     with Store(config.state_dir, config.store, config.simulated) as store:
         store.lock()
