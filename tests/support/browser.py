@@ -1,7 +1,11 @@
-"""A real Chromium: the one on PATH, or the one that the CHROMIUM setting names."""
+"""A real Chromium: the one on PATH, or the one that the CHROMIUM setting names.
+
+`python -m tests.support.browser` installs Debian's if there is none.
+"""
 
 import os
 import shutil
+import subprocess
 from contextlib import contextmanager
 
 from playwright.sync_api import expect, sync_playwright
@@ -11,10 +15,21 @@ _PATIENCE = 45_000  # milliseconds; other tests share the machine
 CONTROL_ROOM, TABLET = {"width": 1920, "height": 1080}, {"width": 820, "height": 1180}
 
 
+def _find():
+    return os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
+
+
+def install():
+    if not _find():
+        apt = [*(["sudo"] if os.geteuid() else []), "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]
+        subprocess.run([*apt, "update"], check=True)
+        subprocess.run([*apt, "install", "--no-install-recommends", "chromium", "fonts-liberation"], check=True)
+
+
 @contextmanager
 def chromium():
-    path = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
-    assert path, "Chromium is missing; install it (`apt-get install chromium`), or set CHROMIUM to its path"
+    path = _find()
+    assert path, "Chromium is missing; run `python -m tests.support.browser`, or set CHROMIUM to its path"
     expect.set_options(timeout=_PATIENCE)
     with sync_playwright() as playwright, playwright.chromium.launch(executable_path=path, args=_QUIET) as browser:
         yield browser
@@ -34,3 +49,7 @@ def visit(browser, daemon, address="/", viewport=CONTROL_ROOM, **options):
         page.goto(daemon.url + address)
         yield page
     assert not faults, faults
+
+
+if __name__ == "__main__":
+    install()

@@ -34,7 +34,8 @@ function open(title, content) {
   return dialog;
 }
 
-const closer = (label) => h("button", { type: "button", onclick: (event) => event.target.closest("dialog").close() }, label);
+const closer = (label) =>
+  h("button", { type: "button", onclick: (event) => event.target.closest("dialog").close() }, label);
 
 export const tell = (title, ...content) => open(title, [content, h("div.buttons", closer("Close"))]);
 

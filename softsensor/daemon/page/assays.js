@@ -22,18 +22,19 @@ export function verdict(assay, words) {
 }
 
 export function assaysTab(sensor) {
+  const uploader = action("Upload a lab file…", "lab", () => uploadFile(sensor), { kind: "small" });
   const columns = [
     ["Drawn", (assay) => toMinute(assay.drawn_at), "tight"],
     ["Result", (assay) => withUnit(labValue(assay.value), sensor.unit), "number"],
-    ["Estimate then", (assay) => estimate(assay.published, assay), "number"],
+    ["Estimate then", (assay) => estimate(assay.published, assay), "number.minor"],
     ["Residual", (assay) => (assay.published == null ? NONE : signed(assay.value - assay.published, 2)), "number"],
     ["Outcome", (assay) => [badge(ASSAY_STATES[assay.state]), " ", remarks(assay)]],
     ["Sample id", (assay) => assay.sample_id],
-    ["Source", (assay) => SOURCES[assay.source] ?? assay.source, "tight"],
-    [action("Upload a lab file…", "lab", () => uploadFile(sensor), { kind: "small" }), (assay) => buttons(assay, sensor), "actions"],
+    ["Source", (assay) => SOURCES[assay.source] ?? assay.source, "tight.minor"],
+    [uploader, (assay) => buttons(assay, sensor), "actions"],
   ];
   return loaded(assays(under(sensor, "assays"), { limit: pages.limit }), (rows) => [
-    rows.length === 0 && h("div.bar", columns.at(-1)[0]),
+    rows.length === 0 && h("div.bar", uploader),
     table(columns, [...rows].reverse(), ({ id }) => id, "No assay has arrived yet."),
     pages.button(rows),
   ]);
@@ -63,7 +64,11 @@ function buttons(assay, sensor) {
       reasonField(),
     ],
     send: ({ result, drawn, why }) =>
-      revise("correct", { value: typedNumber(result), drawn_at: drawn === toSecond(assay.drawn_at) ? null : drawn, why }),
+      revise("correct", {
+        value: typedNumber(result),
+        drawn_at: drawn === toSecond(assay.drawn_at) ? null : drawn,
+        why,
+      }),
   });
   return [
     assay.state !== "taken" && button("Force in", "operator", force),
@@ -74,13 +79,19 @@ function buttons(assay, sensor) {
 
 function uploadFile(sensor) {
   async function send({ file }) {
-    if (file.size > MAX_UPLOAD) throw new Error(`the file is over ${MAX_UPLOAD / 1e6} MB; split it, or use softsensor import`);
+    if (file.size > MAX_UPLOAD)
+      throw new Error(`the file is over ${MAX_UPLOAD / 1e6} MB; split it, or use softsensor import`);
     const read = await upload(under(sensor, "assay-files"), file);
     tell(
       `Uploaded ${file.name}`,
       h("p", h("strong", `${read.new} new, ${read.corrected} corrected, ${read.unchanged} already known.`)),
       h("p.summary", read.summary),
-      read.refused.length > 0 && notice("warning", h("strong", "Refused"), read.refused.map((why) => h("p", inPlantTime(why)))),
+      read.refused.length > 0 &&
+        notice(
+          "warning",
+          h("strong", "Refused"),
+          read.refused.map((why) => h("p", inPlantTime(why))),
+        ),
     );
   }
   ask({

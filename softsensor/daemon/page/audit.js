@@ -1,8 +1,9 @@
-// Who did what to this sensor, when and why.
+// Who did what, when and why.
 
 import { get } from "./api.js";
+import { h } from "./dom.js";
 import { loaded, pager, table } from "./parts.js";
-import { feed } from "./state.js";
+import { feed, redraw } from "./state.js";
 import { inPlantTime, toSecond } from "./time.js";
 import { capital } from "./words.js";
 
@@ -15,9 +16,24 @@ const COLUMNS = [
 ];
 const entries = feed(get);
 const pages = pager(10000);
+let showsAll = false;
 
-export const auditTab = (sensor) =>
-  loaded(entries("audit", { sensor: sensor.name, limit: pages.limit }), (rows) => [
-    table(COLUMNS, rows, (entry) => JSON.stringify(entry), "Nothing has been done to this sensor yet."),
-    pages.button(rows),
-  ]);
+function toggle() {
+  showsAll = !showsAll;
+  redraw();
+}
+
+export function auditTab(sensor) {
+  const columns = showsAll ? [...COLUMNS, ["Sensor", (entry) => entry.sensor, "name"]] : COLUMNS;
+  const query = { limit: pages.limit, ...(!showsAll && { sensor: sensor.name }) };
+  return [
+    h(
+      "div.bar",
+      h("button.small", { onclick: toggle, "aria-pressed": String(showsAll) }, "All sensors, tokens and reloads"),
+    ),
+    loaded(entries("audit", query), (rows) => [
+      table(columns, rows, (entry) => JSON.stringify(entry), "Nothing has been done yet."),
+      pages.button(rows),
+    ]),
+  ];
+}

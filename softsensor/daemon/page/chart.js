@@ -18,7 +18,12 @@ export function figure({ data, input, width, height }, sensor) {
       title: ["Estimate", sensor.unit],
       share: 4,
       axis: { range },
-      traces: [doubt(trend, range), band(trend), line(trend.value, 1.6), ...assayMarks(data, range)],
+      traces: [
+        doubt(trend, range),
+        band(trend),
+        { name: "estimate", ...line(trend.value, 1.6) },
+        ...assayMarks(data, range),
+      ],
     },
     { title: ["Residual (lab − estimate)", sensor.unit], share: 1.1, ...aroundZero(residuals(data)) },
     { title: ["Bias correction", sensor.unit], share: 1.1, ...aroundZero(line(trend.bias)) },
@@ -60,7 +65,13 @@ function stack(panels, height) {
   let top = 1;
   panels.forEach(({ title, share, axis }, index) => {
     const domain = [Math.max(0, top - share * perShare), top];
-    const plain = { fixedrange: true, zeroline: false, gridcolor: colour("grid"), exponentformat: "e", ticklabelstandoff: 5 };
+    const plain = {
+      fixedrange: true,
+      zeroline: false,
+      gridcolor: colour("grid"),
+      exponentformat: "e",
+      ticklabelstandoff: 5,
+    };
     layout[`yaxis${axisNumber(index)}`] = { domain, ...plain, ...axis };
     const place = { xref: "paper", yref: "paper", x: 0, y: top, xanchor: "left", yanchor: "bottom" };
     layout.annotations.push({ text: asText(title.filter(Boolean).join(", ")), showarrow: false, ...place });
@@ -87,7 +98,9 @@ function timeAxis({ start, end }, width) {
 /** Doubtful assays have no say in the scale, or one typing error would flatten the trend. */
 function valueRange({ trend, assays }) {
   const taken = assays.filter(({ state }) => state === "taken");
-  const published = [...trend.lower, ...trend.upper, ...taken.map(({ value }) => value)].filter((value) => value != null);
+  const published = [...trend.lower, ...trend.upper, ...taken.map(({ value }) => value)].filter(
+    (value) => value != null,
+  );
   const values = published.length ? published : assays.map(({ value }) => value);
   if (!values.length) return [0, 1];
   const [low, high] = [Math.min(...values), Math.max(...values)];
@@ -115,16 +128,30 @@ function area(outlines, style) {
 
 function band({ times, lower, upper }) {
   const edge = (rows, limit) => rows.map((row) => [times[row], limit[row]]);
-  const outlines = runs(times, (row) => lower[row] != null).map((rows) => [...edge(rows, upper), ...edge(rows, lower).reverse()]);
+  const outlines = runs(times, (row) => lower[row] != null).map((rows) => [
+    ...edge(rows, upper),
+    ...edge(rows, lower).reverse(),
+  ]);
   return area(outlines, { name: "interval", fillcolor: colour("band") });
 }
 
 function doubt({ times, status, value }, [low, high]) {
   const outlines = runs(times, (row) => status[row] !== "good" && value[row] != null).map((rows) => {
     const [start, end] = [times[rows[0]], times[rows.at(-1) + 1] ?? times.at(-1)];
-    return [[start, low], [start, high], [end, high], [end, low]];
+    return [
+      [start, low],
+      [start, high],
+      [end, high],
+      [end, low],
+    ];
   });
-  const fillpattern = { shape: "/", size: 7, solidity: 0.12, fgcolor: colour("warning"), bgcolor: colour("warning-tint") };
+  const fillpattern = {
+    shape: "/",
+    size: 7,
+    solidity: 0.12,
+    fgcolor: colour("warning"),
+    bgcolor: colour("warning-tint"),
+  };
   return area(outlines, { name: "not good", fillpattern });
 }
 
@@ -146,10 +173,21 @@ function assayMarks({ assays }, [low, high]) {
     held: { symbol: "triangle-up", size: 13, color: colour("warning"), line: { color: colour("ink"), width: 1 } },
   };
   const onScale = ({ value }) => Math.min(high, Math.max(low, value));
-  return Object.entries(styles).map(([name, style]) => marks(name, assays.filter(({ state }) => state === name), onScale, style));
+  return Object.entries(styles).map(([name, style]) =>
+    marks(
+      name,
+      assays.filter(({ state }) => state === name),
+      onScale,
+      style,
+    ),
+  );
 }
 
 function residuals({ assays }) {
   const scored = assays.filter(({ state, published }) => state === "taken" && published != null);
-  return marks("residual", scored, ({ value, published }) => value - published, { symbol: "diamond", size: 7, color: colour("ink") });
+  return marks("residual", scored, ({ value, published }) => value - published, {
+    symbol: "diamond",
+    size: 7,
+    color: colour("ink"),
+  });
 }

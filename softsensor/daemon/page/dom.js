@@ -9,7 +9,7 @@ export function h(selector, ...children) {
   const element = SVG_TAGS.includes(tag)
     ? document.createElementNS("http://www.w3.org/2000/svg", tag)
     : document.createElement(tag);
-  element.classList.add(...classes.filter(Boolean));
+  for (const name of classes) if (name) element.classList.add(name);
   const attributes = children[0]?.constructor === Object ? children.shift() : {};
   for (const [name, value] of Object.entries(attributes)) {
     if (HANDLERS.includes(name)) element[name] = value;
@@ -21,7 +21,9 @@ export function h(selector, ...children) {
 
 // What is left out keeps its place as empty text, so that its neighbours are still matched by position.
 const nodes = (children) =>
-  children.flat(Infinity).map((child) => (child instanceof Node ? child : new Text(child === false ? "" : (child ?? ""))));
+  children
+    .flat(Infinity)
+    .map((child) => (child instanceof Node ? child : new Text(child === false ? "" : (child ?? ""))));
 
 /** Changes only what differs, so typing, focus, scrolling and selected text survive. */
 export function show(parent, ...children) {
@@ -34,7 +36,11 @@ const identity = (node, index) => `${node.nodeName} ${node.dataset?.key ?? `#${i
 
 function mendChildren(parent, fresh) {
   const old = new Map([...parent.childNodes].map((node, index) => [identity(node, index), node]));
-  const wanted = fresh.map((node, index) => mend(old.get(identity(node, index)), node));
+  const wanted = fresh.map((node, index) => {
+    const twin = old.get(identity(node, index));
+    old.delete(identity(node, index)); // two rows may have one key
+    return mend(twin, node);
+  });
   const kept = new Set(wanted);
   for (const node of [...parent.childNodes]) if (!kept.has(node)) node.remove();
   let next = parent.firstChild;

@@ -23,14 +23,19 @@ const isOpen = (event) => !event.cancelled && !isInstant(event) && (!event.end |
 export function eventsTab(sensor) {
   const columns = [
     ["Event", (event) => KINDS[event.kind][0], "tight"],
-    ["Input", (event) => [event.input, isInstant(event) && `: × ${labValue(event.gain)}, offset ${signed(event.offset, 7)}`]],
+    [
+      "Input",
+      (event) => [event.input, isInstant(event) && `: × ${labValue(event.gain)}, offset ${signed(event.offset, 7)}`],
+    ],
     ["From", (event) => toMinute(event.start), "tight"],
     ["Until", (event) => event.end && toMinute(event.end), "tight"],
     ["State", standing, "tight"],
     ["Reason", (event) => event.note],
     ["", (event) => buttons(event, sensor), "actions"],
   ];
-  const declarers = Object.keys(KINDS).map((kind) => action(`${KINDS[kind][0]}…`, "operator", () => declare(kind, sensor)));
+  const declarers = Object.keys(KINDS).map((kind) =>
+    action(`${KINDS[kind][0]}…`, "operator", () => declare(kind, sensor)),
+  );
   return [
     h("div.bar", declarers),
     loaded(events(under(sensor, "events")), (all) => {
@@ -52,7 +57,12 @@ function declare(kind, sensor) {
   const [title, effect] = KINDS[kind];
   const hasInput = kind === "maintenance" || isInstant({ kind });
   const fields = [
-    hasInput && choice("Input", "input", sensor.inputs.map(({ name }) => name)),
+    hasInput &&
+      choice(
+        "Input",
+        "input",
+        sensor.inputs.map(({ name }) => name),
+      ),
     timeField("From", "start"),
     isInstant({ kind })
       ? h("div.pair", field("Gain", { name: "gain", value: 1 }), field("Offset", { name: "offset", value: 0 }))
@@ -74,7 +84,9 @@ function buttons(event, sensor) {
     return action(`${verb}…`, "operator", run, { kind: "small" });
   };
   return [
-    isOpen(event) && button("End", "end", "The end may be back-dated.", () => [timeField("Ended", "end"), reasonField(false)]),
-    !event.cancelled && button("Withdraw", "cancel", "It is cancelled, and the model is refitted as if it had never been declared."),
+    isOpen(event) &&
+      button("End", "end", "The end may be back-dated.", () => [timeField("Ended", "end"), reasonField(false)]),
+    !event.cancelled &&
+      button("Withdraw", "cancel", "It is cancelled, and the model is refitted as if it had never been declared."),
   ];
 }

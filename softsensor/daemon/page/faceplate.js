@@ -4,8 +4,9 @@ import { action, ask } from "./actions.js";
 import { post, under } from "./api.js";
 import { h } from "./dom.js";
 import { facts, notice } from "./parts.js";
+import { state } from "./state.js";
 import { ago, duration } from "./time.js";
-import { estimate, interval, NONE, number, sentence, STATUSES, withUnit } from "./words.js";
+import { estimate, interval, number, sentence, STATUSES, withUnit } from "./words.js";
 
 const ASSAYS_FOR_A_SCORE = 5;
 
@@ -20,11 +21,16 @@ export function faceplate(sensor) {
       ? h("p.reading.absent", h("strong", "No value"))
       : h("p.reading", h("strong", estimate(value, sensor)), " ", h("span", unit)),
     value != null && h("p.interval", "90% interval ", h("strong", interval(sensor)), ` · ${duration(sensor.age)} old`),
-    h("div", { role: "status" }, status(sensor), sensor.problems.map((problem) => notice("warning", sentence(problem)))),
+    h(
+      "div",
+      { role: "status" },
+      status(sensor),
+      sensor.problems.map((problem) => notice("warning", sentence(problem))),
+    ),
     facts([
-      ["For control", control(sensor)],
+      !state.lost && ["For control", control(sensor)],
       sensor.tolerance != null && ["Tolerance", withUnit(`±${number(sensor.tolerance)}`, unit)],
-      ["Last assay drawn", sensor.last_assay_at ? ago(sensor.last_assay_at) : "never"],
+      !state.lost && ["Last assay drawn", sensor.last_assay_at ? ago(sensor.last_assay_at) : "never"],
       isScored && [`Error over ${recent.assays} assays`, withUnit(number(recent.rmse, 2), unit)],
       isScored && ["Error of the last lab value", withUnit(number(recent.last_lab_rmse, 2), unit)],
     ]),
@@ -48,7 +54,6 @@ function status(sensor) {
 }
 
 function control(sensor) {
-  if (sensor.ok_for_control == null) return NONE;
   if (!sensor.ok_for_control) return h("b", sensor.status === "good" ? "Not OK: waiting or clamped" : "Not OK");
   return `OK, at ${withUnit(estimate(sensor.control_value, sensor), sensor.unit)}`;
 }

@@ -13,7 +13,8 @@ export function header(all, sensor) {
   return h(
     "header",
     h("strong.brand", "softsensor"),
-    Boolean(sensor) && all.length > 1 &&
+    Boolean(sensor) &&
+      all.length > 1 &&
       h("a", { href: "." }, `‹ All ${all.length} sensors`, troubled > 0 && `, ${troubled} to look at`),
     status?.simulated && h("span.simulated", "Simulated data"),
     h("span.clock", status && !state.lost && [h("time", toSecond(status.now)), ` plant time (${status.timezone})`]),
@@ -31,7 +32,13 @@ function signIn() {
     event.target.reset();
   }
   const attributes = { name: "token", type: "password", required: true, placeholder: "Token", "aria-label": "Token" };
-  return h("form.account", { onsubmit }, !state.locked && h("span", "Read only"), h("input", attributes), h("button", "Sign in"));
+  return h(
+    "form.account",
+    { onsubmit },
+    !state.locked && h("span", "Read only"),
+    h("input", attributes),
+    h("button", "Sign in"),
+  );
 }
 
 export function banners() {

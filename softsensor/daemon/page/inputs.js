@@ -15,15 +15,16 @@ export function gain(model, input, sensor) {
 }
 
 export function inputsTab(sensor) {
-  const learnt = (input, key) => (sensor.model?.inputs[input.name] ? duration(sensor.model.inputs[input.name][key]) : NONE);
+  const learnt = (input, key) =>
+    sensor.model?.inputs[input.name] ? duration(sensor.model.inputs[input.name][key]) : NONE;
   const columns = [
     ["Input", (input) => h("b", input.name), "name"],
     ["Reading", (input) => withUnit(number(input.value), input.unit), "number"],
     ["Quality", (input) => [quality(input), " ", input.problem]],
     ["Over the trend's period", (input) => sparkline(trendData(), input.name), "spark"],
     ["Gain", (input) => gain(sensor.model, input, sensor), "number"],
-    ["Dead time", (input) => learnt(input, "dead_time"), "number"],
-    ["Lag", (input) => learnt(input, "lag"), "number"],
+    ["Dead time", (input) => learnt(input, "dead_time"), "number.minor"],
+    ["Lag", (input) => learnt(input, "lag"), "number.minor"],
     ["", chartButton, "actions"],
   ];
   const faultyFirst = [...sensor.inputs].sort((a, b) => (a.quality === "good") - (b.quality === "good"));
@@ -52,5 +53,7 @@ function path({ trend, start, end }, values) {
   const [low, high] = [Math.min(...known), Math.max(...known)];
   const x = (row) => Math.round((1000 * (trend.times[row] - start)) / (end - start));
   const y = (value) => (high > low ? Math.round((100 * (high - value)) / (high - low)) : 50);
-  return values.map((value, row) => (value == null ? "" : `${values[row - 1] == null ? "M" : "L"}${x(row)} ${y(value)}`)).join("");
+  return values
+    .map((value, row) => (value == null ? "" : `${values[row - 1] == null ? "M" : "L"}${x(row)} ${y(value)}`))
+    .join("");
 }

@@ -5,29 +5,29 @@ import { get, post, under } from "./api.js";
 import { assayWords, verdict } from "./assays.js";
 import { h } from "./dom.js";
 import { fault, field, notice, TIME_HINT } from "./parts.js";
-import { feed, redraw, refresh } from "./state.js";
+import { feed, redraw, refresh, state } from "./state.js";
 import { toSecond } from "./time.js";
 import { typedNumber } from "./words.js";
 
 const waitingDraws = feed(get);
-let answer = () => null;
+let answer = {};
 let isSending = false;
 
 /** `send` returns a view of its answer. After a refusal the form keeps what was typed. */
 async function submit(form, send) {
   if (isSending) return;
   isSending = true;
-  answer = () => notice("waiting", "Sending…");
   redraw();
-  try {
-    answer = await send(form.elements);
-  } catch (error) {
-    answer = () => fault(error.message);
-  }
+  const view = await send(form.elements).catch((error) => () => fault(error.message));
   isSending = false;
-  redraw();
   refresh();
+  answer = { view, changes: state.changes };
+  redraw();
 }
+
+// The next action may correct the assay, so an answer is shown only until then.
+const lastAnswer = () =>
+  isSending ? notice("waiting", "Sending…") : answer.changes === state.changes && answer.view();
 
 export function labEntry(sensor) {
   const draws = waitingDraws(under(sensor, "draws")).data ?? [];
@@ -35,7 +35,11 @@ export function labEntry(sensor) {
   async function enter({ result, drawn, sample }) {
     // A noted draw is known by its exact time, which has more digits than the field shows.
     const noted = draws.find((draw) => toSecond(draw.drawn_at) === drawn.value.trim());
-    const body = { value: typedNumber(result.value), drawn_at: noted?.drawn_at ?? drawn.value, sample_id: sample.value };
+    const body = {
+      value: typedNumber(result.value),
+      drawn_at: noted?.drawn_at ?? drawn.value,
+      sample_id: sample.value,
+    };
     const assay = await post(under(sensor, "assays"), body);
     result.form.reset();
     return () => verdict(assay, `${assayWords(assay, sensor)}.`);
@@ -59,17 +63,21 @@ export function labEntry(sensor) {
     h("h2", "Lab result"),
     h(
       "div.pair",
-      field(sensor.unit ? `Result (${sensor.unit})` : "Result", { name: "result", inputmode: "decimal", required: true }),
+      field(sensor.unit ? `Result (${sensor.unit})` : "Result", {
+        name: "result",
+        inputmode: "decimal",
+        required: true,
+      }),
       field("Sample id (optional)", { name: "sample", maxlength: 100 }),
     ),
     field("Drawn at (plant time)", { name: "drawn", maxlength: 64 }, TIME_HINT),
     h(
-      "div.pair",
+      "div.bar",
       action("Enter result", "lab", null, { type: "submit", kind: "primary" }),
       action("Sample taken now", "lab", (event) => submit(event.target.form, note)),
     ),
     barred && h("small", barred),
-    h("div.answer", { role: "status" }, answer()),
+    h("div.answer", { role: "status" }, lastAnswer()),
     draws.length > 0 && h("div", h("h2", "Waiting for a result"), h("ul.draws", [...draws].reverse().map(waiting))),
   );
 }

@@ -19,7 +19,8 @@ function draw() {
 }
 
 function otherView(all) {
-  if (state.locked) return h("main.message", h("h1", "Sign in"), h("p", "Reading needs a token here. Enter yours above."));
+  if (state.locked)
+    return h("main.message", h("h1", "Sign in"), h("p", "Reading needs a token here. Enter yours above."));
   if (!state.status) return h("main.message", h("p", "Waiting for the daemon…"));
   return overview(all, wanted && notice("warning", `There is no sensor named "${wanted}". Choose one below.`));
 }

@@ -29,7 +29,7 @@ export function modelTab(sensor) {
     ["Model before", (model) => error(model.serving_error), "number"],
     ["C", (model) => number(model.C, 3), "number"],
     ["σ", (model) => number(model.sigma, 3), "number"],
-    ["Assays", (model) => model.assays, "number"],
+    ["Assays", (model) => model.assays, "number.minor"],
     ["Verdict", (model) => sentence(model.verdict)],
   ];
   const history = models(under(sensor, "models"), { limit: pages.limit });
@@ -64,7 +64,9 @@ const buttons = (sensor) => [
     barred: sensor.can_roll_back ? "" : "There is no earlier model to go back to.",
   }),
   sensor.held &&
-    button(sensor, "Release", "operator", "release", { text: "Retunes will run again, and a new model may take over." }),
+    button(sensor, "Release", "operator", "release", {
+      text: "Retunes will run again, and a new model may take over.",
+    }),
 ];
 
 function schedule(sensor) {
@@ -77,7 +79,12 @@ function progress(sensor) {
   if (state === "idle") return null;
   if (state === "failed") return notice("alarm", sentence(message));
   if (isTraining(sensor)) {
-    return notice("waiting", h("strong", "Retraining: "), message, h("progress", { value, "aria-label": "Retraining" }));
+    return notice(
+      "waiting",
+      h("strong", "Retraining: "),
+      message,
+      h("progress", { value, "aria-label": "Retraining" }),
+    );
   }
   return notice("normal", h("strong", version ? `Model ${version}: ` : "Last retrain: "), sentence(message));
 }

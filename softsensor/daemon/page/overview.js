@@ -10,14 +10,19 @@ const GRAVEST_FIRST = Object.keys(STATUSES);
 const byName = new Intl.Collator("en", { numeric: true }).compare;
 let search = "";
 
-export const needsAttention = (sensor) => sensor.status !== "good" || sensor.problems.length > 0 || sensor.shadow != null;
+export const needsAttention = (sensor) =>
+  sensor.status !== "good" || sensor.problems.length > 0 || sensor.shadow != null;
 
 const address = (sensor) => `?${new URLSearchParams({ sensor: sensor.name })}`;
 const value = (sensor) => withUnit(estimate(sensor.value, sensor), sensor.unit);
 const age = (sensor) => (sensor.age == null ? NONE : duration(sensor.age));
 
 const causes = (sensor) =>
-  [sensor.reason, ...sensor.problems, sensor.shadow && !sensor.causes.includes("approval") && `model ${sensor.shadow} waits for approval`]
+  [
+    sensor.reason,
+    ...sensor.problems,
+    sensor.shadow && !sensor.causes.includes("approval") && `model ${sensor.shadow} waits for approval`,
+  ]
     .filter(Boolean)
     .map(sentence)
     .join(" ");
@@ -60,7 +65,12 @@ export function overview(all, warning) {
       h("input.last", { type: "search", placeholder: "Find a sensor", "aria-label": "Find a sensor", oninput }),
     ),
     shown.length === 0 && h("p.empty", "No sensor's name contains that."),
-    troubled.length > 0 && h("section.card", h("h2", "To look at"), table(COLUMNS, troubled, ({ name }) => name)),
+    troubled.length > 0 &&
+      h(
+        "section.card",
+        h("h2", "To look at"),
+        table(COLUMNS, troubled, ({ name }) => name),
+      ),
     good.length > 0 && h("section.card", h("h2", "Good"), h("div.tiles", good.map(tile))),
   );
 }

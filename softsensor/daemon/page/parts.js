@@ -16,13 +16,24 @@ export const field = (label, attributes, hint) =>
   h("label.field", h("span", label), h("input", { autocomplete: "off", ...attributes }), hint && h("small", hint));
 
 export const choice = (label, name, options) =>
-  h("label.field", h("span", label), h("select", { name }, options.map((value) => h("option", { value }, value))));
+  h(
+    "label.field",
+    h("span", label),
+    h(
+      "select",
+      { name },
+      options.map((value) => h("option", { value }, value)),
+    ),
+  );
 
 export const TIME_HINT = "14:30, 2h ago or 2027-01-31 14:30";
 
 /** `pairs` are [term, description]; one that is false is left out. */
 export const facts = (pairs) =>
-  h("dl.facts", pairs.map((pair) => pair && h("div", h("dt", pair[0]), h("dd", pair[1]))));
+  h(
+    "dl.facts",
+    pairs.map((pair) => pair && h("div", h("dt", pair[0]), h("dd", pair[1]))),
+  );
 
 /** Each column is [heading, cell of a row, class]. */
 export function table(columns, rows, keyOf, whenEmpty) {
@@ -30,8 +41,17 @@ export function table(columns, rows, keyOf, whenEmpty) {
   const cells = (row) => columns.map(([, cell, kind = ""]) => h(`td.${kind}`, cell(row)));
   return h(
     "table",
-    h("thead", h("tr", columns.map(([heading, , kind = ""]) => h(`th.${kind}`, { scope: "col" }, heading)))),
-    h("tbody", rows.map((row) => h("tr", { "data-key": keyOf(row) }, cells(row)))),
+    h(
+      "thead",
+      h(
+        "tr",
+        columns.map(([heading, , kind = ""]) => h(`th.${kind}`, { scope: "col" }, heading)),
+      ),
+    ),
+    h(
+      "tbody",
+      rows.map((row) => h("tr", { "data-key": keyOf(row) }, cells(row))),
+    ),
   );
 }
 

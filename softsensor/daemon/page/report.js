@@ -30,7 +30,10 @@ const scores = (report, unit) =>
       report.ready_for_control ? "normal" : "warning",
       h("strong", report.ready_for_control ? "Ready for control" : "Not ready for control"),
       h("p", `Judged on what was published from ${toMinute(report.start)} to ${toMinute(report.end)}.`),
-      h("ul", report.reasons.map((reason) => h("li", sentence(reason)))),
+      h(
+        "ul",
+        report.reasons.map((reason) => h("li", sentence(reason))),
+      ),
     ),
     facts([
       ["Assays compared", report.assays],

@@ -16,9 +16,17 @@ const faultyInputs = ({ inputs }) => inputs.filter(({ quality }) => !["good", "u
 
 // By the address's fragment, which other programs link to. A flag draws the eye to a closed tab.
 const TABS = {
-  inputs: { title: "Inputs", view: inputsTab, flag: (sensor) => faultyInputs(sensor) && `${faultyInputs(sensor)} not good` },
+  inputs: {
+    title: "Inputs",
+    view: inputsTab,
+    flag: (sensor) => faultyInputs(sensor) && `${faultyInputs(sensor)} not good`,
+  },
   assays: { title: "Assays", view: assaysTab, flag: (sensor) => sensor.causes.includes("assays_held") && "held back" },
-  retrain: { title: "Model", view: modelTab, flag: (sensor) => (sensor.shadow && "to approve") || (sensor.held && "rolled back") },
+  retrain: {
+    title: "Model",
+    view: modelTab,
+    flag: (sensor) => (sensor.shadow && "to approve") || (sensor.held && "rolled back"),
+  },
   events: { title: "Plant events", view: eventsTab },
   report: { title: "Report", view: reportTab },
   audit: { title: "Audit log", view: auditTab },
@@ -39,7 +47,11 @@ export function sensorView(sensor) {
     h(
       "section.card.tabs",
       h("nav", { "aria-label": "Details" }, Object.entries(TABS).map(link)),
-      h("div.tab", { "data-key": open, role: "region", "aria-label": TABS[open].title, tabindex: 0 }, TABS[open].view(sensor)),
+      h(
+        "div.tab",
+        { "data-key": open, role: "region", "aria-label": TABS[open].title, tabindex: 0 },
+        TABS[open].view(sensor),
+      ),
     ),
   );
 }

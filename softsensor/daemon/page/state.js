@@ -11,12 +11,12 @@ export const state = {
   caller: null,
   locked: false, // reading needs a token
   signInFault: "",
+  changes: 0, // counts what has been done from this page
 };
 
 let draw;
 let timer;
 let polls = 0;
-let changes = 0;
 
 export const redraw = () => draw();
 
@@ -62,7 +62,7 @@ export function useToken(text, fault = "") {
 
 /** Reads everything again, as after an action. */
 export function refresh() {
-  changes += 1;
+  state.changes += 1;
   return poll();
 }
 
@@ -73,7 +73,7 @@ export function feed(load) {
   let isLoading = false;
 
   async function reload(key, args) {
-    const [began, seen] = [performance.now(), changes];
+    const [began, seen] = [performance.now(), state.changes];
     isLoading = true;
     try {
       latest = { data: await load(...args) };
@@ -81,14 +81,14 @@ export function feed(load) {
       latest = { data: key === loaded.key ? latest.data : undefined, error: error.message };
     }
     // What is slow to answer is asked for less often, to spare the daemon.
-    loaded = { key, seen, due: performance.now() + Math.max(2500, 20 * (performance.now() - began)) };
+    loaded = { key, seen, due: performance.now() + Math.max(2000, 10 * (performance.now() - began)) };
     isLoading = false;
     redraw();
   }
 
   return (...args) => {
     const key = JSON.stringify(args);
-    const isDue = key !== loaded.key || changes !== loaded.seen || performance.now() > loaded.due;
+    const isDue = key !== loaded.key || state.changes !== loaded.seen || performance.now() > loaded.due;
     if (isDue && !isLoading && !state.lost) reload(key, args);
     return { ...latest, isCurrent: key === loaded.key };
   };
@@ -99,7 +99,7 @@ export function sensors() {
   if (!state.lost) return state.status.sensors;
   return state.status.sensors.map((sensor) => ({
     ...sensor,
-    ...{ value: null, lower: null, upper: null, control_value: null, age: null, ok_for_control: null },
+    ...{ value: null, lower: null, upper: null, control_value: null, age: null, ok_for_control: false },
     status: "lost",
     reason: "this page has lost the daemon",
     remedy: "Use lab results. Check the network and the softsensor service.",

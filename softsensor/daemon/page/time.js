@@ -13,15 +13,21 @@ const clocks = new Map();
 /** How far the plant's clocks are ahead of UTC at that time. */
 function offset(at) {
   const timeZone = state.status.timezone;
-  if (!clocks.has(timeZone)) clocks.set(timeZone, new Intl.DateTimeFormat("en", { timeZone, timeZoneName: "longOffset" }));
-  const [, sign, hours = 0, minutes = 0] = clocks.get(timeZone).format(at * 1000).match(/GMT(?:(.)(\d+):(\d+))?/);
+  if (!clocks.has(timeZone))
+    clocks.set(timeZone, new Intl.DateTimeFormat("en", { timeZone, timeZoneName: "longOffset" }));
+  const [, sign, hours = 0, minutes = 0] = clocks
+    .get(timeZone)
+    .format(at * 1000)
+    .match(/GMT(?:(.)(\d+):(\d+))?/);
   return (sign === "+" ? 1 : -1) * (hours * HOUR + minutes * MINUTE);
 }
 
 /** "2027-01-31 14:30:05", from seconds or ISO text. The daemon reads the same form. */
 export function toSecond(time) {
   const at = typeof time === "string" ? seconds(time) : time;
-  return iso(at + offset(at)).slice(0, 19).replace("T", " ");
+  return iso(at + offset(at))
+    .slice(0, 19)
+    .replace("T", " ");
 }
 
 export const toMinute = (time) => toSecond(time).slice(0, 16);
@@ -31,7 +37,11 @@ export const inPlantTime = (text) =>
   text.replace(/\d{4}-\d\d-\d\dT[\d:.]+Z/g, (time) => (state.status && seconds(time) ? toSecond(time) : time));
 
 export function duration(span) {
-  const [size, unit] = [[DAY, "d"], [HOUR, "h"], [MINUTE, "min"]].find(([size]) => span >= 2 * size) ?? [1, "s"];
+  const [size, unit] = [
+    [DAY, "d"],
+    [HOUR, "h"],
+    [MINUTE, "min"],
+  ].find(([size]) => span >= 2 * size) ?? [1, "s"];
   return `${Number((span / size).toFixed(size < HOUR ? 0 : 1))} ${unit}`;
 }
 

@@ -10,7 +10,14 @@ import { DAY, HOUR, iso, MINUTE, now, toMinute, toSecond } from "./time.js";
 import { ASSAY_STATES, estimate, interval, number, signed, STATUSES, withUnit } from "./words.js";
 
 const SPANS = { "1 h": HOUR, "8 h": 8 * HOUR, "24 h": DAY, "7 d": 7 * DAY, "30 d": 30 * DAY };
-const LEGEND = { line: "Estimate", band: "90% interval", taken: "Assay", held: "Held back", unused: "Not used", doubt: "Not good" };
+const LEGEND = {
+  line: "Estimate",
+  band: "90% interval",
+  taken: "Assay",
+  held: "Held back",
+  unused: "Not used",
+  doubt: "Not good",
+};
 const OPTIONS = { displayModeBar: false, doubleClick: false, showTips: false, showAxisRangeEntryBoxes: false };
 
 let period = { span: DAY, end: null }; // with no end it follows the present
@@ -56,10 +63,13 @@ function move(direction) {
 export function trendCard(sensor) {
   latest = trends(sensor.name, period);
   const spanButton = ([label, span]) =>
-    h("button.small", { "aria-pressed": String(!period.end && period.span === span), onclick: () => look(span) }, label);
-  const isBusy = !latest.isCurrent || drawn.data !== latest.data;
+    h(
+      "button.small",
+      { "aria-pressed": String(!period.end && period.span === span), onclick: () => look(span) },
+      label,
+    );
   return h(
-    `section.card.trend.${state.lost && "stale"}`,
+    `section.card.trend.${state.lost || latest.error ? "stale" : ""}`,
     { "aria-label": "Trend" },
     h(
       "div.bar",
@@ -71,26 +81,33 @@ export function trendCard(sensor) {
         h("button.small", { onclick: () => move(1) }, "Later ›"),
       ),
       period.end && h("button.small.primary", { onclick: goLive }, "Back to live"),
-      h("ul.legend.last", Object.entries(LEGEND).map(([kind, words]) => h(`li.${kind}`, words))),
+      h(
+        "ul.legend.last",
+        Object.entries(LEGEND).map(([kind, words]) => h(`li.${kind}`, words)),
+      ),
     ),
-    h("p.readout", pointed ?? caption(isBusy)),
+    h("p.readout", pointed ?? caption()),
     !state.lost && fault(latest.error ?? (plotly === "failed" && "the chart could not be loaded; reload the page")),
     h("div.chart", { "data-drawn-elsewhere": true, role: "img", "aria-label": "Estimate, assays, residuals and bias" }),
   );
 }
 
-function caption(isBusy) {
+function caption() {
   if (state.lost) return h("b", "Not live: this is the trend as it was last seen.");
   if (period.end) return h("b", `Not live: ${toMinute(period.end - period.span)} to ${toMinute(period.end)}`);
-  if (!latest.data) return isBusy ? "Loading…" : "";
-  return latest.data.trend.value.some((value) => value != null) ? "Drag across the chart to zoom." : "No value was published in this period.";
+  if (!latest.isCurrent) return "Loading…";
+  const isEmpty = latest.data?.trend.value.every((value) => value == null);
+  return isEmpty ? "No value was published in this period." : "Drag across the chart to zoom.";
 }
 
 /** The library is large, so the value is shown before it is fetched. */
 function loadPlotly() {
   plotly = "loading";
   const script = h("script", { src: "page/plotly.js" });
-  for (const [event, outcome] of [["load", "ready"], ["error", "failed"]]) {
+  for (const [event, outcome] of [
+    ["load", "ready"],
+    ["error", "failed"],
+  ]) {
     script.addEventListener(event, () => {
       plotly = outcome;
       redraw();
@@ -128,7 +145,8 @@ function listen(chart, sensor) {
 
 function readout(points, sensor) {
   const assay = points.find((point) => point.customdata)?.customdata;
-  if (assay) return `Assay ${assayWords(assay, sensor)} · ${ASSAY_STATES[assay.state][0]} · estimate then ${estimate(assay.published, assay)}`;
+  if (assay)
+    return `Assay ${assayWords(assay, sensor)} · ${ASSAY_STATES[assay.state][0]} · estimate then ${estimate(assay.published, assay)}`;
   const [{ trend }, row] = [drawn.data, points[0].pointIndex];
   const band = { lower: trend.lower[row], upper: trend.upper[row] };
   return [
