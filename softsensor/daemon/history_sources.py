@@ -16,6 +16,7 @@ from softsensor.core.records import LabResult
 from softsensor.core.times import iso
 from softsensor.core.watch import align
 from softsensor.daemon.backfill import server_history
+from softsensor.daemon.importing import MOST_CELLS
 from softsensor.errors import UserError
 
 MAX_STEPS = 2_500_000  # of a sensor's window, in one download
@@ -58,7 +59,7 @@ def influx_tags(
         field = "value" if "*" in where.values() else column
         tags = {key: column if value == "*" else value for key, value in where.items()}
         series.append(read_series(server, measurement, [field], tags, start, end, bucket)[field])
-    return align(series)
+    return align(series, most_cells=MOST_CELLS)
 
 
 def influx_assays(config: Config, sensor: str, start: float, end: float) -> list[LabResult]:

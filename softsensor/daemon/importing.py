@@ -19,6 +19,7 @@ from softsensor.daemon.books import Books
 from softsensor.errors import UserError
 from softsensor.numerics.types import Floats
 
+MOST_CELLS = 15_000_000  # of one sensor's tags, if they have times of their own
 _CLOCK_SLACK = 600.0
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import inf
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -26,9 +27,9 @@ class Plant:
     events: Sequence[PlantEvent] = ()
 
 
-def input_readings(series: dict[str, TagSeries], settings: SensorSettings) -> Readings:
+def input_readings(series: dict[str, TagSeries], settings: SensorSettings, most_cells: float = inf) -> Readings:
     columns = match_columns({name: tag.column for name, tag in settings.inputs.items()}, series)
-    return align([series[columns[name]] for name in settings.inputs])
+    return align([series[columns[name]] for name in settings.inputs], most_cells=most_cells)
 
 
 def derived_table(series: dict[str, TagSeries], units: dict[str, str], results: Sequence[LabResult]) -> dict[str, Any]:

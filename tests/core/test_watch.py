@@ -69,3 +69,11 @@ def test_aligned_tags_are_held_forward_and_never_back():
     aligned = align([TagSeries(np.array([0.0, 20]), np.array([1.0, 2])), TagSeries(np.array([10.0]), np.array([5.0]))])
     np.testing.assert_array_equal(aligned.values, [[1, np.nan], [1, 5], [2, 5]])
     assert aligned.quality.tolist() == [[0, Quality.BAD], [0, 0], [0, 0]]
+
+
+@pytest.mark.parametrize(("most_cells", "rows"), [(np.inf, 1000), (2000, 200), (1, 100)])
+def test_many_staggered_tags_are_thinned_but_not_below_their_own_rate(most_cells, rows):
+    series = [TagSeries(np.arange(tag, 1000.0, 10), np.arange(tag, 1000.0, 10)) for tag in range(10)]
+    aligned = align(series, most_cells=most_cells)
+    assert (len(aligned), aligned.times[-1]) == (rows, 999)
+    assert [set(column[np.isfinite(column)]) for column in aligned.values.T] == [set(tag.values) for tag in series]

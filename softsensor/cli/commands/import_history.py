@@ -3,7 +3,8 @@
 import sys
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
     from softsensor.daemon.importing import Imported
 
 app = typer.Typer()
+
+TagsOf = Callable[[str], "Readings | None"]
 
 
 def _server_option(*names: str, help: str, metavar: str | None = None) -> Any:
@@ -64,6 +67,8 @@ def import_history(
     first, last = period(start, end, loaded.zone)
     if bool(tags) + opcua + bool(influxdb) > 1 or (assays and influxdb_assays):
         raise UserError("tags or assays are to come from two sources; import from one at a time")
+    if (where or bucket) and not influxdb:
+        raise UserError("--where and --bucket go with --influxdb; add that, or leave them out")
     readings: dict[str, Readings] = {}
     results: dict[str, list[LabResult]] = {}
     if opcua or influxdb or influxdb_assays:
@@ -83,15 +88,14 @@ def import_history(
             readings = asyncio.run(sources.opcua_tags(loaded, sensors, *span, _say))
     if assays:
         results = {name: _lab_results(loaded, name, assays, files, assay_column, first, last) for name in sensors}
-    if tags:
-        readings = _tag_readings(loaded, sensors, tags, files, first, last)
-    if not readings and not results:
+    if not (tags or readings or results):
         raise UserError("there is nothing to import; give --tags, --assays or both, or a server to take them from")
     if not sensor and len({tuple(lab) for lab in results.values()}) < len(results):
         raise UserError("two sensors would get the same assays; give --sensor, or set lab_files.column for each")
     servers = ["OPC UA"] * opcua + ["InfluxDB"] * bool(influxdb or influxdb_assays)
     origin = ", ".join([*(path.name for path in [*(tags or ()), *(assays or ())]), *servers])
-    done = _store(loaded, sensors, readings, results, origin)
+    tags_of = _file_tags(loaded, tags, files, first, last) if tags else readings.get
+    done = _store(loaded, sensors, tags_of, results, origin)
     lines = (line for name in sensors for line in _summary(name, done[name], loaded.sensors[name].min_assays))
     finish({name: _figures(done[name]) for name in sensors}, as_json, lines)
 
@@ -117,41 +121,43 @@ def _lab_results(
     return [result for result in lab.results if start <= result.drawn_at <= end]
 
 
-def _tag_readings(
-    config: "Config", sensors: list[str], paths: list[Path], files: FileOptions, start: float, end: float
-) -> "dict[str, Readings]":
+def _file_tags(config: "Config", paths: list[Path], files: FileOptions, start: float, end: float) -> TagsOf:
     from softsensor.adapters.files import read_tags
+    from softsensor.daemon.importing import MOST_CELLS
     from softsensor.offline.plant import input_readings
 
-    history, found = read_tags(paths, read_options(files, config.tag_options())), {}
+    history = read_tags(paths, read_options(files, config.tag_options()))
     _say(f"tags: {history.summary}")
-    for sensor in sensors:
+
+    # One sensor's at a time, as many may share a large export.
+    @lru_cache(maxsize=1)
+    def tags_of(sensor: str) -> "Readings":
         try:
-            rows = input_readings(history.series, config.sensors[sensor])
+            rows = input_readings(history.series, config.sensors[sensor], MOST_CELLS)
         except UserError as error:
-            raise UserError(f"{sensor}: {error}" + ", or choose sensors with --sensor" * (len(sensors) > 1)) from None
-        found[sensor] = rows[int(rows.times.searchsorted(start)) : int(rows.times.searchsorted(end, side="right"))]
-        if not found[sensor]:
-            raise UserError("the files have no tags in that period; check --from and --to")
-    return found
+            others = ", or choose sensors with --sensor" * (len(config.sensors) > 1)
+            raise UserError(f"{sensor}: {error}{others}") from None
+        if rows := rows[int(rows.times.searchsorted(start)) : int(rows.times.searchsorted(end, side="right"))]:
+            return rows
+        raise UserError("the files have no tags in that period; check --from and --to")
+
+    return tags_of
 
 
 def _store(
-    config: "Config",
-    sensors: list[str],
-    readings: "dict[str, Readings]",
-    results: "dict[str, list[LabResult]]",
-    origin: str,
+    config: "Config", sensors: list[str], tags_of: TagsOf, results: "dict[str, list[LabResult]]", origin: str
 ) -> "dict[str, Imported]":
     from softsensor.adapters.store.store import Store
     from softsensor.daemon import importing
 
-    parts = {name: (config.sensors[name], readings.get(name), results.get(name, [])) for name in sensors}
-    for part in parts.values():
-        importing.check_history(*part, config.simulated)
+    for name in sensors:
+        importing.check_history(config.sensors[name], tags_of(name), results.get(name, []), config.simulated)
+    done, who = {}, f"local:{local_user()}"
     with Store(config.state_dir, config.store, config.simulated) as store:
-        who = f"local:{local_user()}"
-        return {name: importing.import_history(store, name, *part, who, origin) for name, part in parts.items()}
+        for name in sensors:
+            history = tags_of(name), results.get(name, [])
+            done[name] = importing.import_history(store, name, config.sensors[name], *history, who, origin)
+    return done
 
 
 def _figures(done: "Imported") -> dict[str, Any]:
