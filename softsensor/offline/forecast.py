@@ -7,9 +7,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from softsensor.core.scores import rmse
 from softsensor.errors import UserError
-from softsensor.numerics.types import Floats, Progress, no_progress
+from softsensor.numerics.types import Floats, Progress, no_progress, stage
 from softsensor.offline.forecast_models import METHODS, learn
-from softsensor.offline.holdout import stage
 
 FEWEST_VALUES = 15
 MOST_VALUES = 2000
@@ -112,4 +111,5 @@ def forecast(series: Floats, method: str, plan: Plan, seed: int = 0, progress: P
 
 def _errors(misses: Floats) -> Errors:
     """From (starts, steps), which is NaN at gaps and past the end of the series."""
-    return Errors(*(rmse(part[~np.isnan(part)]) for part in (misses[:, 0], misses, misses[0])))
+    parts = (part[~np.isnan(part)] for part in (misses[:, 0], misses, misses[0]))
+    return Errors(*(rmse(part) if len(part) else np.nan for part in parts))

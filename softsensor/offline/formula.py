@@ -13,9 +13,9 @@ from softsensor.numerics.selection.scaling import Scaling, standardised
 from softsensor.numerics.selection.shortlist import shortlist
 from softsensor.numerics.symbolic.expression import Expression, columns, evaluate, operations, rounded
 from softsensor.numerics.symbolic.regression import regress
-from softsensor.numerics.types import Floats, Ints, Progress, no_progress
+from softsensor.numerics.types import Floats, Ints, Progress, no_progress, stage
 from softsensor.offline.delays import Delay, delayed_inputs
-from softsensor.offline.holdout import LATER_SHARE, Holdout, stage
+from softsensor.offline.holdout import LATER_SHARE, Holdout
 
 # The searches, simplest first: how many genes, and how many of the shortlisted inputs they may use.
 SEARCHES = ((1, 1), (1, None), (2, None), (4, None), (7, None), (12, None))

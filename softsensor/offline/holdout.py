@@ -86,11 +86,6 @@ def hold_out(plant: Plant, progress: Progress) -> Holdout:
     return Holdout(plant.settings, data, earlier, later)
 
 
-def stage(progress: Progress, start: float, end: float, name: str = "") -> Progress:
-    """The progress of one part of a run."""
-    return lambda done, doing: progress(start + done * (end - start), name or doing)
-
-
 def _paired(plant: Plant, progress: Progress) -> Dataset:
     """Each assay with the tags before its draw, screened as the engine would have by then."""
     settings, raw, watch = plant.settings, plant.readings, InputWatch(plant.settings)

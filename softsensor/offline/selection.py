@@ -13,9 +13,9 @@ from softsensor.errors import UserError
 from softsensor.numerics.selection.annealed import choose
 from softsensor.numerics.selection.scaling import standardised
 from softsensor.numerics.selection.shortlist import shortlist
-from softsensor.numerics.types import Progress, no_progress
+from softsensor.numerics.types import Progress, no_progress, stage
 from softsensor.offline.delays import Delay, delayed_inputs
-from softsensor.offline.holdout import Holdout, stage
+from softsensor.offline.holdout import Holdout
 
 MOST_TAGS = 2000
 _MOST_ROWS = 500

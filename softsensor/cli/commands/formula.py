@@ -45,9 +45,10 @@ def formula(
     """Find formulas that run in the control system, as text and as IEC 61131-3 Structured Text."""
     from threadpoolctl import threadpool_limits
 
+    from softsensor.numerics.types import stage
     from softsensor.offline.formula import offer
     from softsensor.offline.formula_text import plain_text
-    from softsensor.offline.holdout import hold_out, stage
+    from softsensor.offline.holdout import hold_out
 
     check_outputs([structured_text, predictions], [*tags, *assays, config])
     plant, _ = load_plant(tags, assays, config, sensor, assay_column, files)

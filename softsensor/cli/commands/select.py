@@ -44,7 +44,8 @@ def select(
     from threadpoolctl import threadpool_limits
 
     from softsensor.adapters.files import write_csv
-    from softsensor.offline.holdout import hold_out, stage
+    from softsensor.numerics.types import stage
+    from softsensor.offline.holdout import hold_out
     from softsensor.offline.selection import later_errors, rank
 
     check_outputs([ranking, save_config], [*tags, *assays, config])
