@@ -5,6 +5,7 @@ import re
 from array import array
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from itertools import compress
 from unicodedata import normalize
 
 import numpy as np
@@ -107,7 +108,9 @@ class Column:
         if plain is not None:
             values, codes = plain, np.full(len(cells), NUMBER, np.uint32)
         else:
-            distinct, index = factorise(cells)
+            # Labels and states repeat, so each is read once. For measurements the look-up costs more than it saves.
+            repeats = 2 * len(set(cells[:100])) < len(cells[:100])
+            distinct, index = factorise(cells) if repeats else (list(cells), np.arange(len(cells)))
             values, codes = self._mixed(distinct)
             values, codes = values[index], codes[index]
         lost = (np.abs(values) > _LARGEST) | (np.isnan(values) & (codes == NUMBER))
@@ -123,11 +126,11 @@ class Column:
         self.codes[bare] = np.array(places, np.uint32)[units.codes[bare]]
 
     def _plain(self, cells: Sequence[str]) -> Floats | None:
-        """The quick way, for cells that are all bare numbers with the table's one decimal mark."""
+        """The quick way, for cells that are all bare numbers with the decimal mark that is already known."""
         text = "\0".join(cells)
-        comma = "," in self._table_marks.decimal if self._decimal_comma is None else self._decimal_comma
-        mark = "," if comma else "."
-        if "_" in text or _OTHER_MARK[mark] in text or (comma and "." in self._table_marks.decimal):
+        marks = self._marks.decimal or self._table_marks.decimal
+        comma = "," in marks if self._decimal_comma is None else self._decimal_comma
+        if "_" in text or ("." if comma else ",") in text or (comma and "." in marks):
             return None
         with suppress(ValueError):
             return np.array(text.replace(",", ".").split("\0") if comma else cells, float)
@@ -138,15 +141,18 @@ class Column:
         if self._is_text:
             codes[:] = [self._place(" ".join(normalize("NFC", cell).split())) for cell in cells]
             return values, codes
-        # Most cells beside a few blanks and words can still go the quick way.
-        bare = np.array([cell[-1:].isdigit() and cell[0] not in "<>" for cell in cells])
-        plain = self._plain([cell for cell, is_bare in zip(cells, bare.tolist(), strict=True) if is_bare])
+        # Beside a few blanks and words, most cells can still go the quick way, less a unit that they share.
+        first = next(filter(None, map(_match, cells[:20])), None)
+        suffix = first.string[first.end("close") :] if first and first["unit"] else ""
+        stems = [cell.removesuffix(suffix) if cell.endswith(suffix) else "" for cell in cells] if suffix else cells
+        bare = np.array([stem[-1:].isdigit() and stem[0] in "-0123456789" for stem in stems])
+        plain = self._plain(list(compress(stems, bare.tolist())))
         if plain is None:
             bare[:] = False
-            self._marks.learn(cells)
-            self._table_marks.decimal = self._table_marks.decimal or set(self._marks.decimal)
         else:
-            values[bare] = plain
+            values[bare], codes[bare] = plain, self._place(suffix.strip()) if suffix else NUMBER
+        self._marks.learn([*compress(cells, (~bare).tolist()), *cells[:20]])
+        self._table_marks.decimal = self._table_marks.decimal or set(self._marks.decimal)
         for place in np.flatnonzero(~bare).tolist():
             values[place], codes[place] = self._read(cells[place])
         return values, codes

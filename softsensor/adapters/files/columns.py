@@ -8,8 +8,8 @@ from softsensor.errors import UserError
 
 
 def fold(name: str) -> str:
-    """A name without its letter case and its choice of spaces."""
-    return " ".join(normalize("NFKC", name).casefold().replace("_", " ").split())
+    """A name without its letter case, its choice of spaces or a closing full stop."""
+    return " ".join(normalize("NFKC", name).casefold().replace("_", " ").split()).rstrip(".")
 
 
 def listing(names: Iterable[str], most: int = 40) -> str:

@@ -18,7 +18,7 @@ class Summary:
     def skip(self, reason: str, rows: int = 1, example: str = "") -> None:
         if rows:
             self.skipped[reason] += rows
-        if example:
+        if rows and example:
             self.examples.setdefault(reason, example[:60])
 
     def note(self, text: str) -> None:

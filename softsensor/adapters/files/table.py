@@ -138,7 +138,8 @@ class TableReader:
                 header = find_header(head, chosen)
             if header is None:
                 self._had_header |= is_header(head[-1], chosen)
-                self._summary.skip("in a sheet or table with no dates", len(head) + sum(1 for _ in rows), source.sheet)
+                left = len(head) + sum(1 for _ in rows) - is_header(head[-1], chosen)
+                self._summary.skip("in a sheet or table with no dates", left, source.sheet)
                 return
             data = head[header.start :]
             sample = data[: next((at for at, row in enumerate(data) if self._starts_table(row, header)), None)]

@@ -78,7 +78,7 @@ def test_sample_ids_stay_as_written(lab, name):
 
 @pytest.mark.parametrize(
     "text",
-    [f"time,pH,Solids (%)\n{AT8},7,45.2\n", f"time,Analysis,Result\n{AT8},pH,7\n{AT8},Solids,45.2\n"],
+    [f"time,pH,Solids (%)\n{AT8},7,45.2\n", f"time,Analysis,Result\n{AT8},pH,7\n{AT8},Solids.,45.2\n"],
 )
 def test_one_result_among_several(lab, text):
     assert lab(text, column="SOLIDS").results[0].value == lab(text, hint="solids").results[0].value == 45.2
