@@ -10,7 +10,7 @@ import typer
 # 2 is Typer's, for a command that is typed wrongly.
 REFUSED, NO_DAEMON, NEEDS_ATTENTION = 1, 3, 4
 
-AsJson = Annotated[bool, typer.Option("--json", help="Print the API's answer as JSON.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Why = Annotated[str, typer.Option(metavar="TEXT", help="The reason, for the audit log.")]
 TIME_FORMS = 'Plant time: "2027-01-31 14:30", "14:30", "2h ago" or "now".'
 

@@ -61,6 +61,7 @@ class WatchFolder:
         self._folder, self._options, self._column, self._hint, self._clock = folder, options, column, hint, clock
         self._files: dict[Path, _Watched] = {}
         self._unreachable = False
+        self._expected = column  # or else the first result that a file names
 
     def poll(self) -> list[Answer]:
         """Every result of each file that has changed and then stood still since the last poll, oldest file first."""
@@ -107,8 +108,10 @@ class WatchFolder:
             growing = not quiet or _looks_cut_off(path)
             answer = read_assays([path], self._options, self._column, self._hint, growing=growing)
             # Nobody looks at what comes this way, and a lab may drop its other analyses in the same folder.
-            if self._column and answer.column and not candidates(self._column, [answer.column]):
-                answer = UserError(f"{path.name}: has {answer.column!r}, not {self._column!r}; rename or move it")
+            self._expected = self._expected or answer.column
+            if answer.column and not candidates(self._expected, [answer.column]):
+                cause = f"{path.name}: has {answer.column!r}, not {self._expected!r}"
+                answer = UserError(f"{cause}; move the file, or set lab_files.column to the right result")
         except UserError as error:
             answer = error
         except Exception as error:  # one odd file must not hold up the others

@@ -12,6 +12,8 @@ from softsensor.cli.commands import cert
 
 if TYPE_CHECKING:
     from softsensor.adapters.opcua.browsing import Listing
+from softsensor.cli.output import AsJson
+from softsensor.cli.plant_options import OptionalConfig
 
 app = typer.Typer()
 
@@ -22,7 +24,7 @@ def browse(
     search: Annotated[str, typer.Option(help="Only tags whose path or node id has all of these words.")] = "",
     root: Annotated[str, typer.Option(help="Start below this node id.", show_default="Objects")] = "i=85",
     limit: Annotated[int, typer.Option(min=1, max=100_000, help="The most tags to list.")] = 500,
-    config: cert.ConfigFile = None,
+    config: OptionalConfig = None,
     security: cert.Security = None,
     user: Annotated[str | None, typer.Option(help="Log in with this name.")] = None,
     password_file: Annotated[Path | None, typer.Option(help="A file that holds the password.")] = None,
@@ -31,7 +33,7 @@ def browse(
     user_key: Annotated[Path | None, typer.Option(help="The key of that certificate.")] = None,
     fingerprint: cert.Fingerprint = None,
     pki_dir: cert.PkiDir = None,
-    as_json: cert.AsJson = False,
+    as_json: AsJson = False,
 ) -> None:
     """List or search an OPC UA server's tags, with node id, value and unit."""
     import asyncio

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from softsensor.cli.output import AsJson
+from softsensor.cli.plant_options import OptionalConfig
 from softsensor.errors import UserError
 
 if TYPE_CHECKING:
@@ -19,16 +21,14 @@ cert = typer.Typer(no_args_is_help=True, help="Create our OPC UA certificate, an
 app.add_typer(cert, name="cert", rich_help_panel="Commission")
 
 Url = Annotated[str | None, typer.Argument(help="Such as opc.tcp://plc1:4840. The config's, if not given.")]
-ConfigFile = Annotated[Path | None, typer.Option("--config", help="Use this config's server, login and certificates.")]
 PkiDir = Annotated[Path | None, typer.Option(help="The folder of certificates.", show_default="state/pki")]
 Security = Annotated[str | None, typer.Option(help="SignAndEncrypt, Sign or none.", show_default="SignAndEncrypt")]
 Fingerprint = Annotated[str | None, typer.Option(help="Trust the server, unasked, if this is its SHA-256 or SHA-1.")]
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
 @cert.command()
 def create(
-    config: ConfigFile = None,
+    config: OptionalConfig = None,
     pki_dir: PkiDir = None,
     replace: Annotated[bool, typer.Option("--replace", help="Renew it. The server must then trust it again.")] = False,
 ) -> None:
@@ -43,7 +43,7 @@ def create(
 
 
 @cert.command()
-def show(config: ConfigFile = None, pki_dir: PkiDir = None, as_json: AsJson = False) -> None:
+def show(config: OptionalConfig = None, pki_dir: PkiDir = None, as_json: AsJson = False) -> None:
     """Show our certificate and those that we trust."""
     from softsensor.adapters.opcua import certificates
 
@@ -63,7 +63,7 @@ def show(config: ConfigFile = None, pki_dir: PkiDir = None, as_json: AsJson = Fa
 @cert.command()
 def trust(
     url: Url = None,
-    config: ConfigFile = None,
+    config: OptionalConfig = None,
     pki_dir: PkiDir = None,
     security: Security = None,
     fingerprint: Fingerprint = None,
