@@ -92,7 +92,9 @@ def test_one_export_feeds_every_sensor(tmp_path, tags):
     ],
 )
 def test_a_refused_import_leaves_nothing(tmp_path, tags, assays, sensors, words):
-    assert words in load_history(write_config(tmp_path, {"sensors": sensors}), *tags, *assays, code=1)["error"]
+    chosen = ("--sensor=L", "--sensor=M") if "Steam" in words else ()
+    config = write_config(tmp_path, {"sensors": sensors})
+    assert words in load_history(config, *tags, *assays, *chosen, code=1)["error"]
     assert not (tmp_path / "state").exists()
 
 
