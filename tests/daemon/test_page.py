@@ -3,6 +3,7 @@
 import re
 import signal
 from datetime import datetime, timedelta
+from types import SimpleNamespace
 from urllib.parse import urlencode
 from zoneinfo import ZoneInfo
 
@@ -15,9 +16,8 @@ from softsensor.offline.plant import input_readings
 from softsensor.simulator import nodes
 from softsensor.simulator.evaporator import DEFAULT_START, Evaporator
 from softsensor.simulator.sources import LivePlant
-from tests.support.browser import TABLET, chromium, visit
+from tests.support.browser import TABLET, charted, chromium, confirm, open_tab, press, visit
 from tests.support.daemon import Daemon, Simulator
-from tests.support.servers import wait_until
 
 ZONE = ZoneInfo("Asia/Kolkata")
 MARKUP = "<img src=x onerror=alert(1)> & <b>#?%"
@@ -59,31 +59,6 @@ def address(daemon, sensor, role="engineer"):
     return f"/?{urlencode({'sensor': sensor})}#token={daemon.tokens[role]}"
 
 
-def press(within, name):
-    within.get_by_role("button", name=name).first.click()
-
-
-def confirm(page, verb, why="a test"):
-    dialog = page.get_by_role("dialog")
-    dialog.get_by_label("Reason").fill(why)
-    dialog.get_by_role("button", name=verb, exact=True).click()
-    expect(dialog).to_have_count(0)
-
-
-def open_tab(page, title):
-    page.get_by_role("navigation").get_by_role("link", name=title).click()
-    return page.get_by_role("region", name=title)
-
-
-def charted(page, expression):
-    """Waits until the expression, which may use `chart` and `trace(name)`, is true, and returns its value."""
-    script = f"""() => {{
-        const chart = document.querySelector(".chart"), trace = name => chart.data.find(t => t.name === name);
-        return chart?.data && ({expression});
-    }}"""
-    return wait_until(lambda: page.evaluate(script), 45, expression)
-
-
 def plant_time(text):
     return datetime.fromisoformat(text).astimezone(ZONE)
 
@@ -104,11 +79,11 @@ def test_the_link_signs_in_and_shows_the_value_in_plant_time(browser, daemon):
         page.on("request", lambda request: requests.append(request.url))
         page.reload()
         expect(page.get_by_role("banner")).to_contain_text("a engineer (engineer)")
-        assert requests and not any(daemon.tokens["engineer"] in url for url in requests)
+        assert {daemon.tokens["engineer"] in url for url in requests} == {False}
 
 
 def test_a_role_is_told_what_it_may_not_do(browser, daemon):
-    with visit(browser, daemon, "/?sensor=steady#retrain") as page:
+    with visit(browser, daemon, "/?sensor=steady#retrain", chart=False) as page:
         expect(page.get_by_role("button", name="Retrain")).to_be_focused()
         page.keyboard.press("Enter")
         expect(page.get_by_role("dialog")).to_contain_text("needs a sign-in with the operator role")
@@ -121,6 +96,36 @@ def test_a_role_is_told_what_it_may_not_do(browser, daemon):
         expect(page.get_by_role("button", name="Retrain")).to_be_disabled()
         press(page, "Sign out")
         expect(page.get_by_role("button", name="Enter result")).to_be_disabled()
+
+
+def test_where_reading_needs_a_token_the_page_asks_for_one(browser, daemon):
+    # Reads are open only under the daemon's own names.
+    by_another_name = SimpleNamespace(url=daemon.url.replace("127.0.0.1", "plant.localhost"))
+    with visit(browser, by_another_name) as page:
+        expect(page.get_by_role("main")).to_contain_text("Reading needs a token")
+        page.get_by_label("Token").fill(daemon.tokens["lab"])
+        press(page, "Sign in")
+        expect(page.get_by_role("heading", name="5 sensors")).to_be_visible()
+        press(page, "Sign out")
+        expect(page.get_by_role("main")).to_contain_text("Reading needs a token")
+
+
+def test_times_and_ticks_follow_the_plants_clock_changes(browser, daemon):
+    script = """async ([zone, times]) => {
+        const [{ state }, { ticks, toSecond }] = await Promise.all([import("/page/state.js"), import("/page/time.js")]);
+        state.status = { ...state.status, timezone: zone };
+        return [times.map(at => toSecond(at)), [8, 30, 200].map(most => ticks(times[0], times.at(-1), most))];
+    }"""
+    with visit(browser, daemon) as page:
+        for zone, day in ("Europe/Berlin", "03-28"), ("America/St_Johns", "10-31"), ("UTC", "12-31"):
+            times = [datetime.fromisoformat(f"2026-{day}T00:00Z").timestamp() + 1800 * n for n in range(96)]
+            texts, axes = page.evaluate(script, [zone, times])
+            assert texts == [f"{datetime.fromtimestamp(at, ZoneInfo(zone)):%Y-%m-%d %H:%M:%S}" for at in times]
+            for ticks in axes:
+                places = [tick["at"] for tick in ticks]
+                assert len(places) > 3
+                assert places == sorted(set(places))
+                assert all(t["label"] in str(datetime.fromtimestamp(t["at"], ZoneInfo(zone))) for t in ticks)
 
 
 def test_a_sample_is_noted_mistyped_corrected_retracted_and_forced_in(browser, daemon, tmp_path):
@@ -172,7 +177,7 @@ def test_a_sample_is_noted_mistyped_corrected_retracted_and_forced_in(browser, d
 
 
 def test_a_model_is_approved_retrained_and_rolled_back(browser, daemon):
-    with visit(browser, daemon, address(daemon, "shadow")) as page:
+    with visit(browser, daemon, address(daemon, "shadow"), chart=False) as page:
         tab = open_tab(page, "Model")
         serving = tab.locator("tr:has(.badge:text-is('Serving')) td").first
         expect(tab).to_contain_text("Model 1 waits in shadow")
@@ -219,7 +224,8 @@ def test_maintenance_and_service_show_in_the_status(browser, daemon):
 
         press(page, "Take out of service")
         press(dialog, "Take out of service")
-        assert dialog.is_visible() and daemon.get("/sensors/works")["in_service"], "it needs a reason"
+        expect(dialog.get_by_label("Reason")).to_be_focused()
+        assert daemon.get("/sensors/works")["in_service"]
         confirm(page, "Take out of service")
         expect(status).to_contain_text("Out of service")
         expect(page.locator(".reading")).to_have_text("No value")
@@ -236,6 +242,8 @@ def test_polling_keeps_typing_a_selection_and_a_zoom(browser, daemon):
 
         charted(page, "true")
         box = page.locator(".chart").bounding_box()
+        page.locator(".chart .point").first.hover(force=True)
+        expect(page.locator(".readout")).to_contain_text(re.compile(r"Assay [\d.]+ g/L, drawn .* Taken"))
         page.mouse.move(box["x"] + 300, box["y"] + 100)
         page.mouse.down()
         page.mouse.move(box["x"] + 600, box["y"] + 100, steps=3)
@@ -274,7 +282,7 @@ def test_the_abnormal_comes_first_and_odd_names_stay_text_on_a_tablet(browser, d
 
 
 def test_a_daemon_that_hangs_is_reported_and_its_number_is_withdrawn(browser, daemon):
-    with visit(browser, daemon, address(daemon, "steady")) as page:
+    with visit(browser, daemon, address(daemon, "steady"), chart=False) as page:
         expect(page.locator(".reading")).to_have_text(NUMBER)
         daemon.process.send_signal(signal.SIGSTOP)
         try:

@@ -10,6 +10,8 @@ from contextlib import contextmanager
 
 from playwright.sync_api import expect, sync_playwright
 
+from tests.support.servers import wait_until
+
 _QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 _PATIENCE = 45_000  # milliseconds; other tests share the machine
 CONTROL_ROOM, TABLET = {"width": 1920, "height": 1080}, {"width": 820, "height": 1180}
@@ -36,19 +38,46 @@ def chromium():
 
 
 @contextmanager
-def visit(browser, daemon, address="/", viewport=CONTROL_ROOM, **options):
+def visit(browser, daemon, address="/", viewport=CONTROL_ROOM, chart=True):
     """Opens the page. A script error, a breach of its security policy or a request to another host fails the test."""
     faults = []
     # Far from any plant in the tests, so that a time shown in the browser's own zone is noticed.
-    with browser.new_context(viewport=viewport, timezone_id="Pacific/Honolulu", **options) as context:
+    with browser.new_context(viewport=viewport, timezone_id="Pacific/Honolulu") as context:
         page = context.new_page()
         page.set_default_timeout(_PATIENCE)
         page.on("pageerror", lambda error: faults.append(error.stack))
         page.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
         page.on("request", lambda request: request.url.startswith(daemon.url) or faults.append(request.url))
+        if not chart:  # its library takes a second to start
+            page.route("**/plotly.js", lambda route: route.abort())
         page.goto(daemon.url + address)
         yield page
     assert not faults, faults
+
+
+def press(within, name):
+    within.get_by_role("button", name=name).first.click()
+
+
+def confirm(page, verb, why="a test"):
+    dialog = page.get_by_role("dialog")
+    dialog.get_by_label("Reason").fill(why)
+    dialog.get_by_role("button", name=verb, exact=True).click()
+    expect(dialog).to_have_count(0)
+
+
+def open_tab(page, title):
+    page.get_by_role("navigation").get_by_role("link", name=title).click()
+    return page.get_by_role("region", name=title)
+
+
+def charted(page, expression):
+    """Waits until the expression, which may use `chart` and `trace(name)`, is true, and returns its value."""
+    script = f"""() => {{
+        const chart = document.querySelector(".chart"), trace = name => chart.data.find(t => t.name === name);
+        return chart?.data && ({expression});
+    }}"""
+    return wait_until(lambda: page.evaluate(script), _PATIENCE / 1000, expression)
 
 
 if __name__ == "__main__":

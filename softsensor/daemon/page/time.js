@@ -60,7 +60,8 @@ export function ticks(start, end, most) {
   for (let wall = Math.ceil((start + offset(start)) / step) * step; wall <= end + offset(end); wall += step) {
     const at = wall - offset(wall - offset(wall));
     const [date, clock] = toMinute(at).split(" ");
-    found.push({ at, label: clock === "00:00" ? date : clock });
+    // A time that the clocks skip has no place on the axis.
+    if (at + offset(at) === wall) found.push({ at, label: clock === "00:00" ? date : clock });
   }
   return found;
 }
