@@ -1,7 +1,8 @@
 #!/bin/bash
 # Usage: sudo [PYTHON=/usr/bin/python3] deploy/check-install.sh
-# Tries each way to install, in a few minutes. The service is installed in private namespaces, with no network and
-# with scratch folders over the system's, so the machine stays as it is. A stand-in plays systemctl.
+# Tries each way to install, in a few minutes; the checkout and the git URL are the last commit's. The service is
+# installed in private namespaces, with no network and with scratch folders over the system's, so the machine stays
+# as it is. A stand-in plays systemctl.
 set -euo pipefail
 export PYTHON=${PYTHON:-/usr/bin/python3}
 
@@ -74,18 +75,21 @@ installs_and_upgrades() {
 
     step "Root commissions it from files that only root can read"
     softsensor simulate --history history --save-config simulated.toml
-    /opt/softsensor/current/bin/softsensor simulate &
-    grep -v '^state_dir' simulated.toml >"$config"
+    softsensor simulate >simulator.log &
+    until grep -q Ready simulator.log; do sleep 0.2 && kill -0 $!; done
+    sed -i '/^state_dir/d' simulated.toml
+    (umask 077 && softsensor init --from simulated.toml)
     softsensor import --tags history/tags.csv --assays history/assays.csv
     softsensor token add desk --role operator >/dev/null
     softsensor cert create
+    [ -f /var/lib/softsensor/pki/own/key.pem ] || fail "the certificate is not the service's"
     [ -z "$(find /var/lib/softsensor ! -user softsensor)" ] || fail "root has left files in the state folder"
     systemctl restart softsensor
     has_a_value
     softsensor check
 
     step "An upgrade that would refuse the config changes nothing"
-    echo "no_such_key = 1" >>"$config"
+    printf '\nno_such_key = 1\n' >>"$config"
     refused no_such_key "$install"
     sed -i '$d' "$config"
     [ "$(echo /opt/softsensor/releases/*)" = "$first" ] || fail "a refused release was left behind"
@@ -95,12 +99,12 @@ installs_and_upgrades() {
     refused "the old one runs again" "$install"
     grep -q "$first" "/proc/$(cat /run/service.pid)/cmdline" || fail "the old release does not run"
 
-    step "An upgrade keeps the config and the store, and runs the new release"
-    "$install"
+    step "An upgrade, from a checkout, keeps the config and the store, and runs the new release"
+    PIP_NO_INDEX=1 PIP_FIND_LINKS="$1/wheels $PWD/build-wheels" checkout/deploy/install.sh
     ! grep -q "$first" "/proc/$(cat /run/service.pid)/cmdline" || fail "the old release still runs"
     has_a_value
     grep desk <<<"$(softsensor token list)"
-    [ -s /var/backups/softsensor/before-upgrade/records.db ] || fail "there is no backup"
+    ls /var/backups/softsensor/before-*/records.db
 }
 
 if [ "${1-}" = --isolated ]; then
@@ -122,9 +126,12 @@ archive=$("$top/deploy/bundle.sh" .)
 du -h "$archive"
 tar -xzf "$archive"
 bundle=${archive%.tar.gz}
+git clone --quiet "$top" checkout
+"$PYTHON" -m venv tools
+tools/bin/pip download --quiet --dest build-wheels setuptools
 unshare --mount --net --pid --fork --kill-child --mount-proc "$script" --isolated "$bundle"
 step "The wheel runs the demo"
 runs_the_demo from-wheel "$(echo "$bundle"/wheels/softsensor_daemon-*.whl)"
-step "The last commit, from a git URL, runs the demo"
-runs_the_demo from-git "git+file://$top"
+step "A git URL runs the demo"
+runs_the_demo from-git "git+file://$scratch/checkout"
 echo "All passed."

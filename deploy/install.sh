@@ -7,7 +7,7 @@ top=$(dirname "$(dirname "$(readlink -f "$0")")")
 home=/opt/softsensor
 config=/etc/softsensor/softsensor.toml
 state=/var/lib/softsensor
-backup=/var/backups/softsensor/before-upgrade
+backups=/var/backups/softsensor
 unit=/etc/systemd/system/softsensor.service
 
 fail() {
@@ -59,11 +59,10 @@ except UserError as error:
     sys.exit(str(error))' "$config" || fail "nothing was changed, as the new release refuses $config; mend it"
     # A new release may migrate the store, and the old one then refuses it.
     if [ -f "$state/records.db" ]; then
-        rm -rf "$backup.new"
-        /usr/local/bin/softsensor backup --config "$config" "$backup.new" >/dev/null ||
+        backup=$backups/before-$(basename "$release")
+        /usr/local/bin/softsensor backup --config "$config" "$backup" >/dev/null ||
             fail "nothing was changed, as the store could not be backed up; see the line above"
-        rm -rf "$backup"
-        mv "$backup.new" "$backup"
+        printf '%s\n' "$backups"/before-[0-9]*T*-???? | head -n -3 | xargs -r rm -rf
         echo "The store is backed up in $backup."
     fi
 }
@@ -106,7 +105,7 @@ switch_to "$release"
 if [ -n "$old" ] && systemctl is-active --quiet softsensor 2>/dev/null && ! systemctl restart softsensor 9>&-; then
     switch_to "$old"
     systemctl restart softsensor 9>&- ||
-        fail "neither release starts; see journalctl -u softsensor. The store as it was is in $backup"
+        fail "neither release starts; see journalctl -u softsensor. The store as it was is in $backups"
     fail "the new release did not start, so the old one runs again; see journalctl -u softsensor"
 fi
 # The last release stays, for a daemon that was started by hand and still runs from it.

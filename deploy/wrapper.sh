@@ -17,6 +17,8 @@ esac
 
 case "${1-}" in
 check | run) exec setpriv --reuid softsensor --regid softsensor --init-groups "$program" "$@" ;;
+demo | simulate) exec "$program" "$@" ;;
+init) umask 027 ;; # the service's group must be able to read the config
 esac
 
 # The rest stay root, to reach the caller's files. Whatever they make in the state folder goes to the service.

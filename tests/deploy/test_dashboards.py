@@ -2,17 +2,20 @@
 
 import json
 import re
+import subprocess
 from datetime import datetime
 from urllib.parse import quote
 
+import httpx
 import pytest
 import yaml
 
 from softsensor.core.times import iso
+from softsensor.daemon.api.metrics import HELP
 from softsensor.simulator.evaporator import DEFAULT_START, TAGS
 from tests.support import grafana
 from tests.support.daemon import Simulator, command, evaporator_daemon
-from tests.support.servers import InfluxDB, Prometheus, wait_until
+from tests.support.servers import InfluxDB, Prometheus, program, wait_until
 
 SENSOR = 'Lout (α+β), "A" o\'clock [1] a\\b $x=1'
 PROCESS, HEALTH = grafana.dashboard("process"), grafana.dashboard("health")
@@ -96,6 +99,17 @@ def test_every_prometheus_query_gives_one_series(stack):
         series, label = re.fullmatch(r"label_values\((.*), (\w+)\)", variable["query"]).groups()
         [found] = prometheus.query(grafana.fill(series, variables))
         assert found["metric"][label] == variables[variable["name"]]
+
+
+def test_promtool_takes_the_metrics_and_none_is_left_out(stack):
+    text = httpx.get(f"http://{stack[2]['instance']}/metrics", trust_env=False).text
+    done = subprocess.run([program("promtool"), "check", "metrics"], input=text, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+    # These two need a fault and a certificate.
+    assert set(HELP) - set(re.findall(r"^softsensor_(\w+)", text, re.M)) <= {
+        "cause",
+        "certificate_expiry_timestamp_seconds",
+    }
 
 
 def test_the_schema_takes_the_dashboards(tmp_path):
