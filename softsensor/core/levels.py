@@ -11,7 +11,7 @@ from softsensor.core.watch import stopped
 
 _UNIT_FACTORS = [factor**power for factor in (3.6, 10, 60, 100, 1e3, 3600, 1e5, 1e6) for power in (1, -1)]
 # A tag that history shows as flat may still drift a little.
-_LEAST_MARGIN = 0.02
+_LEAST_MARGIN = 0.05
 
 
 @dataclass(frozen=True)

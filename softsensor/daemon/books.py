@@ -73,7 +73,8 @@ class Books:
         seen_until = engine.watch.last_at
         start = min(now - history_span(self.settings), max(seen_until, now - _LONGEST_REPLAY))
         for rows in self._readings(start, now):
-            seen = int(rows.times.searchsorted(seen_until, side="right"))
+            # The row before the start may be months old, and a tag that has its value again is not frozen.
+            seen = int(rows.times.searchsorted(max(seen_until, start), side="right"))
             engine.history.extend(rows[:seen], engine.watch.holds)
             if rest := rows[seen:]:
                 judged = np.isin(rest.quality, (Quality.FROZEN, Quality.SPIKE))

@@ -41,3 +41,12 @@ def test_a_window_read_in_parts_is_the_window_read_whole(tmp_path):
         at, holds = T0 + 300_000, np.full(2, 600.0)
         whole = cut_window(long, store.samples.readings("Lout", INPUTS), at, holds)
         np.testing.assert_allclose(Books(store, "Lout", long).pair(at, holds).cells, whole.cells, equal_nan=False)
+
+
+def test_a_tag_that_starts_at_its_last_imported_value_is_not_frozen(tmp_path):
+    history = toy.readings(T0 + 3600 * np.arange(100), np.random.default_rng(0).normal(size=(100, 2)))
+    live, now = settings(lag_range="40h"), T0 + 100 * DAY
+    with open_store(tmp_path) as store:
+        import_history(store, "Lout", live, history, [], "test", "simulated")
+        engine, _ = Books(store, "Lout", live).load(now)
+    assert not engine.observe(toy.readings([now], history.values[-1:])).quality.any()
