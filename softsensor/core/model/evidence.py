@@ -7,7 +7,7 @@ from scipy.linalg import lapack
 
 from softsensor.core.model.arrays import rounded
 from softsensor.core.model.filters import Bank
-from softsensor.core.model.member import BIAS_VARIANCE, KNEE, LASTING, Drift, Member, Radial, warp
+from softsensor.core.model.member import BIAS_VARIANCE, KNEE, Drift, Member, Radial, warp
 from softsensor.core.model.rows import Rows
 from softsensor.core.model.solution import cholesky
 from softsensor.core.model.structures import Structure
@@ -20,7 +20,6 @@ _MEANS = np.array([-2.5, -3.0, 0.5, -2.5, 3.5, -1.0, 0.0, 0.0])
 _SPREADS = np.array([2.0, 2.0, 1.5, 2.0, 1.5, 2.0, 1.5, 0.4])
 _LEAST_NOISE = 1e-5
 _FURTHEST = 6.0
-EVALUATIONS = 20
 
 
 class Evidence:
@@ -30,19 +29,16 @@ class Evidence:
         self._structure, self._rows, self._pinned = structure, rows, pinned
         self._used = np.ones(len(rows.x)) if pinned is None else 1.0 - pinned.any(axis=1)
         self._priors = [prior for prior in (structure.radial, structure.linear) if prior]
-        self._cuts = np.cumsum([len(_MEANS), *(prior.size(len(rows.x)) for prior in self._priors)])[:-1]
+        self._cuts = np.cumsum([len(_MEANS), *(prior.size(len(rows.x)) for prior in self._priors)])[:-1].tolist()
         doubt = np.diag(rows.doubt) * bool(self._priors)
         self._fixed = BIAS_VARIANCE + rows.steps.kernel(rows.times, rows.times) + doubt
 
-    def best(self, evaluations: int = 0) -> Member:
+    def best(self) -> Member:
         # Importing the optimiser takes 30 MB, which only the training process should pay.
         from scipy.optimize import minimize
 
-        x = self._rows.x * self._used[:, None, None]
-        start = np.concatenate([np.zeros(len(_MEANS)), *(prior.start(x, self._rows.y) for prior in self._priors)])
-        found = minimize(
-            self, start, jac=True, method="L-BFGS-B", options={"maxfun": evaluations or EVALUATIONS, "ftol": 1e-5}
-        )
+        limits = {"maxfun": self._structure.evaluations, "ftol": 1e-4}
+        found = minimize(self, self.start(), jac=True, method="L-BFGS-B", options=limits)
         member = self.member(found.x)
         if member.radial:
             # The weights keep their proportions, and their size becomes σ, in standard deviations of an input.
@@ -51,9 +47,13 @@ class Evidence:
             member = replace(member, sigma=sigma, radial=replace(member.radial, bank=_stored(bank, sigma)))
         return replace(member, linear=member.linear and _stored(member.linear, 1.0))
 
+    def start(self) -> Floats:
+        x = self._rows.x * self._used[:, None, None]
+        return np.concatenate([np.zeros(len(_MEANS)), *(prior.start(x, self._rows.y) for prior in self._priors)])
+
     def member(self, numbers: Floats) -> Member:
         structure = self._structure
-        first, *others = np.split(np.clip(numbers, -_FURTHEST, _FURTHEST), self._cuts)
+        first, *others = np.split(numbers.clip(-_FURTHEST, _FURTHEST), self._cuts)
         scalars = np.exp(_MEANS + _SPREADS * first).tolist()
         banks = [prior.bank(part, self._used) for prior, part in zip(self._priors, others, strict=True)]
         fade_time = structure.fade_time * scalars[_FADE_TIME]
@@ -78,8 +78,9 @@ class Evidence:
         kernel.flat[:: len(kernel) + 1] += 1 / member.C
         if member.radial:
             near = member.radial.bank.features(rows.x)
-            fading = member.radial.fading(gaps)
-            radial = rbf(squared_distances(near, near), member.sigma) * fading
+            likeness = rbf(squared_distances(near, near), member.sigma)
+            fading = likeness * member.radial.fading(gaps)
+            radial = likeness * member.radial.lasting + fading
             kernel += radial
         if member.linear:
             linear = member.linear.features(rows.x)
@@ -104,9 +105,8 @@ class Evidence:
         scalars[_SLOW_TIME] = np.vdot(by_gap, slow) / drift.slow_time
         if member.radial and member.radial.fade_time and structure.radial:
             pulls = pull * radial
-            fading_part = radial * (1 - LASTING * member.radial.variance / fading)
             scalars[_RADIAL_VARIANCE] = pulls.sum()
-            scalars[_FADE_TIME] = np.vdot(by_gap, fading_part) / member.radial.fade_time
+            scalars[_FADE_TIME] = np.vdot(by_gap, fading) / member.radial.fade_time
             slopes = pulls @ near - pulls.sum(axis=1, keepdims=True) * near
             banks.append(structure.radial.gradient(member.radial.bank, rows.x, near, slopes))
         if member.linear and structure.linear:

@@ -60,13 +60,13 @@ def imposed(dead_time: float | None, lag: float | None) -> Floats:
     if dead_time is None and lag is None:
         return np.eye(len(AGES))
     further = AGES * (dead_time is None or lag is None)
-    return np.diff(step_response((dead_time or 0) + further, lag or 0), prepend=0).T
+    return np.asarray(np.diff(step_response((dead_time or 0) + further, lag or 0), prepend=0).T)
 
 
 def describe(response: Floats, dead_time: float | None, lag: float | None) -> tuple[float, float]:
     """The dead time and lag that best match an impulse response (ages,). One that is given stays."""
     grid = np.meshgrid(_DEAD_TIMES if dead_time is None else dead_time, _LAGS if lag is None else lag)
-    dead_times, lags = (axis.ravel() for axis in grid)
+    dead_times, lags = (axis.ravel().astype(float) for axis in grid)
     steps = step_response(dead_times, lags)
     best = np.argmax((steps @ np.cumsum(response)) ** 2 / (steps**2).sum(axis=1))
     return float(dead_times[best]), float(lags[best])

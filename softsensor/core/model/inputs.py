@@ -10,7 +10,7 @@ from softsensor.core.model.dataset import Dataset, TrainingOptions
 from softsensor.core.model.filters import AGES, imposed
 from softsensor.numerics.types import Bools, Floats
 
-# In standard deviations. Beyond this a score grows only as a logarithm, and a lone cell may be a spike.
+# In standard deviations. Beyond this a score grows only as a logarithm, and may be a spike.
 _FAR = 4.0
 _SPIKE_JUMP = 5.0
 _ABSURD = 1e30
@@ -126,9 +126,10 @@ def _standard(cells: Floats, robust: bool) -> tuple[float, float]:
 
 
 def _tame(x: Floats) -> None:
-    """Blanks lone spikes and draws in far scores, in place."""
+    """Blanks spikes and draws in far scores, in place."""
     tag, window, age = far = np.unravel_index(np.flatnonzero(abs(x) > _FAR), x.shape)
     values = x[far]
-    sides = x[tag, window, abs(age - 1)], x[tag, window, AGES[-1] - abs(AGES[-1] - age - 1)]
-    is_spike = abs(values) - np.fmax(*np.abs(sides)) > _SPIKE_JUMP
+    # A spike between two steps shows in both, so the cells to compare with are two away.
+    sides = (x[tag, window, np.where(np.isin(age + away, AGES), age + away, age - away)] for away in (-2, 2))
+    is_spike = abs(values) - np.nan_to_num(np.fmax(*map(abs, sides))) > _SPIKE_JUMP
     x[far] = np.where(is_spike, np.nan, np.sign(values) * (_FAR + np.log1p(abs(values) - _FAR)))

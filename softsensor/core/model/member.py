@@ -17,7 +17,7 @@ BIAS_VARIANCE = 4.0
 # The warp bends within about this many standard deviations of the middle, and is straight beyond.
 KNEE = 2.0
 # The share of the radial term that never fades, so that an old operating region is still known.
-LASTING = 0.5
+_LASTING = 0.5
 
 
 def warp(values: Values, skew: float) -> Values:
@@ -56,12 +56,14 @@ class Radial:
     fade_time: float | None
 
     def kernel(self, a: Floats, b: Floats, gaps: Floats, sigma: float) -> Floats:
-        return rbf(squared_distances(a, b), sigma) * self.fading(gaps)
+        return rbf(squared_distances(a, b), sigma) * (self.lasting + self.fading(gaps))
 
-    def fading(self, gaps: Floats) -> Floats | float:
-        if self.fade_time is None:
-            return self.variance
-        return self.variance * LASTING + self.variance * (1 - LASTING) * decay(gaps, self.fade_time)
+    @property
+    def lasting(self) -> float:
+        return self.variance * (1 if self.fade_time is None else _LASTING)
+
+    def fading(self, gaps: Floats) -> Floats:
+        return (self.variance - self.lasting) * decay(gaps, self.fade_time or np.inf)
 
 
 @dataclass(frozen=True, eq=False)

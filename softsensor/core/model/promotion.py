@@ -30,24 +30,34 @@ def challenge(challenger: Recipe, serving: Recipe | None, data: Dataset, options
     count = misses.shape[1]
     errors = np.sqrt((misses**2).sum(axis=1) / max(count, 1)).tolist()
 
-    def verdict(promote: bool, reason: str) -> Verdict:
-        return Verdict(promote, reason, errors[0] if count else None, errors[1] if count and serving else None)
+    promote, grounds = _decide(challenger, serving, fits, errors, count, options)
+    reason = f"It {'is fit to' if promote else 'does not'} serve: {grounds}."
+    return Verdict(promote, reason, errors[0] if count else None, errors[1] if count and serving else None)
 
+
+def _decide(
+    challenger: Recipe,
+    serving: Recipe | None,
+    fits: list[Fit],
+    errors: list[float],
+    count: int,
+    options: TrainingOptions,
+) -> tuple[bool, str]:
     if wrong := _wrong_signs(fits[0], options):
-        return verdict(False, f"{wrong}; check expected_sign and the instrument, or move the input by hand for a while")
+        return False, f"{wrong}. Check expected_sign and the instrument, or move the input by hand for a while"
+    figure = f"its error on the last {count} assays is {errors[0]:.3g}"
     if serving is None:
-        figure = f"; its error is {errors[0]:.3g} on the last {count} assays" if count else ""
-        return verdict(True, f"there is no serving model to compare it with{figure}")
+        return True, "there is no model to compare it with" + (f", and {figure}" if count else "")
     if challenger.to_json() == serving.to_json():
-        return verdict(False, "it is the same as the serving model, as the assays have not changed")
+        return False, "the assays have not changed, so it is the same as the serving model, which stays"
     if wrong := _wrong_signs(fits[1], options):
-        return verdict(True, f"its gains have the expected signs, while in the serving model {wrong}")
+        return True, f"its gains have the expected signs, while in the old model {wrong}"
     if count < FEWEST_COMPARED:
-        return verdict(False, f"only {count} assays can compare it with the serving model, and {FEWEST_COMPARED} must")
-    figures = f"its error on the last {count} assays is {errors[0]:.3g} and the serving model's is {errors[1]:.3g}"
+        return False, f"a comparison needs {FEWEST_COMPARED} assays and there are {count}, so the old model stays"
+    figure += f" and the old model's is {errors[1]:.3g}"
     if errors[0] > (1 + TOLERANCE) * errors[1]:
-        return verdict(False, f"{figures}: worse by more than the {TOLERANCE:.0%} allowed")
-    return verdict(True, f"{figures}: no worse, within the {TOLERANCE:.0%} allowed")
+        return False, f"{figure}. That is worse by more than the {TOLERANCE:.0%} allowed, so the old model stays"
+    return True, f"{figure}; up to {TOLERANCE:.0%} worse is allowed"
 
 
 def _wrong_signs(fitted: Fit, options: TrainingOptions) -> str:

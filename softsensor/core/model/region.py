@@ -13,6 +13,8 @@ _RECENT_SHARE = 0.75
 # In standard deviations: how far the weightiest input may be from all its values at the assays.
 _NEAR = 0.5
 _LEAST_WEIGHT = 0.04
+# In standard deviations beyond its range at the assays.
+_WILD = 3.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,10 +36,30 @@ class Region:
         """(inputs, n, ages) → (inputs, n)."""
         return (x @ self.focus[:, :, None])[:, :, 0]
 
-    def novelty(self, x: Floats, visited: Floats) -> float:
-        """The distance of one window's scores from the visited points. Above 1 is extrapolation."""
-        squares = (visited - self.points(x)) ** 2
-        return float(max(squares.min(axis=1).max() / _NEAR**2, squares.sum(axis=0).min() / self.radius**2) ** 0.5)
+
+@dataclass(frozen=True)
+class Territory:
+    """What the assays of one fit have covered."""
+
+    region: Region
+    visited: Floats  # (inputs, n), on the region's map
+    lowest: Floats  # (inputs,), the present values beyond which an input is wild, in plant units
+    highest: Floats
+
+    @classmethod
+    def of(cls, region: Region, x: Floats, windows: Floats, per_unit: Floats) -> "Territory":
+        margins, present = _WILD / (per_unit + 1e-100), windows[:, 0]
+        return cls(region, region.points(x), np.fmin.reduce(present) - margins, np.fmax.reduce(present) + margins)
+
+    def novelty(self, x: Floats) -> float:
+        """The distance of one window's scores from the assays. Above 1 is extrapolation."""
+        squares = (self.visited - self.region.points(x)) ** 2
+        alone, together = squares.min(axis=1).max() / _NEAR**2, squares.sum(axis=0).min() / self.region.radius**2
+        return float(max(alone, together) ** 0.5)
+
+    def is_wild(self, window: Floats) -> bool:
+        """Whether an input is far out just now, even if that has yet to reach the product."""
+        return bool(((window[0] < self.lowest) | (window[0] > self.highest)).any())
 
 
 def bounded(data: Dataset, size: int) -> Ints:
@@ -62,4 +84,5 @@ def _places(data: Dataset) -> Floats:
     present = seen.any(axis=1)
     counts = np.maximum(present.sum(axis=0), 1)
     centred = (levels - levels.sum(axis=0) / counts) * present
-    return np.clip(centred / (np.sqrt((centred**2).sum(axis=0) / counts) + 1e-100), -5, 5)
+    scores: Floats = centred / (np.sqrt((centred**2).sum(axis=0) / counts) + 1e-100)
+    return scores.clip(-5, 5)

@@ -70,7 +70,8 @@ class Units:
         x, variances = self.inputs.scores(windows)
         if variances is None:
             return x, np.zeros(len(windows)), np.zeros(len(windows), dtype=bool)
-        return x, np.einsum("ina,ia->n", variances, self.stakes), ~np.isfinite(windows).any(axis=(1, 2))
+        blind = np.asarray(~np.isfinite(windows).any(axis=(1, 2)))
+        return x, np.einsum("ina,ia->n", variances, self.stakes), blind
 
     def rows(self, data: Dataset) -> Rows:
         x, doubt, blind = self.cells(data.windows)

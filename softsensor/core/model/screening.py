@@ -8,7 +8,7 @@ from scipy.linalg import lapack
 from softsensor.core.model.rows import Rows
 from softsensor.core.model.solution import System, cholesky, whiten
 from softsensor.numerics.lssvm import squared_norms
-from softsensor.numerics.types import Floats
+from softsensor.numerics.types import Bools, Floats
 
 # Limits are in standard deviations of the forward error.
 OUTLIER = 5.0
@@ -21,7 +21,7 @@ _HALF_LIFE = 8.0
 _ROUGHEST = 3.0
 
 
-def running_mean(values: Floats, weights: Floats, half_life: float, start: Floats | float) -> Floats:
+def running_mean(values: Floats, weights: Floats | Bools, half_life: float, start: Floats | float) -> Floats:
     """Means (..., n + 1) of the first 0 to n values, the older ones fading. `start` counts as one value."""
     count = values.shape[-1]
     growth = np.exp2((np.arange(count + 1) - count / 2) / half_life)
@@ -63,7 +63,8 @@ def _on_arrival(system: System, rows: Rows) -> tuple[Rows, Floats]:
         # A rough spell raises the limits. One wild assay does not.
         squares = np.minimum(errors**2 / system.member.level, _ROUGHEST**2)
         usual = np.sqrt(system.member.level * np.maximum(running_mean(squares, ~rows.held, _HALF_LIFE, 1.0), 1))
-        events = [(row, row) for row in np.flatnonzero(abs(errors) > OUTLIER * usual[:-1]) if row >= judged]
+        surprising = np.flatnonzero(abs(errors) > OUTLIER * usual[:-1]).tolist()
+        events = [(row, row) for row in surprising if row >= judged]  # its last row and its first
         for length in RUN_LENGTHS if system.member.drift else ():
             events += [(row + length - 1, row) for row in _runs(factor, errors, usual, length) if row >= judged]
         if not events:

@@ -8,11 +8,9 @@ from softsensor.core.model.arrays import rounded
 from softsensor.core.model.filters import Bank
 from softsensor.core.model.member import Member
 from softsensor.core.model.rows import Rows
-from softsensor.core.model.solution import Solution, System
-from softsensor.numerics.types import Floats
+from softsensor.core.model.solution import RECENT, Solution, System
+from softsensor.numerics.types import Bools, Floats
 
-# Gains are means over the operating points of this many recent assays.
-GAIN_POINTS = 30
 # In standard deviations of the product for one of the input.
 _LEAST_GAIN = 0.02
 
@@ -22,7 +20,7 @@ def pin_wrong_signs(member: Member, rows: Rows, signs: Floats) -> Member:
 
     Under feedback an input answers the product at once, and acts on it later: the later part is the plant's.
     """
-    recent = slice(-GAIN_POINTS, None)
+    recent = slice(-RECENT, None)
     while signs.any():
         pinned = np.zeros((len(signs), rows.x.shape[2])) if member.pinned is None else member.pinned
         solution = Solution(System.of(member, rows), rows)
@@ -42,5 +40,5 @@ def pin_wrong_signs(member: Member, rows: Rows, signs: Floats) -> Member:
     return member
 
 
-def _without(bank: Bank, inputs: Floats) -> Bank:
+def _without(bank: Bank, inputs: Bools) -> Bank:
     return replace(bank, weights=bank.weights * ~inputs[:, None])

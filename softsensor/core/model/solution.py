@@ -7,11 +7,13 @@ from scipy.linalg import blas, lapack
 
 from softsensor.core.model.member import BIAS_VARIANCE, Member, Values, warp
 from softsensor.core.model.rows import Rows
-from softsensor.numerics.lssvm import squared_norms
+from softsensor.numerics.lssvm import rbf, squared_distances, squared_norms
 from softsensor.numerics.types import Floats
 
 # A held assay keeps its row, with so much noise that it counts for nothing.
 HELD_NOISE = 1e14
+# Gains are means over the operating points of this many recent assays.
+RECENT = 30
 
 # Once glibc has freed a block this large, it reuses the memory of kernel matrices instead of mapping each afresh,
 # which would take as long as the arithmetic.
@@ -85,6 +87,9 @@ class Solution:
         self._cell_slopes = np.zeros((len(rows.x), rows.x.shape[2])) if member.pinned is None else member.pinned
         if member.linear:
             self._cell_slopes = self._cell_slopes + member.linear.by_age(self._alpha @ system.linear)[:, 0]
+        self._central = rbf(squared_norms(self._radial), member.sigma) * self._alpha
+        sampled = rows.times[:: 1 + len(rows.times) // 30]
+        self._usual_drift = float(np.mean(self._in_time(sampled)[2]))
 
         past = factor * (np.arange(len(factor))[:, None] < rows.known).T
         of_targets, of_ones = (past @ white).T
@@ -103,25 +108,20 @@ class Solution:
 
     def predict(self, x: Floats, time: float) -> tuple[float, float, float]:
         """For scores (inputs, 1, ages): the value, the part of it that is drift, and its variance if that is kept."""
-        member, gaps = self.member, abs(self._times - time)
-        mean, drift, step = self._bias + float(np.vdot(self._cell_slopes, x)), 0.0, 0.0
-        kernel = np.zeros(len(gaps))
-        if member.drift:
-            kernel = member.drift.fast(gaps) + member.drift.slow(gaps)
-            if len(self._steps.times):
-                steps = self._steps.variance_by(np.append(self._times, time)) / member.level
-                kernel += np.minimum(steps[:-1], step := float(steps[-1]))
-            drift = float(kernel @ self._alpha)
+        member, times = self.member, np.array([time])
+        (kernel,), fading, (drift,) = self._in_time(times)
         if member.radial:
-            kernel += member.radial.kernel(member.radial.bank.features(x), self._radial, gaps, member.sigma)[0]
-        mean += float(kernel @ self._alpha)
+            likeness = rbf(squared_norms(self._radial - member.radial.bank.features(x)), member.sigma)
+            kernel += likeness * (member.radial.lasting + fading[0])
+        mean = self._bias + float(np.vdot(self._cell_slopes, x) + kernel @ self._alpha)
         value, variance = self._expected(mean, self._scatter), 0.0
         if self._with_variance:
             linear = member.linear.features(x)[0].astype(np.float32) if member.linear else np.zeros(0, np.float32)
-            white = blas.stpsv(len(gaps), self._factor, kernel + BIAS_VARIANCE + self._linear @ linear, lower=True)
+            white = blas.stpsv(len(kernel), self._factor, kernel + BIAS_VARIANCE + self._linear @ linear, lower=True)
+            step = float(self._steps.variance_by(times)[0]) / member.level if member.drift else 0.0
             left = self._own_kernel + step + float(linear @ linear) - float(white @ white)
             variance = self._unwarped_variance(mean, member.level * max(left, 1 / member.C))
-        return value, value - self._expected(mean - drift, self._scatter), variance
+        return value, value - self._expected(mean - float(drift - self._usual_drift), self._scatter), variance
 
     def slopes(self, x: Floats, y: Floats, times: Floats) -> Floats:
         """∂value/∂cell at scores x (inputs, n, ages) and values y (n,), in the shape of x."""
@@ -133,6 +133,17 @@ class Solution:
             towards = pulls @ self._radial - pulls.sum(axis=1, keepdims=True) * features
             slopes += member.radial.bank.by_age(towards / member.sigma**2)
         return slopes / (warp(y + 0.5, member.skew) - warp(y - 0.5, member.skew))[:, None]
+
+    def _in_time(self, times: Floats) -> tuple[Floats, Floats, Floats]:
+        """The kernel of the drift, the radial term's fading, and what both add when every input is at its centre."""
+        member, gaps = self.member, abs(times[:, None] - self._times)
+        if not member.drift:
+            return np.zeros_like(gaps), np.zeros_like(gaps), np.zeros_like(times)
+        kernel = member.drift.fast(gaps) + member.drift.slow(gaps)
+        if len(self._steps.times):
+            kernel += self._steps.kernel(times, self._times) / member.level
+        fading = member.radial.fading(gaps) if member.radial else np.zeros_like(gaps)
+        return kernel, fading, kernel @ self._alpha + fading @ self._central
 
     def _expected(self, means: Values, scatter: Values) -> Values:
         """The mean after unwarping, by two-point quadrature."""

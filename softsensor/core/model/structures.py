@@ -3,13 +3,13 @@
 Each hyperparameter is a function of a few numbers whose prior is the standard normal, so all zeros is a fair guess.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from softsensor.core.model.dataset import WINDOW_STEPS
 from softsensor.core.model.filters import AGES, LOG_AGES, Bank, bumps
-from softsensor.numerics.types import Floats
+from softsensor.numerics.types import Floats, Ints
 
 _LEVEL_SPREAD = 2.0
 _SHARED_CENTRE_SPREAD = 1.0
@@ -72,7 +72,7 @@ class BankPrior:
         return np.concatenate([[0], np.where(chosen, 0.5, -0.3), [0], *moves])
 
 
-def _stepwise(candidates: Floats, y: Floats, costs: Floats) -> Floats:
+def _stepwise(candidates: Floats, y: Floats, costs: Floats) -> Ints:
     """For each input, the best of its candidates (inputs, n, options), or -1 if none is worth its cost."""
     # Partial differences take out most of the drift.
     candidates, y = candidates[:, 1:] - candidates[:, :-1] / 2, y[1:] - y[:-1] / 2
@@ -94,13 +94,13 @@ def _stepwise(candidates: Floats, y: Floats, costs: Floats) -> Floats:
     return picks
 
 
-def _tiled(count: int, level: float, broad: bool) -> BankPrior:
+def _tiled(count: int, level: float, broad: bool = False, input_spread: float = 1.5) -> BankPrior:
     """Bumps side by side over the whole window, and if wanted three broad ones for smooth responses."""
     centres = np.log(np.geomspace(2, WINDOW_STEPS - 3, count) - 1)
     widths = np.append(0.2, 0.55 * np.gradient(centres)[1:])
     if broad:
         centres, widths = np.append(centres, [0.7, 1.6, 2.6]), np.append(widths, [0.8] * 3)
-    return BankPrior(centres.round(3), widths.round(3), level)
+    return BankPrior(centres.round(3), widths.round(3), level, input_spread)
 
 
 @dataclass(frozen=True)
@@ -109,13 +109,16 @@ class Structure:
     radial: BankPrior | None = None
     linear: BankPrior | None = None
     fade_time: float = 150.0
+    evaluations: int = 22  # of the evidence; further ones mostly fit the noise
 
 
 PRESENT = BankPrior(np.zeros(1), np.full(1, 0.01), level=-2, input_spread=0.5)
 _MOVABLE = BankPrior(np.ones(1), np.full(1, 0.5), level=-1.5, movable=True)
 STRUCTURES = (
     Structure("linear", PRESENT, _tiled(12, level=-1, broad=True), fade_time=50),
-    Structure("delayed", _MOVABLE, _tiled(12, level=-3, broad=True)),
-    Structure("nonlinear", _tiled(6, level=-1.5, broad=False)),
+    Structure("delayed", _MOVABLE, _tiled(12, level=-3, broad=True), evaluations=50),
+    Structure("nonlinear", _tiled(6, level=-1.5)),
+    Structure("even", _tiled(4, level=-1, input_spread=0.4), _tiled(8, level=-2, input_spread=0.4)),
 )
+SCOUT = replace(STRUCTURES[0], evaluations=12)
 ASSAYS_ALONE = Structure("assays alone")

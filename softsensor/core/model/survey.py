@@ -11,12 +11,12 @@ from softsensor.core.model.inputs import InputScale
 from softsensor.core.model.rows import Rows, Units
 from softsensor.core.model.screening import left_out_scores, screen
 from softsensor.core.model.solution import Solution, System
-from softsensor.core.model.structures import STRUCTURES
+from softsensor.core.model.structures import SCOUT
 from softsensor.errors import UserError
 from softsensor.numerics.types import Floats
 
 _ROUNDS = 4
-_EVALUATIONS = 12
+# In standard deviations: with no assay further out than this, there is no outlier to look for.
 _CLEAR = 4.0
 # In median absolute residuals, of which a normal distribution has 1.48 to its standard deviation.
 _SUSPECT = 3.5
@@ -42,7 +42,7 @@ def survey(data: Dataset, options: TrainingOptions) -> tuple[Units, Rows]:
     for attempt in range(_ROUNDS):
         units = replace(units, spread=float(np.std(data.values[~suspects])) or units.spread)
         trusted = replace(units.rows(data), held=suspects).taken()
-        scout = Evidence(STRUCTURES[0], trusted).best(_EVALUATIONS)
+        scout = Evidence(SCOUT, trusted).best()
         slopes = Solution(System.of(scout, trusted), trusted).slopes(trusted.x, trusted.y, trusted.times)
         units = replace(units, stakes=stakes_of(slopes, trusted))
         rows = units.rows(data)

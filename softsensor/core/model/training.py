@@ -54,10 +54,9 @@ def train(data: Dataset, options: TrainingOptions, progress: Progress = no_progr
             tuned.append(_tuned(structure, rows, options))
     members = [member for member, _ in tuned] + [Evidence(ASSAYS_ALONE, rows).best()]
     solutions = [Solution(System.of(member, rows), rows) for member in members]
-    squares = blend.Blend(np.array([solution.forward for solution in solutions]), rows).squares[:-1, 0]
-    shares = (squares.min() / squares) ** blend.WEIGHT_POWER
+    squares = blend.Blend(np.array([solution.forward for solution in solutions]), rows).squares[:-1]
     slopes = [solution.slopes(rows.x, rows.y, rows.times) for solution in solutions[:-1]]
-    blended = np.tensordot(shares / shares.sum(), slopes, axes=1)
+    blended = np.tensordot(blend.shares(squares), slopes, axes=1)
     stakes = stakes_of(blended, rows)
     weights = np.sqrt(stakes.sum(axis=1) / (stakes.sum(axis=1).max() or 1))
     leader = int(squares.argmin())

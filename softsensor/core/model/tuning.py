@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from softsensor.core.model.blend import flattery
 from softsensor.core.model.dataset import TrainingOptions
 from softsensor.core.model.member import Member
 from softsensor.core.model.rows import Rows
@@ -17,7 +18,7 @@ from softsensor.numerics.types import Floats
 _REACH = np.array([1.0, 0.4])
 _STATIC_REACH = np.array([4.0, 1.4])
 # Leave-one-out error is noisy, so leaving the evidence's choice by the whole reach must gain this many assays' error.
-LEASH = 4.0
+_LEASH = 4.0
 
 
 def tune(member: Member, rows: Rows, options: TrainingOptions) -> tuple[Member, tuple[float, ...]]:
@@ -29,13 +30,14 @@ def tune(member: Member, rows: Rows, options: TrainingOptions) -> tuple[Member, 
         System.of(member, rows).targets,
         box,
     )
-    leash = LEASH / len(rows.y) if member.drift else 0.0
+    leash = _LEASH / len(rows.y) if member.drift else 0.0
 
     def error(points: Floats) -> Floats:
-        return left_out(points) * (1 + leash * (((points - centre) / reach) ** 2).sum(axis=1))
+        strays: Floats = (((points - centre) / reach) ** 2).sum(axis=1)
+        return left_out(points) * (1 + leash * strays)
 
     found = search(error, box, options.tuner, options.seed)
     member = replace(member, C=float(10 ** found.point[0]), sigma=float(10 ** found.point[1]))
     system = System.of(member, rows)
     surprises = whiten(cholesky(system.matrix(rows)), system.targets)
-    return replace(member, level=float(np.mean(surprises**2)) + 1e-6), found.history
+    return replace(member, level=float(np.mean(surprises**2)) * flattery(len(rows.y)) ** 2 + 1e-6), found.history
