@@ -43,8 +43,6 @@ def commissioned(folder, plant, influx, copies):
     document = nodes.daemon_config(LivePlant(evaporator), plant.url, folder / "state", copies)
     for table in document["sensors"].values():
         table["sample_period"] = "1s"
-        # The simulator has one lab, and it would send every sensor an assay in the same second.
-        del table["assay_nodes"]
     daemon = Daemon(folder, document | {"simulated": False, "influxdb": settings_table(influx.settings())})
     readings = input_readings(history.tags, daemon.config.sensors[daemon.sensor])
     for name in daemon.config.sensors:
@@ -60,7 +58,10 @@ def whole_plant(folder, sensors=200):
                 peak = max(peak, megabytes(daemon))
                 assert time.monotonic() - started < 3600, daemon.log()
                 time.sleep(5)
-            minutes, retuning = (time.monotonic() - started) / 60, cycle_milliseconds(daemon)
+            minutes = (time.monotonic() - started) / 60
+            for view in daemon.get("/status")["sensors"]:
+                daemon.post(f"/sensors/{view['name']}/assays", value=view["value"] or 240, drawn_at="now")
+            retuning = cycle_milliseconds(daemon)
             process = psutil.Process(daemon.process.pid)
             wait_until(lambda: not process.children())
             process.cpu_percent()
@@ -74,7 +75,10 @@ def whole_plant(folder, sensors=200):
     yield f"{name}: {memory:.0f} MB between retunes, {peak:.0f} MB during them [under 500 between]", memory < 500
     yield f"{name}: all retuned in {minutes:.1f} minutes [under 10]", minutes < 10
     yield f"{name}: {missed} samples missed, {row['count']:,} values in InfluxDB [none missed]", not missed
-    yield f"{name}: p99 from read to stored {cycle:.0f} ms, retunes included [under 100]", cycle < 100
+    yield (
+        f"{name}: p99 from read to stored {cycle:.0f} ms, retunes and a round of assays included [under 100]",
+        cycle < 100,
+    )
 
 
 def cycle_milliseconds(daemon):

@@ -13,6 +13,7 @@ from softsensor.adapters.opcua.values import TagValue
 from softsensor.adapters.opcua.writeback import WriteBack
 from softsensor.adapters.store.store import Store
 from softsensor.core.records import LabResult, Sample
+from softsensor.daemon import threads
 from softsensor.daemon.clock import Clock
 from softsensor.daemon.runner import SensorRunner
 
@@ -52,8 +53,9 @@ class Link:
     def read_assay(self, tags: Mapping[str, TagValue], at: float) -> None:
         if self.assays:
             value, drawn_at = (tags[node] for node in self.assays.node_ids)
-            if result := self.assays.update(value, drawn_at, at):
-                self.results = [*self.results, result][-_RESULTS_WAITING:]
+            with self.runner.problems.guard("assay reader", "the assay nodes could not be read"):
+                if result := self.assays.update(value, drawn_at, at):
+                    self.results = [*self.results, result][-_RESULTS_WAITING:]
 
 
 class Poller:
@@ -96,7 +98,7 @@ class Poller:
             at = now - link.advance(pace)
             samples.append(link.runner.sample(at, [tags[node] for node in link.input_nodes]))
             link.read_assay(tags, at)
-        await asyncio.to_thread(self._store.samples.append, samples)
+        await threads.SAMPLES.run(self._store.samples.append, samples)
         self.seconds_to_store.append(time.monotonic() - started)
         writes = []
         for link, sample in zip(links, samples, strict=True):

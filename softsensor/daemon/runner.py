@@ -20,6 +20,7 @@ from softsensor.core.records import AuditEntry, LabResult, Prediction, Sample, S
 from softsensor.core.refit import Model, refit
 from softsensor.core.roster import Roster
 from softsensor.core.status import Assessment
+from softsensor.daemon import threads
 from softsensor.daemon.books import Books
 from softsensor.daemon.clock import Clock
 from softsensor.daemon.problems import Problems
@@ -121,7 +122,7 @@ class SensorRunner:
         """If it fails, the last fit serves on."""
         engine, before = self.engine, self.engine.fitted.outcomes
         with self.problems.guard("refit", "the model could not be refitted"):
-            engine.fitted = await asyncio.to_thread(refit, engine.ledger(), engine.model)
+            engine.fitted = await threads.ASSAYS.run(refit, engine.ledger(), engine.model)
             self.retune_is_urgent = engine.retune_is_urgent
             if changed := dict(engine.fitted.outcomes.items() - before.items()):
                 await asyncio.to_thread(self.books.records.set_outcomes, self.name, changed)
@@ -132,7 +133,7 @@ class SensorRunner:
 
     async def take(self, results: Sequence[LabResult], source: str, by: AuditEntry) -> list[Receipt]:
         async with self.lock:
-            receipts, windows = await asyncio.to_thread(self.books.take, results, source, self.engine.watch.holds, by)
+            receipts, windows = await threads.ASSAYS.run(self.books.take, results, source, self.engine.watch.holds, by)
             changed = [receipt.changed for receipt in receipts if receipt.changed]
             for assay in changed:
                 if assay.id in windows:
@@ -166,7 +167,7 @@ class SensorRunner:
         async with self.lock:
             books = await asyncio.to_thread(Books, self._store, self.name, settings)
             engine, publisher = await asyncio.to_thread(books.load, self.clock.now())
-            engine.fitted = await asyncio.to_thread(refit, engine.ledger(), engine.model)
+            engine.fitted = await threads.ASSAYS.run(refit, engine.ledger(), engine.model)
             books.reload_history(engine, self.last_at)
             publisher.state, publisher.written = self.publisher.state, self.publisher.written
             publisher.resume(engine, self.last_at)

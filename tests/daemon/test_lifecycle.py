@@ -21,10 +21,6 @@ def training_process(daemon):
     return wait_until(lambda: psutil.Process(daemon.process.pid).children(), 60)[0]
 
 
-def change_the_data(daemon, day):
-    daemon.post("events", kind="excluded", start=f"2025-12-{day} 00:00", end=f"2025-12-{day} 05:00")
-
-
 def test_with_no_history_it_collects_and_an_import_beside_it_brings_a_model(tmp_path, plant):
     with evaporator_daemon(tmp_path, plant, days=0) as daemon:
         view = daemon.wait_for(lambda view: view["at"])
@@ -53,16 +49,21 @@ def test_what_was_acknowledged_survives_a_kill_and_a_due_retune_is_still_due(tmp
         assert (view["status"], view["missed_samples"]) == ("out_of_service", 0)
 
 
-def test_a_training_process_that_dies_or_hangs_leaves_the_old_model_serving(tmp_path, plant):
+def test_a_training_process_that_dies_hangs_or_has_no_memory_leaves_the_old_model_serving(tmp_path, plant):
+    faults = {
+        "died": lambda child: child.kill(),
+        "took over": lambda child: child.suspend(),
+        "so the model is unchanged": lambda child: child.rlimit(psutil.RLIMIT_DATA, (1, 1)),
+    }
     with evaporator_daemon(tmp_path, plant) as daemon:
         daemon.wait_for(lambda view: view["value"])
-        for day, (how, words) in enumerate([(signal.SIGKILL, "died"), (signal.SIGSTOP, "took over")], 25):
-            change_the_data(daemon, day)
-            if how == signal.SIGSTOP:
-                daemon.configure(daemon.document | {"training": {"timeout": "2s"}})
-                daemon.command("reload")
+        daemon.post("events", kind="excluded", start="2025-12-25 00:00", end="2025-12-25 05:00")
+        for words, fault in faults.items():
+            daemon.configure(daemon.document | {"training": {"timeout": "30s" if words == "died" else "3s"}})
+            daemon.post("/reload")
+            wait_until(lambda: not psutil.Process(daemon.process.pid).children())
             daemon.post("retrain")
-            training_process(daemon).send_signal(how)
+            fault(training_process(daemon))
             view = daemon.wait_for(lambda view: view["retrain"]["state"] == "failed")
             assert words in view["retrain"]["message"]
             assert (view["model"]["version"], view["value"] is None) == (1, False)
