@@ -22,8 +22,10 @@ class Level:
     span: float  # of that history, in seconds
 
     def holds(self, value: float) -> bool:
-        margin = max((self.high - self.low) / 2, _LEAST_MARGIN * abs(self.middle))
-        return self.low - margin <= value <= self.high + margin
+        margin = max((self.high - self.low) / 4, _LEAST_MARGIN * abs(self.middle))
+        # The margin of a tag that varies widely reaches zero, and would take a value 1,000 times too small.
+        is_tiny = self.low > 0 and value < self.low / 10
+        return not is_tiny and self.low - margin <= value <= self.high + margin
 
     def likely_factor(self, value: float) -> float | None:
         """A usual conversion between units that would put `value` at this level."""

@@ -3,7 +3,6 @@
 import json
 import sys
 from dataclasses import asdict
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -26,11 +25,11 @@ def browse(
     limit: Annotated[int, typer.Option(min=1, max=100_000, help="The most tags to list.")] = 500,
     config: OptionalConfig = None,
     security: cert.Security = None,
-    user: Annotated[str | None, typer.Option(help="Log in with this name.")] = None,
-    password_file: Annotated[Path | None, typer.Option(help="A file that holds the password.")] = None,
-    password_env: Annotated[str | None, typer.Option(help="A variable that holds the password.")] = None,
-    user_certificate: Annotated[Path | None, typer.Option(help="Log in with this certificate.")] = None,
-    user_key: Annotated[Path | None, typer.Option(help="The key of that certificate.")] = None,
+    user: cert.User = None,
+    password_file: cert.PasswordFile = None,
+    password_env: cert.PasswordEnv = None,
+    user_certificate: cert.UserCertificate = None,
+    user_key: cert.UserKey = None,
     fingerprint: cert.Fingerprint = None,
     pki_dir: cert.PkiDir = None,
     as_json: AsJson = False,

@@ -23,6 +23,11 @@ app.add_typer(cert, name="cert", rich_help_panel="Commission")
 Url = Annotated[str | None, typer.Argument(help="Such as opc.tcp://plc1:4840. The config's, if not given.")]
 PkiDir = Annotated[Path | None, typer.Option(help="The folder of certificates.", show_default="state/pki")]
 Security = Annotated[str | None, typer.Option(help="SignAndEncrypt, Sign or none.", show_default="SignAndEncrypt")]
+User = Annotated[str | None, typer.Option(help="Log in with this name.")]
+PasswordFile = Annotated[Path | None, typer.Option(help="A file that holds the password.")]
+PasswordEnv = Annotated[str | None, typer.Option(help="A variable that holds the password.")]
+UserCertificate = Annotated[Path | None, typer.Option(help="Log in with this certificate.")]
+UserKey = Annotated[Path | None, typer.Option(help="The key of that certificate.")]
 Fingerprint = Annotated[str | None, typer.Option(help="Trust the server, unasked, if this is its SHA-256 or SHA-1.")]
 
 

@@ -1,5 +1,6 @@
 """softsensor init"""
 
+import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -35,11 +36,11 @@ def init(
     ] = None,
     root: Annotated[str, typer.Option(metavar="NODE", help="Search below this node.", show_default="Objects")] = "i=85",
     security: cert.Security = None,
-    user: Annotated[str | None, typer.Option(help="Log in with this name.")] = None,
-    password_file: Annotated[Path | None, typer.Option(help="A file that holds the password.")] = None,
-    password_env: Annotated[str | None, typer.Option(help="A variable that holds the password.")] = None,
-    user_certificate: Annotated[Path | None, typer.Option(help="Log in with this certificate.")] = None,
-    user_key: Annotated[Path | None, typer.Option(help="The key of that certificate.")] = None,
+    user: cert.User = None,
+    password_file: cert.PasswordFile = None,
+    password_env: cert.PasswordEnv = None,
+    user_certificate: cert.UserCertificate = None,
+    user_key: cert.UserKey = None,
     fingerprint: cert.Fingerprint = None,
     lab_folder: Annotated[Path | None, typer.Option(metavar="DIR", help="Watch this folder for lab exports.")] = None,
     state_dir: Annotated[Path | None, typer.Option(metavar="DIR", help="Where the store and certificates go.")] = None,
@@ -79,7 +80,7 @@ def init(
     written = validate(document, "the config")
     text = commented(written, config.parent)
     if config.exists():
-        config.replace(f"{config}.bak")
+        shutil.copy2(config, f"{config}.bak")
     config.write_text(text, encoding="utf-8")
     unwired = [name for sensor in written.sensors.values() for name, tag in sensor.inputs.items() if not tag.node]
     searched_in_vain = bool(lines and unwired)
