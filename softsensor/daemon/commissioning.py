@@ -27,7 +27,7 @@ class Lookup:
 
 def draft(base: Config | None, nodes: Mapping[str, str]) -> Document:
     """`nodes` gives inputs their node ids. With no `base`, it names the inputs too, and a node id may be empty."""
-    starter = {"sensors": {"product": {"inputs": {name: {} for name in nodes or _STARTER_INPUTS}}}}
+    starter: Document = {"sensors": {"product": {"inputs": {name: {} for name in nodes or _STARTER_INPUTS}}}}
     document: Document = base.model_dump(exclude_defaults=True) if base else starter
     for sensor in document["sensors"].values():
         # A backtest's period is the spacing of the export's rows. Windows span `lag_range` whatever the period.

@@ -6,8 +6,7 @@ from typing import Annotated
 
 import typer
 
-from softsensor.cli.commands.cert import AsJson
-from softsensor.cli.output import REFUSED, finish
+from softsensor.cli.output import REFUSED, AsJson, finish
 from softsensor.cli.plant_options import ConfigFile
 
 app = typer.Typer()
