@@ -18,6 +18,9 @@ from softsensor.numerics.tuners import check_tuner, search
 from softsensor.numerics.types import Floats, Progress, TunerName, no_progress, stage
 
 EXACT_ROWS = 1200
+# Up to this size, a target too intricate for the smaller rank is solved exactly after all.
+EXACT_ROWS_AT_NEED = 4000
+SMALLER_RANK, LARGER_RANK = 1100, 1536
 # More rows than this barely move the best (C, σ). The final fit uses them all.
 TUNING_ROWS = 6000
 BUDGET = Budget(patience=10)
@@ -81,14 +84,17 @@ def tune(
         order = rng.permutation(len(x))
         x, target = x[order], target[order]
 
-    sample = x[:TUNING_ROWS]
-    box, start = search_box(sample), (FIRST_LOG_C, float(np.log10(FIRST_WIDTH * np.sqrt(x.shape[1]))))
+    sample = x[:TUNING_ROWS], target[:TUNING_ROWS]
+    box, start = search_box(sample[0]), (FIRST_LOG_C, float(np.log10(FIRST_WIDTH * np.sqrt(x.shape[1]))))
+    if not exact:
+        affordable = len(x) <= EXACT_ROWS_AT_NEED
+        most = SMALLER_RANK if affordable else LARGER_RANK
+        objective, filled = low_rank_leave_one_out(*sample, box, start, most, rng, stage(progress, 0, 0.4))
+        exact = affordable and filled
     if exact:
         # By plain differences: the faster formula's rounding can outweigh 1/C where rows lie very close together.
         distances = cdist(x, x, "sqeuclidean")
-        objective = leave_one_out(lambda sigma: rbf(distances, sigma), target, box, start, stage(progress, 0, 0.7))
-    else:
-        objective = low_rank_leave_one_out(sample, target[:TUNING_ROWS], box, start, rng, stage(progress, 0, 0.7))
+        objective = leave_one_out(lambda sigma: rbf(distances, sigma), target, box, start, stage(progress, 0.4, 0.7))
     found = search(objective, box, tuner, seed, budget=budget, progress=stage(progress, 0.7, 0.8))
 
     c, sigma = (10**found.point).tolist()

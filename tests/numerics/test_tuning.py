@@ -11,6 +11,7 @@ import pytest
 
 from softsensor import tune
 from softsensor.errors import UserError
+from softsensor.numerics import tuning
 from softsensor.numerics.tuners import TUNERS
 
 NOISE = 0.1
@@ -63,6 +64,17 @@ def test_fine_detail_is_found_behind_a_smooth_trend(rows):
     y = 4 * x + 0.5 * np.sin(60 * x)
     model = tune(x[:rows], y[:rows] + 0.05 * rng.normal(size=rows))
     assert np.std(model.predict(x[rows:]) - y[rows:]) < 0.03
+
+
+def test_a_target_too_intricate_for_the_basis_is_solved_exactly(monkeypatch):
+    rng = np.random.default_rng(0)
+    x = rng.random((1500, 3))
+    y = np.prod(np.sin(9 * x), axis=1) + 0.001 * rng.normal(size=1500)
+    exact = tune(x[:600], y[:600])
+    monkeypatch.setattr(tuning, "EXACT_ROWS", 500)
+    monkeypatch.setattr(tuning, "SMALLER_RANK", 260)
+    errors = [np.std(model.predict(x[600:]) - y[600:]) for model in (tune(x[:600], y[:600]), exact)]
+    assert errors[0] == pytest.approx(errors[1], rel=0.05)
 
 
 def test_a_function_without_noise_is_fitted_to_many_digits():

@@ -13,6 +13,8 @@ from softsensor.numerics.types import Floats, Progress, no_progress
 
 # An eigendecomposition serves every C, but past this size costs about eight Cholesky solves, where three or four do.
 SPECTRAL_ROWS = 160
+# With this many rows the best σ stands out too sharply for a parabola through the scan to place it.
+SHARP_ROWS = 500
 PROBE_STEP = 0.8
 NOISELESS = 1e-3
 TINY = float(np.finfo(float).tiny)
@@ -41,7 +43,8 @@ def leave_one_out(
     first_c, first_sigma = (
         np.mean([box.lower, box.upper], axis=0) if start is None else np.clip(start, box.lower, box.upper)
     )
-    return explore(measure, box, (float(first_c), float(first_sigma)), progress, spectral, NOISELESS * float(y.std()))
+    thorough = spectral or len(y) > SHARP_ROWS
+    return explore(measure, box, (float(first_c), float(first_sigma)), progress, thorough, NOISELESS * float(y.std()))
 
 
 def _probe(log_error: Callable[[float], float], guess: float, box: Box, least: float) -> Curve:

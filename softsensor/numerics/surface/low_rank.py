@@ -10,16 +10,17 @@ from softsensor.numerics.types import Floats, Progress
 
 TOLERANCE = 0.04
 ROUGH_RANK = 256
-HIGHEST_RANK = 1536
 
 
 def low_rank_leave_one_out(
-    x: Floats, y: Floats, box: Box, start: tuple[float, float], rng: np.random.Generator, progress: Progress
-) -> Surface:
+    x: Floats, y: Floats, box: Box, start: tuple[float, float], most: int, rng: np.random.Generator, progress: Progress
+) -> tuple[Surface, bool]:
+    """The objective from bases of at most `most` centres, and whether its best slice needed them all."""
     c = 10 ** c_lattice(box)
+    filled: dict[float, bool] = {}
 
     def measure(log_sigma: float, guess: float, rough: bool) -> Slice:
-        basis = Basis(x, 10**log_sigma, ROUGH_RANK if rough else HIGHEST_RANK, rng)
+        basis = Basis(x, 10**log_sigma, ROUGH_RANK if rough else most, rng)
         basis.grow(max(10**guess, 30), TOLERANCE / 3)
         while True:
             shortfall = c * basis.shortfall / TOLERANCE
@@ -28,6 +29,8 @@ def low_rank_leave_one_out(
             log_errors += 0.005 * np.log10(np.maximum(shortfall, 1))
             best = log_errors.argmin()
             if shortfall[best] <= 1 or not basis.grow(c[best], TOLERANCE / 3):
+                filled[log_sigma] = basis.full and not rough
                 return Slice(log_errors, rough=rough and basis.full and bool(shortfall[best] > 1))
 
-    return explore(measure, box, start, progress)
+    surface = explore(measure, box, start, progress)
+    return surface, filled[surface.floor.places[surface.floor.best]]

@@ -76,12 +76,12 @@ def explore(
     box: Box,
     start: tuple[float, float],
     progress: Progress,
-    cheap: bool = False,
+    thorough: bool = False,
     noiseless: float = 0.0,
 ) -> Surface:
     """Scans σ both ways from the start, then adds slices until the best has neighbours that promise nothing better.
 
-    Where slices are `cheap`, a wide cell beside the best is split rather than judged by a parabola. An error below
+    If `thorough`, a wide cell beside the best is split rather than judged by a parabola. An error below
     `noiseless` hinges on a few rows at the edge of the data and ripples with σ, so any cell that could hide a better
     one is split.
     """
@@ -110,13 +110,13 @@ def explore(
     for _ in range(MOST_REFINEMENTS):
         surface = Surface(log_c, slices)
         rippled = np.exp(min(surface.floor.values)) < noiseless
-        if (wanted := _next_sigma(surface.floor, slices, cheap, RIPPLE_SLOPE * rippled)) is None:
+        if (wanted := _next_sigma(surface.floor, slices, thorough, RIPPLE_SLOPE * rippled)) is None:
             return surface
         take(wanted, surface.best_log_c(wanted), False)
     return Surface(log_c, slices)
 
 
-def _next_sigma(floor: Curve, slices: dict[float, Slice], cheap: bool, ripple: float) -> float | None:
+def _next_sigma(floor: Curve, slices: dict[float, Slice], thorough: bool, ripple: float) -> float | None:
     best, least = floor.places[floor.best], floor.values[floor.best]
     if slices[best].rough:
         return best
@@ -129,7 +129,7 @@ def _next_sigma(floor: Curve, slices: dict[float, Slice], cheap: bool, ripple: f
         if low_at == best and slices[high_at].rough:
             return (low_at + high_at) / 2 if wide else high_at
         # A wide cell can hide a dip at the foot of a wall, or beside an edge, where no parabola shows it.
-        steep = CLOSE if low_at == best and (cheap or not floor.bracketed) else WALL
+        steep = CLOSE if low_at == best and (thorough or not floor.bracketed) else WALL
         if wide and low < least + CLOSE and high - low > steep:
             return (low_at + high_at) / 2
     return floor.promising(WORTHWHILE_GAIN, FINEST_STEP / 2)
