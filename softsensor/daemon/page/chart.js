@@ -109,7 +109,7 @@ function valueRange({ trend, assays }) {
 }
 
 /** The unbroken stretches of rows that pass the test. */
-function runs(times, passes) {
+export function runs(times, passes) {
   const found = [];
   times.forEach((_, row) => {
     if (!passes(row)) return;

@@ -1,5 +1,6 @@
 // Each input's reading and quality, its course over the trend's period, and what the model makes of it.
 
+import { runs } from "./chart.js";
 import { h } from "./dom.js";
 import { badge, table } from "./parts.js";
 import { duration } from "./time.js";
@@ -38,22 +39,31 @@ function chartButton({ name }) {
   return h("button.small", { ...attributes, onclick: () => toggleInput(name) }, "Chart");
 }
 
+const SPARK_WIDTH = 200;
 const paths = new WeakMap(); // the page is drawn more often than a trend is loaded
 
 function sparkline(data, name) {
   const values = data?.trend.inputs[name];
   if (!Array.isArray(values)) return null;
   if (!paths.has(values)) paths.set(values, path(data, values));
-  const attributes = { viewBox: "0 -5 1000 110", preserveAspectRatio: "none", "aria-hidden": "true" };
+  const attributes = { viewBox: `0 -5 ${SPARK_WIDTH} 110`, preserveAspectRatio: "none", "aria-hidden": "true" };
   return h("svg", attributes, h("path", { d: paths.get(values) }));
 }
 
+/** The outline of each column's lowest and highest reading: it hides no spike, and paints far faster than noise. */
 function path({ trend, start, end }, values) {
   const known = values.filter((value) => value != null);
   const [low, high] = [Math.min(...known), Math.max(...known)];
-  const x = (row) => Math.round((1000 * (trend.times[row] - start)) / (end - start));
-  const y = (value) => (high > low ? Math.round((100 * (high - value)) / (high - low)) : 50);
-  return values
-    .map((value, row) => (value == null ? "" : `${values[row - 1] == null ? "M" : "L"}${x(row)} ${y(value)}`))
-    .join("");
+  const outlines = runs(trend.times, (row) => values[row] != null).map((rows) => {
+    const columns = new Map();
+    for (const row of rows) {
+      const x = Math.round((SPARK_WIDTH * (trend.times[row] - start)) / (end - start));
+      const y = high > low ? Math.round((100 * (high - values[row])) / (high - low)) : 50;
+      const [top, bottom] = columns.get(x) ?? [y, y];
+      columns.set(x, [Math.min(top, y), Math.max(bottom, y)]);
+    }
+    const edge = (side) => [...columns].map(([x, limits]) => `${x} ${limits[side]}`);
+    return `M${[...edge(0), ...edge(1).reverse()].join(" ")}Z`;
+  });
+  return outlines.join("");
 }

@@ -21,7 +21,7 @@ let polls = 0;
 export const redraw = () => draw();
 
 // The daemon's work for each poll grows with its sensors.
-const pause = () => Math.max(1000, 15 * (state.status?.sensors.length ?? 0));
+const pause = () => Math.max(1000, 10 * (state.status?.sensors.length ?? 0));
 
 export function start(drawPage) {
   draw = drawPage;
