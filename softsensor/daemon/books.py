@@ -89,19 +89,20 @@ class Books:
             rows = self.samples.readings(self.sensor, self.inputs, since, until)
             yield rows if since == start else rows[int(rows.times.searchsorted(since, side="right")) :]
 
-    def _history(self, until: float, holds: Floats) -> TagHistory:
+    def history(self, until: float, holds: Floats) -> TagHistory:
         history = TagHistory(self.settings)
         for rows in self._readings(until - history_span(self.settings), until):
-            history.extend(rows, holds)
+            history.extend(rows, self._holds_at(until, holds))
         return history
+
+    def _holds_at(self, at: float, holds: Floats) -> Floats:
+        """Imported rows may be much further apart than live ones."""
+        is_imported = at - history_span(self.settings) <= self.imported.last_at
+        return np.maximum(holds, self.imported.holds) if is_imported else holds
 
     def count_paired(self, now: float) -> int:
         """The assays that a model could learn from."""
         return self.load(now)[0].ledger().select(self.inputs, window_step(self.settings)).paired
-
-    def reload_history(self, engine: Engine, until: float) -> None:
-        """Fills the live window with readings that were stored after their time."""
-        engine.history = self._history(until, np.maximum(engine.watch.holds, self.imported.holds))
 
     def load_assays(self, holds: Floats) -> dict[int, tuple[Assay, Window]]:
         windows, shape = self.records.windows(self.sensor), (self.inputs, window_step(self.settings))
@@ -130,9 +131,8 @@ class Books:
         return better
 
     def pair(self, drawn_at: float, holds: Floats) -> Window:
-        if drawn_at - history_span(self.settings) <= self.imported.last_at:
-            holds = np.maximum(holds, self.imported.holds)
-        return Window(self.inputs, window_step(self.settings), self._history(drawn_at, holds).cells(drawn_at, holds))
+        cells = self.history(drawn_at, holds).cells(drawn_at, self._holds_at(drawn_at, holds))
+        return Window(self.inputs, window_step(self.settings), cells)
 
     def take(
         self, results: Sequence[LabResult], source: str, holds: Floats, by: AuditEntry

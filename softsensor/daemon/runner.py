@@ -12,6 +12,7 @@ from softsensor.adapters.opcua.values import TagValue
 from softsensor.adapters.store.store import Store
 from softsensor.config import SensorConfig
 from softsensor.core.control import ControlState
+from softsensor.core.engine import Engine
 from softsensor.core.history import history_span, window_step
 from softsensor.core.intake import Receipt
 from softsensor.core.performance import Performance
@@ -159,7 +160,7 @@ class SensorRunner:
             self.books = await asyncio.to_thread(Books, self._store, self.name, self.settings)
             self.engine.watch.learn_from(self.books.imported)
             self.engine.assays = await asyncio.to_thread(self.books.load_assays, self.engine.watch.holds)
-            self.books.reload_history(self.engine, self.last_at)
+            await self._reload_history(self.books, self.engine)
             await self.refit()
 
     async def reconfigure(self, settings: SensorConfig) -> None:
@@ -168,11 +169,20 @@ class SensorRunner:
             books = await asyncio.to_thread(Books, self._store, self.name, settings)
             engine, publisher = await asyncio.to_thread(books.load, self.clock.now())
             engine.fitted = await threads.ASSAYS.run(refit, engine.ledger(), engine.model)
-            books.reload_history(engine, self.last_at)
+            await self._reload_history(books, engine)
             publisher.state, publisher.written = self.publisher.state, self.publisher.written
             publisher.resume(engine, self.last_at)
             self.settings, self.books, self.engine, self.publisher = settings, books, engine, publisher
             self.retune_is_urgent = engine.retune_is_urgent
+
+    async def _reload_history(self, books: Books, engine: Engine) -> None:
+        """Fills the live window with readings that were stored after their time."""
+        until, holds = self.last_at, engine.watch.holds
+        history = await asyncio.to_thread(books.history, until, holds)
+        # The few samples taken meanwhile are read on the loop, so that no more can come between.
+        rows = books.samples.readings(self.name, books.inputs, until, self.last_at)
+        history.extend(rows[int(rows.times.searchsorted(until, side="right")) :], holds)
+        engine.history = history
 
     def unsaved_state(self, older_than: float) -> dict[str, object]:
         """The small state that a restart needs, by its key in the store; empty if what is stored will do."""
