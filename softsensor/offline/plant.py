@@ -37,13 +37,13 @@ def derived_table(series: dict[str, TagSeries], units: dict[str, str], results: 
     if len(series) > MAX_INPUTS:
         raise UserError(f"there are {len(series)} tags and a sensor takes {MAX_INPUTS}; name the inputs in a config")
     times = align(list(series.values())).times
-    if len(times) < 2 or sum(times[0] <= result.drawn_at <= times[-1] for result in results) < 2:
+    if len(times) < 2 or len({one.drawn_at for one in results if times[0] <= one.drawn_at <= times[-1]}) < 2:
         raise UserError(
             f"the tags run from {iso(times[0])} to {iso(times[-1])}, and fewer than two assays were drawn then; "
             "export the same period from both, and check the time zone and the order of day and month"
         )
     inputs = {name: {"unit": units[name]} if name in units else {} for name in series}
-    return {**derive(times, results), "inputs": inputs}
+    return {**derive([tag.times for tag in series.values()], results), "inputs": inputs}
 
 
 def declared_events(config: Config, sensor: str) -> list[PlantEvent]:

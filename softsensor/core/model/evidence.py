@@ -1,6 +1,7 @@
 """Shapes a member's kernel by the marginal likelihood of the assays, under the priors of its structure."""
 
 from dataclasses import replace
+from itertools import accumulate, pairwise
 
 import numpy as np
 from scipy.linalg import lapack
@@ -29,7 +30,8 @@ class Evidence:
         self._structure, self._rows, self._pinned = structure, rows, pinned
         self._used = np.ones(len(rows.x)) if pinned is None else 1.0 - pinned.any(axis=1)
         self._priors = [prior for prior in (structure.radial, structure.linear) if prior]
-        self._cuts = np.cumsum([len(_MEANS), *(prior.size(len(rows.x)) for prior in self._priors)])[:-1].tolist()
+        ends = accumulate([len(_MEANS), *(prior.size(len(rows.x)) for prior in self._priors)], initial=0)
+        self._parts = [slice(*span) for span in pairwise(ends)]
         doubt = np.diag(rows.doubt) * bool(self._priors)
         self._fixed = BIAS_VARIANCE + rows.steps.kernel(rows.times, rows.times) + doubt
 
@@ -37,8 +39,8 @@ class Evidence:
         # Importing the optimiser takes 30 MB, which only the training process should pay.
         from scipy.optimize import minimize
 
-        limits = {"maxfun": self._structure.evaluations, "ftol": 1e-4}
-        found = minimize(self, self.start(), jac=True, method="L-BFGS-B", options=limits)
+        limit = self._structure.evaluations
+        found = minimize(self, self.start(), jac=True, method="L-BFGS-B", options={"maxfun": limit, "ftol": 1e-4})
         member = self.member(found.x)
         if member.radial:
             # The weights keep their proportions, and their size becomes σ, in standard deviations of an input.
@@ -53,8 +55,8 @@ class Evidence:
 
     def member(self, numbers: Floats) -> Member:
         structure = self._structure
-        first, *others = np.split(numbers.clip(-_FURTHEST, _FURTHEST), self._cuts)
-        scalars = np.exp(_MEANS + _SPREADS * first).tolist()
+        first, *others = (numbers[part].clip(-_FURTHEST, _FURTHEST) for part in self._parts)
+        scalars: list[float] = np.exp(_MEANS + _SPREADS * first).tolist()
         banks = [prior.bank(part, self._used) for prior, part in zip(self._priors, others, strict=True)]
         fade_time = structure.fade_time * scalars[_FADE_TIME]
         return Member(

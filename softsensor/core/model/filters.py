@@ -50,7 +50,7 @@ def step_response(dead_time: Floats | float, lag: Floats | float) -> Floats:
     """How much of a step has come through by each age, (..., ages). The oldest row stands for all before it."""
     elapsed = AGES + 0.5 - np.asarray(dead_time)[..., None]
     lag = np.asarray(lag)[..., None]
-    share = np.where(lag > 0, -np.expm1(-np.maximum(elapsed, 0) / (lag + 1e-9)), np.clip(elapsed + 0.5, 0, 1))
+    share: Floats = np.where(lag > 0, -np.expm1(-np.maximum(elapsed, 0) / (lag + 1e-9)), np.clip(elapsed + 0.5, 0, 1))
     share[..., -1] = 1
     return share
 
@@ -60,7 +60,7 @@ def imposed(dead_time: float | None, lag: float | None) -> Floats:
     if dead_time is None and lag is None:
         return np.eye(len(AGES))
     further = AGES * (dead_time is None or lag is None)
-    return np.asarray(np.diff(step_response((dead_time or 0) + further, lag or 0), prepend=0).T)
+    return np.asarray(np.diff(step_response(further.astype(float) + (dead_time or 0), lag or 0), prepend=0).T)
 
 
 def describe(response: Floats, dead_time: float | None, lag: float | None) -> tuple[float, float]:
