@@ -23,7 +23,7 @@ refused() {
 runs_the_demo() {
     "$PYTHON" -m venv "$1"
     "$1/bin/pip" install --quiet --constraint "$top/constraints.txt" --find-links "$bundle/wheels" "$2"
-    "$1/bin/softsensor" demo --seconds 25 >demo.log
+    "$1/bin/softsensor" demo --seconds 40 >demo.log
     grep -m 1 '[0-9] g/L' demo.log || fail "the demo showed no value"
 }
 

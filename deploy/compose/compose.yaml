@@ -19,7 +19,9 @@ services:
   # It listens on loopback only, so the daemon shares its network, and the daemon's name and port are set here.
   simulator:
     <<: *softsensor
-    command: [simulate]
+    # From this very second, not the last whole minute, or Grafana would take the live value for an old one.
+    entrypoint: [sh, -c]
+    command: ['exec softsensor simulate --start "$$(date -u +%FT%TZ)"']
     restart: unless-stopped
     networks:
       default:
