@@ -39,3 +39,10 @@ def test_links_commands_and_options_exist(page):
         ):
             faults.append(line)
     assert faults == []
+
+
+def test_the_readmes_notebook_example_runs():
+    [example] = re.findall(r"```python\n(.*?)```", PAGES[0].read_text(encoding="utf-8"), re.DOTALL)
+    names = {}
+    exec(example, names)
+    assert names["model"].error < 0.1
