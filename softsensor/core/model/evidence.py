@@ -28,7 +28,7 @@ class Evidence:
 
     def __init__(self, structure: Structure, rows: Rows, pinned: Floats | None = None) -> None:
         self._structure, self._rows, self._pinned = structure, rows, pinned
-        self._used = np.ones(len(rows.x)) if pinned is None else 1.0 - pinned.any(axis=1)
+        self._used: Floats = np.ones(len(rows.x)) if pinned is None else np.where(pinned.any(axis=1), 0.0, 1.0)
         self._priors = [prior for prior in (structure.radial, structure.linear) if prior]
         ends = accumulate([len(_MEANS), *(prior.size(len(rows.x)) for prior in self._priors)], initial=0)
         self._parts = [slice(*span) for span in pairwise(ends)]
@@ -41,11 +41,11 @@ class Evidence:
 
         limit = self._structure.evaluations
         found = minimize(self, self.start(), jac=True, method="L-BFGS-B", options={"maxfun": limit, "ftol": 1e-4})
-        member = self.member(found.x)
+        member = self.member(np.asarray(found.x))
         if member.radial:
             # The weights keep their proportions, and their size becomes σ, in standard deviations of an input.
             bank = member.radial.bank
-            sigma = float(np.sqrt(len(bank.weights) / max((bank.weights**2).sum(), 1e-12)))
+            sigma = float(np.sqrt(len(bank.weights) / ((bank.weights**2).sum() or 1)))
             member = replace(member, sigma=sigma, radial=replace(member.radial, bank=_stored(bank, sigma)))
         return replace(member, linear=member.linear and _stored(member.linear, 1.0))
 

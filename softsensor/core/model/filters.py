@@ -37,7 +37,10 @@ class Bank:
 
     def features(self, x: Floats) -> Floats:
         """(inputs, n, ages) → (n, inputs × bumps)."""
-        return ((x @ self.filters).transpose(1, 0, 2) * self.weights).reshape(x.shape[1], -1)
+        features = np.empty((x.shape[1], *self.weights.shape))
+        np.matmul(x, self.filters, out=features.transpose(1, 0, 2))
+        features *= self.weights
+        return features.reshape(x.shape[1], -1)
 
     def by_age(self, slopes: Floats) -> Floats:
         """Slopes along the features (n, inputs × bumps) as slopes along the cells (inputs, n, ages)."""

@@ -21,7 +21,9 @@ _OVERFLOW = 1.25
 # A member with less weight than this is not worth computing.
 _NEGLIGIBLE = 0.005
 _MOST_NOVELTY = 2.0
-_WITHOUT_AN_INPUT = 1.1
+_WITHOUT_AN_INPUT = 1.05
+# The 90% quantile of a normal error, for the part that missing tags add.
+_LOST_FACTOR = 1.645
 _OVERDUE_INTERVALS = 3.0
 
 
@@ -85,12 +87,13 @@ class Fit:
         score, drift, variance = self._blended(x, time, weights)
         novelty = 0.0 if blind[0] else self._territory.novelty(x)
         # Few assays, if any, have tested the model in a new region, with an input lost, or so long after the last.
-        variance = (variance + lost) * min(max(novelty, 1), _MOST_NOVELTY) ** 2
-        variance *= _WITHOUT_AN_INPUT if lost and np.isnan(window[0]).any() else 1
-        variance *= 1 + log1p(max(time - self._last_draw - _OVERDUE_INTERVALS, 0)) / 10
+        widening = min(max(novelty, 1), _MOST_NOVELTY)
+        widening *= _WITHOUT_AN_INPUT if lost and np.isnan(window[0]).any() else 1
+        widening *= 1 + log1p(max(time - self._last_draw - _OVERDUE_INTERVALS, 0)) / 20
+        half = widening * (self._factor**2 * variance + _LOST_FACTOR**2 * lost) ** 0.5
         low, high = self._sane
         value = min(max(units.centre + units.spread * score, low), high)
-        half = min(units.spread * self._factor * variance**0.5, high - low)
+        half = min(units.spread * half, high - low)
         extrapolating = novelty > 1 or self._territory.is_wild(window)
         return Estimate(value, max(value - half, self._floor), value + half, units.spread * drift, extrapolating)
 

@@ -8,7 +8,7 @@ import numpy as np
 from softsensor.core.model.arrays import Stored, rounded
 from softsensor.core.model.dataset import Dataset, TrainingOptions
 from softsensor.core.model.filters import AGES, imposed
-from softsensor.numerics.types import Bools, Floats
+from softsensor.numerics.types import Floats, Ints
 
 # In standard deviations. Beyond this a score grows only as a logarithm, and may be a spike.
 _FAR = 4.0
@@ -23,7 +23,7 @@ class InputScale:
     centres: Stored  # (inputs,)
     per_unit: Stored  # (inputs,), standard scores for one plant unit; 0 for an input that was never seen
     precision: Stored  # (inputs, inputs), the inverse of their correlations
-    memory: Stored  # (inputs, ages + 1), each input's correlation with its past; the last is 0
+    memory: Stored  # (inputs, ages), each input's correlation with its past
     robust: bool
     dead_times: tuple[float | None, ...]  # as set by the engineer, in steps
     lags: tuple[float | None, ...]
@@ -37,7 +37,7 @@ class InputScale:
         changes = (x - x[..., :1]) ** 2
         pairs = np.isfinite(changes).sum(axis=1)
         memory = np.clip(1 - np.nansum(changes, axis=1) / (2 * np.maximum(pairs, 1)), 0, 0.999) * (pairs > 0)
-        memory = np.pad(np.minimum.accumulate(memory, axis=1), ((0, 0), (0, 1)))
+        memory = np.minimum.accumulate(memory, axis=1)
         flat = np.nan_to_num(x).reshape(len(x), -1)
         flat /= np.linalg.norm(flat, axis=1, keepdims=True) + 1e-9
         # Few assays cannot show how many inputs move together.
@@ -58,52 +58,50 @@ class InputScale:
 
     def scores(self, windows: Floats) -> tuple[Floats, Floats | None]:
         """(n, ages, inputs) → scores (inputs, n, ages), and the variance of those that were filled in, if any."""
-        x = (_cells(windows) - self.centres[:, None, None]) * self.per_unit[:, None, None]
+        x = _cells(windows)
+        x -= self.centres[:, None, None]
+        x *= self.per_unit[:, None, None]
         variances = None
         if not abs(x).max() <= _FAR:
             if self.robust:
                 _tame(x)
-            if (missing := np.isnan(x)).any():
+            if len(missing := np.flatnonzero(np.isnan(x))):
                 variances = self._fill(x, missing)
         if self.overrides is None:
             return x, variances
         return x @ self.overrides, None if variances is None else variances @ self.overrides
 
-    def _fill(self, x: Floats, missing: Bools) -> Floats:
-        """Gives each missing cell its mean given the input's nearest good cells and the other inputs of its row."""
-        certainty, pull = self._from_neighbours(x, missing)
-        x[missing] = 0
-        variances = np.zeros_like(x)
-        counts = missing.sum(axis=0)
-        alone = (counts > _MOST_FILLED_TOGETHER) | (counts == len(x))
-        for count in np.unique(counts[~alone & (counts > 0)]):
-            window, age = np.nonzero(counts == count)
-            tags = np.nonzero(missing[:, window, age].T)[1].reshape(-1, count)
-            cells = tags, window[:, None], age[:, None]
-            joint = self.precision[tags[:, :, None], tags[:, None]] + certainty[cells][:, None] * np.eye(count)
-            covariance = np.linalg.inv(joint)
-            from_others = np.take_along_axis(x[:, window, age].T @ self.precision, tags, axis=1)
-            x[cells] = np.einsum("nij,nj->ni", covariance, pull[cells] - from_others)
-            variances[cells] = np.einsum("nii->ni", covariance)
-        rest = missing & alone
-        variances[rest] = 1 / (1 + certainty[rest])
-        x[rest] = pull[rest] * variances[rest]
-        return variances
+    def _fill(self, x: Floats, missing: Ints) -> Floats:
+        """Gives each missing cell its mean given the input's nearest good cells and the other inputs of its row.
 
-    def _from_neighbours(self, x: Floats, missing: Bools) -> tuple[Floats, Floats]:
+        `missing` holds places in x.flat, rising. The variances that are left are returned in the shape of x.
+        """
+        certainty, pull = self._from_neighbours(x, missing)
+        variances = 1 / (1 + certainty)
+        values = pull * variances
+        x.put(missing, 0)
+        tags, rows = np.divmod(missing, x[0].size)
+        from_others = (self.precision @ x.reshape(len(x), -1)).take(missing)
+        by_row = rows.argsort(kind="stable")
+        counts = np.bincount(rows)[rows[by_row]]
+        for count in range(1, min(_MOST_FILLED_TOGETHER, len(x) - 1, counts.max()) + 1):
+            cells = by_row[counts == count].reshape(-1, count)
+            joint = self.precision[tags[cells][:, :, None], tags[cells][:, None]]
+            covariance = np.linalg.inv(joint + certainty[cells][:, None] * np.eye(count))
+            values[cells] = np.einsum("nij,nj->ni", covariance, pull[cells] - from_others[cells])
+            variances[cells] = np.einsum("nii->ni", covariance)
+        x.put(missing, values)
+        return np.bincount(missing, variances, x.size).reshape(x.shape).astype(float, copy=False)
+
+    def _from_neighbours(self, x: Floats, missing: Ints) -> tuple[Floats, Floats]:
         """The precision that the good cells on either side of a gap lend to it, and its product with their mean."""
-        certainty, pull = np.zeros_like(x), np.zeros_like(x)
-        order = np.arange(x.size).reshape(x.shape)
-        newer = np.maximum.accumulate(np.where(missing, -x.size, order), axis=2)[missing]
-        older = np.minimum.accumulate(np.where(missing, 2 * x.size, order)[..., ::-1], axis=2)[..., ::-1][missing]
-        cells = order[missing]
-        for nearest in (newer, older):
-            distance = np.minimum(abs(nearest - cells), len(AGES))
-            likeness = self.memory[cells // x[0].size, distance]
-            values = np.where(distance < len(AGES), x.take(nearest, mode="clip"), 0)
-            certainty[missing] += likeness**2 / (1 - likeness**2)
-            pull[missing] += likeness * values / (1 - likeness**2)
-        return certainty, pull
+        opens = np.append(True, np.diff(missing) > 1)
+        gap = opens.cumsum() - 1
+        sides = np.array([missing[opens][gap] - 1, missing[np.append(opens[1:], True)][gap] + 1])
+        in_window = sides // len(AGES) == missing // len(AGES)
+        likeness = self.memory[missing // x[0].size, abs(sides - missing) * in_window] * in_window
+        lent = likeness / (1 - likeness**2)
+        return (lent * likeness).sum(axis=0), (lent * np.where(in_window, x.take(sides, mode="clip"), 0)).sum(axis=0)
 
 
 def _cells(windows: Floats) -> Floats:

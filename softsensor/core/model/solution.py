@@ -7,7 +7,7 @@ from scipy.linalg import blas, lapack
 
 from softsensor.core.model.member import BIAS_VARIANCE, Member, Values, warp
 from softsensor.core.model.rows import Rows
-from softsensor.numerics.lssvm import rbf, squared_distances, squared_norms
+from softsensor.numerics.lssvm import rbf, squared_norms
 from softsensor.numerics.types import Floats
 
 # A held assay keeps its row, with so much noise that it counts for nothing.

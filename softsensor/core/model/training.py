@@ -16,7 +16,7 @@ from softsensor.core.model.region import Region, bounded
 from softsensor.core.model.rows import Rows
 from softsensor.core.model.signs import pin_wrong_signs
 from softsensor.core.model.solution import Solution, System
-from softsensor.core.model.structures import ASSAYS_ALONE, PRESENT, STRUCTURES, Structure
+from softsensor.core.model.structures import ASSAYS_ALONE, PRESENT, STRUCTURES
 from softsensor.core.model.survey import stakes_of, survey
 from softsensor.core.model.tuning import tune
 from softsensor.errors import UserError
@@ -25,6 +25,8 @@ from softsensor.numerics.types import Bools, Floats, Progress, no_progress
 FEWEST_ASSAYS = 10
 # Tuning takes time as the cube of the assays, and more than this teach it little.
 _MOST_TUNED_ON = 600
+# A member with a smaller share of the blend is left out.
+_LEAST_SHARE = 0.03
 
 
 @dataclass(frozen=True)
@@ -45,25 +47,22 @@ def train(data: Dataset, options: TrainingOptions, progress: Progress = no_progr
         raise UserError("no assay has a good tag before its draw; check the inputs, or import their history")
     progress(0.0, "screening the assays")
     units, rows = survey(data, options)
-    tuned = []
-    if options.kernel == "rbf":
-        tuned.append(tune(_static(len(options.inputs)), rows, options))
-    else:
-        for done, structure in enumerate(STRUCTURES, 1):
-            progress(done / (len(STRUCTURES) + 1), f"tuning the {structure.name} member")
-            tuned.append(_tuned(structure, rows, options))
-    members = [member for member, _ in tuned] + [Evidence(ASSAYS_ALONE, rows).best()]
-    solutions = [Solution(System.of(member, rows), rows) for member in members]
-    squares = blend.Blend(np.array([solution.forward for solution in solutions]), rows).squares[:-1]
-    slopes = [solution.slopes(rows.x, rows.y, rows.times) for solution in solutions[:-1]]
-    blended = np.tensordot(blend.shares(squares), slopes, axes=1)
+    alone = Evidence(ASSAYS_ALONE, rows).best()
+    signs = np.array(options.signs, dtype=float) * (options.kernel != "rbf")
+    shaped = [_static(len(signs))] if options.kernel == "rbf" else _shaped(rows, signs, progress)
+    progress(0.8, "tuning C and σ")
+    shares = _shares(shaped, rows)
+    order = [place for place in np.argsort(-shares, kind="stable") if shares[place] >= _LEAST_SHARE]
+    tuned = [tune(shaped[place], rows, options) for place in order]
+    members = [pin_wrong_signs(member, rows, signs) for member, _ in tuned]
+
+    slopes = [Solution(System.of(member, rows), rows).slopes(rows.x, rows.y, rows.times) for member in members]
+    blended = np.average(slopes, axis=0, weights=shares[order])
     stakes = stakes_of(blended, rows)
     weights = np.sqrt(stakes.sum(axis=1) / (stakes.sum(axis=1).max() or 1))
-    leader = int(squares.argmin())
-    members.insert(0, members.pop(leader))
     recipe = Recipe(
         units=replace(units, stakes=rounded(stakes)),
-        members=tuple(members),
+        members=(*members, alone),
         region=Region.learn(rows.x, stakes, weights),
         dynamics=_dynamics(blended, weights, units.inputs, data.step),
         assays=len(rows.y),
@@ -71,16 +70,22 @@ def train(data: Dataset, options: TrainingOptions, progress: Progress = no_progr
         max_assays=options.max_assays,
     )
     progress(1.0, "tuned")
-    return Training(recipe, tuple(units.spread * error for error in tuned[leader][1]), keep)
+    return Training(recipe, tuple(units.spread * error for error in tuned[0][1]), keep)
 
 
-def _tuned(structure: Structure, rows: Rows, options: TrainingOptions) -> tuple[Member, tuple[float, ...]]:
-    signs = np.array(options.signs, dtype=float)
-    member = Evidence(structure, rows).best()
-    if (pinned := pin_wrong_signs(member, rows, signs).pinned) is not None:
-        member = Evidence(structure, rows, pinned).best()
-    member, convergence = tune(member, rows, options)
-    return pin_wrong_signs(member, rows, signs), convergence
+def _shaped(rows: Rows, signs: Floats, progress: Progress) -> list[Member]:
+    members = []
+    for done, structure in enumerate(STRUCTURES, 1):
+        progress(0.8 * done / (len(STRUCTURES) + 1), f"finding dead times and weights, {done} of {len(STRUCTURES)}")
+        member = Evidence(structure, rows).best()
+        pinned = pin_wrong_signs(member, rows, signs).pinned
+        members.append(member if pinned is None else Evidence(structure, rows, pinned).best())
+    return members
+
+
+def _shares(members: list[Member], rows: Rows) -> Floats:
+    forwards = np.array([Solution(System.of(member, rows), rows).forward for member in members])
+    return blend.shares(blend.Blend(forwards, rows).squares)
 
 
 def _static(inputs: int) -> Member:

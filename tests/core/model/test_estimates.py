@@ -15,8 +15,8 @@ def width(one):
 
 
 def on_new_assays(data):
-    fitted = fit(recipe(), plant()[:TUNED_ON])
-    estimates = [fitted.predict(window, plant().drawn_at[TUNED_ON]) for window in data.windows]
+    fitted = fit(recipe(), plant())
+    estimates = [fitted.predict(window, plant().reported_at[-1]) for window in data.windows]
     covered = np.mean([one.lower <= value <= one.upper for one, value in zip(estimates, data.values, strict=True)])
     return estimates, rms([one.value for one in estimates] - data.values), covered
 
