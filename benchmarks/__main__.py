@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-RUNS = (["tune"], ["formula"], ["files"], ["store"], ["store", "--scale", "10"], ["daemon"])
+RUNS = (["tune"], ["prediction"], ["formula"], ["files"], ["store"], ["store", "--scale", "10"], ["page"], ["daemon"])
 
 missed = []
 for name, *options in RUNS:

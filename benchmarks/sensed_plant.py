@@ -20,20 +20,20 @@ HISTORY_DAYS = 30
 MOST_DAYS = 33
 
 
-def commissioned_plant(seed):
+def commissioned_plant(seed, days=HISTORY_DAYS):
     """The plant after its days of history under the operators, and that history."""
-    plant = Evaporator(seed, DEFAULT_START - HISTORY_DAYS * DAY)
-    return plant, plant.record(HISTORY_DAYS)
+    plant = Evaporator(seed, DEFAULT_START - days * DAY)
+    return plant, plant.record(days)
 
 
 class SensedPlant:
     """`time_error` is the most by which each assay's stated draw time is wrong, in seconds."""
 
-    def __init__(self, seed, time_error=0.0):
-        self.plant, history = commissioned_plant(seed)
+    def __init__(self, seed, time_error=0.0, history_days=HISTORY_DAYS):
+        self.plant, history = commissioned_plant(seed, history_days)
         self._settings = SensorSettings.model_validate(LivePlant(self.plant).settings | {"sample_period": "1min"})
         self._rng, self._time_error = np.random.default_rng(seed), time_error
-        times = history.times[0] + MINUTE * np.arange((HISTORY_DAYS + MOST_DAYS) * 1440)
+        times = history.times[0] + MINUTE * np.arange((history_days + MOST_DAYS) * 1440)
         shape = len(times), len(TAGS)
         self._log, self._rows = Readings(times, np.zeros(shape), np.zeros(shape, np.uint8)), len(history.times)
         self._log.values[: self._rows] = np.column_stack([tag.values for tag in history.tags.values()])
