@@ -25,7 +25,7 @@ class Blend:
         self.scored = ~rows.held & (rows.known >= WARM_UP)
         squares = (forwards - rows.y) ** 2
         # An error with tags missing says little about the members, and one across a step says nothing.
-        stepped = rows.steps.variance_by(rows.times)
+        stepped = rows.stepped[0]
         seen = np.maximum.accumulate(np.append(0, stepped * ~rows.held))[rows.known]
         clarity = (stepped <= seen) / (1 + rows.doubt / (np.median(squares[0]) + 1e-9))
         history = running_mean(squares, self.scored * clarity, _WEIGHT_HALF_LIFE, 1e-3)

@@ -33,7 +33,7 @@ class Evidence:
         ends = accumulate([len(_MEANS), *(prior.size(len(rows.x)) for prior in self._priors)], initial=0)
         self._parts = [slice(*span) for span in pairwise(ends)]
         doubt = np.diag(rows.doubt) * bool(self._priors)
-        self._fixed = BIAS_VARIANCE + rows.steps.kernel(rows.times, rows.times) + doubt
+        self._fixed = BIAS_VARIANCE + rows.step_kernel + doubt
 
     def best(self) -> Member:
         # Importing the optimiser takes 30 MB, which only the training process should pay.

@@ -42,6 +42,10 @@ class Bank:
         features *= self.weights
         return features.reshape(x.shape[1], -1)
 
+    def of_one(self, x: Floats) -> Floats:
+        """`features` of a single window, as a vector, with less overhead."""
+        return ((x @ self.filters)[:, 0] * self.weights).ravel()
+
     def by_age(self, slopes: Floats) -> Floats:
         """Slopes along the features (n, inputs × bumps) as slopes along the cells (inputs, n, ages)."""
         weighted = slopes.reshape(-1, *self.weights.shape) * self.weights

@@ -1,18 +1,18 @@
 """A recipe fitted to the assays as they stand, and its estimates."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from math import inf, log1p
 
 import numpy as np
 
 from softsensor.core.model import blend
 from softsensor.core.model.dataset import Dataset
+from softsensor.core.model.predictor import Predictor
 from softsensor.core.model.recipe import Recipe
 from softsensor.core.model.region import Territory, bounded
 from softsensor.core.model.rows import Rows
 from softsensor.core.model.screening import screen
-from softsensor.core.model.solution import RECENT, Solution, System
+from softsensor.core.model.solution import Solution, System
 from softsensor.errors import UserError
 from softsensor.numerics.types import Floats
 
@@ -39,6 +39,7 @@ class Estimate:
 class Fit:
     held: dict[int, str]  # the rows that were held back, and why
     forward: Floats  # (n,), each assay's estimate from those reported by its draw; NaN for the first few
+    gains: Floats  # (inputs,), the settled change of the product for one unit of each input
 
     def __init__(self, recipe: Recipe, data: Dataset) -> None:
         used = bounded(data, int(_OVERFLOW * recipe.max_assays))
@@ -49,39 +50,44 @@ class Fit:
         rows = recipe.units.rows(part)
         leader = System.of(recipe.members[0], rows)
         rows = screen(leader, rows)
-        self._solutions = [Solution(leader, rows, with_variance=True)]
-        self._solutions += [Solution(System.of(member, rows), rows) for member in recipe.members[1:]]
-        forwards = np.array([solution.forward for solution in self._solutions])
+        solutions = [Solution(leader, rows), *(Solution(System.of(other, rows), rows) for other in recipe.members[1:])]
+        self._predictors = [Predictor(one, with_variance=one is solutions[0]) for one in solutions]
+        forwards = np.array([solution.forward for solution in solutions])
         self._blend = mix = blend.Blend(forwards, rows, static=recipe.members[0].drift is None)
-        ratios = abs(rows.y - mix.forward) / np.sqrt(self._solutions[0].forward_variances + mix.added)
+        ratios = abs(rows.y - mix.forward) / np.sqrt(solutions[0].forward_variances + mix.added)
         ratios[part.reported_at <= recipe.tuned_until] *= blend.flattery(recipe.assays)
         self._factor = blend.interval_factor(ratios, mix.scored, rows.known)
         self._note_extent(recipe, part, rows)
+        responses = np.array([solution.response() for solution in solutions])
+        self.gains = mix.weights @ responses.sum(axis=2) * self._units.inputs.per_unit * self._units.spread
 
         self.forward = np.full(len(data.values), np.nan)
         forward = np.clip(self._units.centre + self._units.spread * mix.forward, *self._sane)
         self.forward[used] = np.where(rows.known >= blend.WARM_UP, forward, np.nan)
         self.held = {int(row): "it is not a finite number" for row in np.flatnonzero(~np.isfinite(data.values))}
-        for row in used[rows.held].tolist():
-            expected = self.predict(data.windows[row], data.drawn_at[row]).value
+        for row, expected in zip(used[rows.held].tolist(), forward[rows.held], strict=True):
             self.held[row] = (
-                f"{data.values[row]:g} is far from the {expected:.4g} that the tags and the other assays give, and no "
-                "later assay has confirmed it; correct it, or force it in if it is right"
+                f"{data.values[row]:g} is far from what the tags and the other assays give ({expected:.4g}), "
+                "and no later assay has confirmed it; correct it, or force it in if it is right"
             )
 
     def _note_extent(self, recipe: Recipe, data: Dataset, rows: Rows) -> None:
-        units, taken = recipe.units, np.flatnonzero(~rows.held | rows.held.all())
+        units, taken = recipe.units, rows.believed
         self._territory = Territory.of(recipe.region, rows.x[:, taken], data.windows[taken, :1], units.inputs.per_unit)
         low, high = float(data.values[taken].min()), float(data.values[taken].max())
         room = max(high - low, 2 * units.spread)
         # A concentration that has never been below zero is not estimated there.
         self._floor = 0.0 if low >= 0 else -inf
         self._sane = max(low - room, self._floor), high + room
-        self._last_draw = float(rows.times[taken].max())
-        self._recent = rows.x[:, taken[-RECENT:]].astype(np.float32), rows.y[taken[-RECENT:]]
+        self._steps, self._last_draw, self._last_taken = (
+            rows.steps,
+            float(rows.times.max()),
+            float(rows.times[taken].max()),
+        )
 
     def predict(self, window: Floats, at: float) -> Estimate:
-        units, time = self._units, float(at) / self._units.interval
+        """A time before the last draw counts as that of the last draw."""
+        units, time = self._units, max(float(at) / self._units.interval, self._last_draw)
         x, doubt, blind = units.cells(window[None])
         weights, lost = self._blend.now(doubt, blind) if doubt[0] or blind[0] else (self._blend.weights, 0.0)
         score, drift, variance = self._blended(x, time, weights)
@@ -89,7 +95,7 @@ class Fit:
         # Few assays, if any, have tested the model in a new region, with an input lost, or so long after the last.
         widening = min(max(novelty, 1), _MOST_NOVELTY)
         widening *= _WITHOUT_AN_INPUT if lost and np.isnan(window[0]).any() else 1
-        widening *= 1 + log1p(max(time - self._last_draw - _OVERDUE_INTERVALS, 0)) / 20
+        widening *= 1 + log1p(max(time - self._last_taken - _OVERDUE_INTERVALS, 0)) / 20
         half = widening * (self._factor**2 * variance + _LOST_FACTOR**2 * lost) ** 0.5
         low, high = self._sane
         value = min(max(units.centre + units.spread * score, low), high)
@@ -100,22 +106,13 @@ class Fit:
     def _blended(self, x: Floats, time: float, weights: Floats) -> tuple[float, float, float]:
         """The members' mean and its drift; and the leader's variance with their disagreement added."""
         total = mean = square = drift = variance = 0.0
-        for weight, solution in zip(weights.tolist(), self._solutions, strict=True):
-            if weight > _NEGLIGIBLE or solution is self._solutions[0]:
-                its_mean, its_drift, its_variance = solution.predict(x, time)
+        jumps, fouling = self._steps.at(time)
+        for weight, predictor in zip(weights.tolist(), self._predictors, strict=True):
+            if weight > _NEGLIGIBLE or predictor is self._predictors[0]:
+                its_mean, its_drift, its_variance = predictor.predict(x, time - self._last_draw, jumps, fouling)
                 total, mean, square = total + weight, mean + weight * its_mean, square + weight * its_mean**2
                 drift, variance = drift + weight * its_drift, variance + its_variance
         return mean / total, drift / total, variance + max(square / total - (mean / total) ** 2, 0)
-
-    @cached_property
-    def gains(self) -> Floats:
-        """(inputs,): the settled change of the product for one unit of each input, at recent operating points."""
-        (x, y), units = self._recent, self._units
-        slopes = [one.slopes(x.astype(float), y, np.full(len(y), self._last_draw)) for one in self._solutions]
-        gains: Floats = (
-            np.einsum("m,mina->i", self._blend.weights, slopes) / len(y) * units.inputs.per_unit * units.spread
-        )
-        return gains
 
 
 def fit(recipe: Recipe, data: Dataset) -> Fit:

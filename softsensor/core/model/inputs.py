@@ -31,7 +31,7 @@ class InputScale:
     @classmethod
     def learn(cls, data: Dataset, options: TrainingOptions) -> "InputScale":
         robust = options.kernel != "rbf"
-        cells = _cells(data.windows)
+        cells = np.where(abs(data.windows) < _ABSURD, data.windows, np.nan).transpose(2, 0, 1)
         centres, per_unit = np.array([_standard(tag if robust else tag[:, 0], robust) for tag in cells]).T
         x = np.clip((cells - centres[:, None, None]) * per_unit[:, None, None], -_FAR, _FAR)
         changes = (x - x[..., :1]) ** 2
@@ -50,6 +50,11 @@ class InputScale:
         return cls(centres, per_unit, rounded(np.linalg.inv(correlations)), rounded(memory), robust, dead_times, lags)
 
     @cached_property
+    def _per_unit(self) -> Floats:
+        """Never quite 0, which would not multiply an infinite cell."""
+        return self.per_unit + 1e-100
+
+    @cached_property
     def overrides(self) -> Floats | None:
         """(inputs, ages, ages), or None if all dynamics are learnt."""
         if all(steps is None for steps in self.dead_times + self.lags):
@@ -58,11 +63,10 @@ class InputScale:
 
     def scores(self, windows: Floats) -> tuple[Floats, Floats | None]:
         """(n, ages, inputs) → scores (inputs, n, ages), and the variance of those that were filled in, if any."""
-        x = _cells(windows)
-        x -= self.centres[:, None, None]
-        x *= self.per_unit[:, None, None]
+        x = np.ascontiguousarray(((windows - self.centres) * self._per_unit).transpose(2, 0, 1))
         variances = None
         if not abs(x).max() <= _FAR:
+            x[abs(x) > _ABSURD] = np.nan
             if self.robust:
                 _tame(x)
             if len(missing := np.flatnonzero(np.isnan(x))):
@@ -102,12 +106,6 @@ class InputScale:
         likeness = self.memory[missing // x[0].size, abs(sides - missing) * in_window] * in_window
         lent = likeness / (1 - likeness**2)
         return (lent * likeness).sum(axis=0), (lent * np.where(in_window, x.take(sides, mode="clip"), 0)).sum(axis=0)
-
-
-def _cells(windows: Floats) -> Floats:
-    cells = windows.transpose(2, 0, 1).astype(float, order="C")
-    cells[abs(cells) > _ABSURD] = np.nan
-    return cells
 
 
 def _standard(cells: Floats, robust: bool) -> tuple[float, float]:

@@ -22,8 +22,14 @@ _LASTING = 0.5
 
 def warp(values: Values, skew: float) -> Values:
     """sinh(asinh(v) - skew), stretched to the knee. The opposite skew undoes it."""
-    bent: Values = values * cosh(skew) - (KNEE**2 + values**2) ** 0.5 * sinh(skew)
+    bent: Values = values * cosh(skew) - (KNEE * KNEE + values * values) ** 0.5 * sinh(skew)
     return bent
+
+
+def unwarp(means: Values, scatters: Values, skew: float) -> tuple[Values, Values]:
+    """The mean and the standard deviation after unwarping, by two-point quadrature."""
+    low, high = warp(means - scatters, -skew), warp(means + scatters, -skew)
+    return (high + low) / 2, (high - low) / 2
 
 
 def decay(gaps: Floats, time: float) -> Floats:

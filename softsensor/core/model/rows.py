@@ -1,6 +1,6 @@
 """The assays as the LSSVMs see them: in standard scores, and in usual intervals between assays."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -8,29 +8,10 @@ import numpy as np
 from softsensor.core.model.arrays import Stored
 from softsensor.core.model.dataset import Dataset
 from softsensor.core.model.inputs import InputScale
+from softsensor.core.model.steps import Steps
 from softsensor.numerics.types import Bools, Floats, Ints
 
-# After a declared upset the level may move by about as much as the product usually varies.
-_BREAK_VARIANCE = 1.0
 _WILDEST_SCORE = 1e4
-
-
-@dataclass(frozen=True)
-class Steps:
-    """Moments at which the level may have jumped, each with the variance of its jump."""
-
-    times: Floats = field(default_factory=lambda: np.zeros(0))
-    variances: Floats = field(default_factory=lambda: np.zeros(0))
-
-    def and_one(self, time: float, variance: float) -> "Steps":
-        place = self.times.searchsorted(time)
-        return Steps(np.insert(self.times, place, time), np.insert(self.variances, place, variance))
-
-    def variance_by(self, times: Floats) -> Floats:
-        return np.append(0, self.variances.cumsum())[self.times.searchsorted(times, side="right")]
-
-    def kernel(self, a: Floats, b: Floats) -> Floats | float:
-        return np.minimum(self.variance_by(a)[:, None], self.variance_by(b)) if len(self.times) else 0.0
 
 
 @dataclass(frozen=True)
@@ -48,6 +29,22 @@ class Rows:
     @cached_property
     def gaps(self) -> Floats:
         return abs(self.times[:, None] - self.times)
+
+    @cached_property
+    def stepped(self) -> Floats:
+        """(2, n): the variance of the jumps, and the fouling, at each draw."""
+        return np.array(list(map(self.steps.at, self.times.tolist()))).T
+
+    @cached_property
+    def step_kernel(self) -> Floats:
+        """(n, n), or (1, 1) if there is no step."""
+        jumps, fouling = self.stepped[:, : None if self.steps.times else 1]
+        return np.asarray(np.minimum.outer(jumps, jumps) + np.outer(fouling, fouling))
+
+    @property
+    def believed(self) -> Ints:
+        """The rows that are not held; or all, if there is none."""
+        return np.flatnonzero(~self.held | self.held.all())
 
     def taken(self) -> "Rows":
         kept = ~self.held
@@ -78,9 +75,7 @@ class Units:
         wildest = _WILDEST_SCORE * self.spread
         y = np.clip(data.values - self.centre, -wildest, wildest) / self.spread
         known = np.minimum(data.reported_at.searchsorted(data.drawn_at, side="right"), np.arange(len(y)))
-        # Of several upsets between two draws only the first counts, and none before the first draw.
-        draws_before = np.sort(data.drawn_at).searchsorted(data.breaks)
-        counts = np.diff(draws_before, prepend=0) > 0
-        steps = Steps(data.breaks[counts] / self.interval, np.full(counts.sum(), _BREAK_VARIANCE))
+        times = data.drawn_at / self.interval
+        steps = Steps.declared(data.breaks / self.interval, times)
         held = np.zeros(len(y), dtype=bool)
-        return Rows(x, y, data.drawn_at / self.interval, doubt, blind, data.forced, known, held, steps)
+        return Rows(x, y, times, doubt, blind, data.forced, known, held, steps)

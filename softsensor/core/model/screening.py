@@ -101,7 +101,7 @@ def _shifted(rows: Rows, first: int, last: int, size: float) -> Rows:
     """Adds a shift that began at row `first` and was known from row `last`."""
     # A prediction made before then could not have used the step, so it goes without these rows.
     known = np.where((rows.known > first) & (rows.known <= last), first, rows.known)
-    steps = rows.steps.and_one(rows.times[first : last + 1].min(), max(4 * size**2, 1))
+    steps = rows.steps.and_one(float(rows.times[first : last + 1].min()), max(4 * float(size) ** 2, 1.0))
     return replace(rows, known=known, steps=steps)
 
 

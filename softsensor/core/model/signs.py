@@ -8,7 +8,7 @@ from softsensor.core.model.arrays import rounded
 from softsensor.core.model.filters import Bank
 from softsensor.core.model.member import Member
 from softsensor.core.model.rows import Rows
-from softsensor.core.model.solution import RECENT, Solution, System
+from softsensor.core.model.solution import Solution, System
 from softsensor.numerics.types import Bools, Floats
 
 # In standard deviations of the product for one of the input.
@@ -20,12 +20,9 @@ def pin_wrong_signs(member: Member, rows: Rows, signs: Floats) -> Member:
 
     Under feedback an input answers the product at once, and acts on it later: the later part is the plant's.
     """
-    recent = slice(-RECENT, None)
     while signs.any():
         pinned = np.zeros((len(signs), rows.x.shape[2])) if member.pinned is None else member.pinned
-        solution = Solution(System.of(member, rows), rows)
-        now = np.full(len(rows.y[recent]), rows.times.max())
-        responses = solution.slopes(rows.x[:, recent], rows.y[recent], now).mean(axis=1) * signs[:, None]
+        responses = Solution(System.of(member, rows), rows).response() * signs[:, None]
         wrong = (signs != 0) & (responses.sum(axis=1) < _LEAST_GAIN / 4) & ~pinned.any(axis=1)
         if not wrong.any():
             break

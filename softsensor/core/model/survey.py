@@ -32,7 +32,7 @@ def survey(data: Dataset, options: TrainingOptions) -> tuple[Units, Rows]:
     then judges them all.
     """
     low, centre, high = np.quantile(data.values, [0.1, 0.5, 0.9], method="nearest")
-    suspects = (abs(data.values - centre) > 4 * (high - low)) & (high > low)
+    suspects = (abs(data.values - centre) > 1.5 * (high - low)) & (high > low)
     if np.ptp(data.values[~suspects]) <= 1e-12 * abs(centre):
         raise UserError(f"the assays are all {centre:g}, so there is nothing to learn; add some that differ")
     gaps = np.diff(np.unique(data.drawn_at))
@@ -43,7 +43,7 @@ def survey(data: Dataset, options: TrainingOptions) -> tuple[Units, Rows]:
         units = replace(units, spread=float(np.std(data.values[~suspects])) or units.spread)
         trusted = replace(units.rows(data), held=suspects).taken()
         scout = Evidence(SCOUT, trusted).best()
-        slopes = Solution(System.of(scout, trusted), trusted).slopes(trusted.x, trusted.y, trusted.times)
+        slopes = Solution(System.of(scout, trusted), trusted).slopes()
         units = replace(units, stakes=stakes_of(slopes, trusted))
         rows = units.rows(data)
         scores = abs(left_out_scores(System.of(scout, rows), replace(rows, held=suspects)))

@@ -56,7 +56,7 @@ def train(data: Dataset, options: TrainingOptions, progress: Progress = no_progr
     tuned = [tune(shaped[place], rows, options) for place in order]
     members = [pin_wrong_signs(member, rows, signs) for member, _ in tuned]
 
-    slopes = [Solution(System.of(member, rows), rows).slopes(rows.x, rows.y, rows.times) for member in members]
+    slopes = [Solution(System.of(member, rows), rows).slopes() for member in members]
     blended = np.average(slopes, axis=0, weights=shares[order])
     stakes = stakes_of(blended, rows)
     weights = np.sqrt(stakes.sum(axis=1) / (stakes.sum(axis=1).max() or 1))

@@ -28,8 +28,8 @@ def test_a_wrong_assay_is_held_and_does_not_move_the_value(mistake, later):
 def test_the_reason_names_both_values():
     data = replace(plant(), values=np.where(np.arange(200) == AT, 2000, plant().values))
     reason = fit(recipe(), data).held[AT]
-    assert reason.startswith("2000 is far from the ")
-    assert float(reason.split()[5]) == pytest.approx(plant().values[AT], abs=4 * NOISE)
+    assert reason.startswith("2000 is far from")
+    assert float(reason.split("(")[1].split()[0]) == pytest.approx(plant().values[AT], abs=4 * NOISE)
 
 
 @pytest.mark.parametrize("mistakes", [(1800, 1800), (20, -20), (20, 1800)])
@@ -85,3 +85,10 @@ def test_a_fit_bounds_its_own_size():
     fitted = fit(replace(recipe(), max_assays=60), added(plant(), 190, 50.0))
     assert np.isfinite(fitted.forward).sum() <= 75
     assert list(fitted.held) == [190]
+
+
+def test_fouling_is_expected_to_go_with_a_cleaning():
+    rows = np.arange(200)
+    cleanings = plant().drawn_at[30::40] - 600
+    data = replace(added(plant(), rows, 6 * np.expm1(-((rows + 10) % 40) / 40)), breaks=cleanings)
+    assert abs(misses(data, [150, 190])).max() < 1.5  # the cleaning moves the product by 3.7
