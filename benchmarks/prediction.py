@@ -14,9 +14,8 @@ from benchmarks.sensed_plant import SensedPlant
 from benchmarks.verdicts import exit_code
 from softsensor.core.model import fit, train
 from softsensor.core.retune import training_options
-from softsensor.core.scores import rmse
 
-ASSAYS, LATER = 300, 60
+ASSAYS = 300
 
 
 def microseconds(predict):
@@ -27,23 +26,16 @@ def main():
     sensed = SensedPlant(seed=7, history_days=62)
     engine = sensed.engine
     data = engine.ledger().select(engine.inputs, engine.outlook(sensed.plant.now).window.step).data
-    data = data[np.isfinite(data.windows).all(axis=(1, 2))][: ASSAYS + LATER]
+    data = data[np.isfinite(data.windows).all(axis=(1, 2))]
     early, later = data[:ASSAYS], data[ASSAYS:]
     ours = fit(train(early, training_options(engine.settings)).recipe, early)
     # The peer is given each input's mean over the time in which it acts, ready made and scaled.
     x = StandardScaler().fit_transform(data.windows[:, 4:20].mean(axis=1))
     kernel = kernels.ConstantKernel() * kernels.RBF(np.full(5, 4.0)) + kernels.WhiteKernel(0.1)
     peer = GaussianProcessRegressor(kernel, normalize_y=True).fit(x[:ASSAYS], early.values)
-    our_error = rmse(
-        [ours.predict(w, at).value for w, at in zip(later.windows, later.drawn_at, strict=True)] - later.values
-    )
-    peer_error = rmse(peer.predict(x[ASSAYS:]) - later.values)
     our_time = microseconds(lambda: ours.predict(later.windows[0], float(later.drawn_at[0])))
     peer_time = microseconds(lambda: peer.predict(x[ASSAYS : ASSAYS + 1], return_std=True))
-    text = (
-        f"a sensor's prediction: {our_time:.0f} µs at RMSE {our_error:.2f}; Gaussian process {peer_time:.0f} µs at "
-        f"{peer_error:.2f}: {peer_time / our_time:.1f}× [3×]"
-    )
+    text = f"a sensor's prediction: {our_time:.0f} µs, Gaussian process {peer_time:.0f} µs: {peer_time / our_time:.1f}× [3×]"
     return exit_code([(text, peer_time >= 3 * our_time)])
 
 

@@ -130,10 +130,10 @@ def test_an_assay_drawn_while_the_daemon_was_off_pairs_with_the_servers_history(
         with daemon.open_store() as store:
             store.records.put_state("toy", "read_until", now - 3000)
         with daemon:
-            daemon.post("assays", value=1, drawn_at=iso(now - 290))
+            daemon.post("assays", value=1, drawn_at=iso(now - 280))
             daemon.wait_for(lambda view: view["assays"] == 1)
         with daemon.open_store() as store:
-            assert store.records.windows("toy")[1].cells[[0, 10], 0] == pytest.approx([90, 70.8], abs=0.8)
+            assert store.records.windows("toy")[1].cells[[0, 10], 0] == pytest.approx([90, 70.9], abs=0.4)
 
 
 def test_assays_are_polled_from_influxdb(tmp_path):
