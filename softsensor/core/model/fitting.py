@@ -79,11 +79,8 @@ class Fit:
         # A concentration that has never been below zero is not estimated there.
         self._floor = 0.0 if low >= 0 else -inf
         self._sane = max(low - room, self._floor), high + room
-        self._steps, self._last_draw, self._last_taken = (
-            rows.steps,
-            float(rows.times.max()),
-            float(rows.times[taken].max()),
-        )
+        self._steps = rows.steps
+        self._last_draw, self._last_taken = float(rows.times.max()), float(rows.times[taken].max())
 
     def predict(self, window: Floats, at: float) -> Estimate:
         """A time before the last draw counts as that of the last draw."""

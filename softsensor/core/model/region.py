@@ -1,6 +1,7 @@
 """Where the plant has been: which assays to keep, and how far an operating point is from them."""
 
 from dataclasses import dataclass
+from math import sqrt
 
 import numpy as np
 
@@ -43,23 +44,26 @@ class Territory:
 
     region: Region
     visited: Floats  # (inputs, n), on the region's map
-    lowest: Floats  # (inputs,), the present values beyond which an input is wild, in plant units
-    highest: Floats
+    limits: list[list[float]]  # for each input, the present values beyond which it is wild, in plant units
 
     @classmethod
     def of(cls, region: Region, x: Floats, windows: Floats, per_unit: Floats) -> "Territory":
         margins, present = _WILD / (per_unit + 1e-100), windows[:, 0]
-        return cls(region, region.points(x), np.fmin.reduce(present) - margins, np.fmax.reduce(present) + margins)
+        limits = np.column_stack([np.fmin.reduce(present) - margins, np.fmax.reduce(present) + margins])
+        return cls(region, region.points(x), limits.tolist())
 
     def novelty(self, x: Floats) -> float:
         """The distance of one window's scores from the assays. Above 1 is extrapolation."""
-        squares = (self.visited - self.region.points(x)) ** 2
-        alone, together = squares.min(axis=1).max() / _NEAR**2, squares.sum(axis=0).min() / self.region.radius**2
-        return float(max(alone, together) ** 0.5)
+        squares = self.visited - self.region.points(x)
+        squares *= squares
+        alone, together = max(squares.min(axis=1).tolist()), float(squares.sum(axis=0).min())
+        return max(sqrt(alone) / _NEAR, sqrt(together) / self.region.radius)
 
     def is_wild(self, window: Floats) -> bool:
         """Whether an input is far out just now, even if that has yet to reach the product."""
-        return bool(((window[0] < self.lowest) | (window[0] > self.highest)).any())
+        return any(
+            value < low or value > high for value, (low, high) in zip(window[0].tolist(), self.limits, strict=True)
+        )
 
 
 def bounded(data: Dataset, size: int) -> Ints:

@@ -29,7 +29,7 @@ def test_the_reason_names_both_values():
     data = replace(plant(), values=np.where(np.arange(200) == AT, 2000, plant().values))
     reason = fit(recipe(), data).held[AT]
     assert reason.startswith("2000 is far from")
-    assert float(reason.split("(")[1].split()[0]) == pytest.approx(plant().values[AT], abs=4 * NOISE)
+    assert float(reason.split("(")[1].split(")")[0]) == pytest.approx(plant().values[AT], abs=4 * NOISE)
 
 
 @pytest.mark.parametrize("mistakes", [(1800, 1800), (20, -20), (20, 1800)])

@@ -20,7 +20,7 @@ def test_a_stored_recipe_gives_the_very_same_estimates():
     "damage",
     [
         lambda table: table["members"][0].update(C=1.0),
-        lambda table: table["members"][1].update(sigma=0.0),
+        lambda table: table["members"][0].update(sigma=0.0),
         lambda table: table["members"][0]["radial"]["bank"]["weights"].pop(),
         lambda table: table["units"].update(centre=0.0),
         lambda table: table["units"]["inputs"].update(per_unit="many"),
