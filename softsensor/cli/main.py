@@ -35,7 +35,10 @@ def main() -> None:
     try:
         app(prog_name="softsensor")
     except (UserError, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
+        message = str(error)
+        if isinstance(error, OSError) and error.filename:
+            message = f"{error.filename}: {error.strerror}; check the path, its permissions and the free space"
+        print(f"error: {message}", file=sys.stderr)
         if "--json" in sys.argv:
-            print(json.dumps({"error": str(error)}))
+            print(json.dumps({"error": message}))
         sys.exit(NO_DAEMON if isinstance(error, NoDaemonError) else REFUSED)

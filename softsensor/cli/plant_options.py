@@ -1,5 +1,6 @@
 """The options that name a config, a sensor and a plant's history files, and the reading of those files."""
 
+import os
 import sys
 from itertools import islice
 from pathlib import Path
@@ -11,6 +12,10 @@ from softsensor.cli.file_options import FileOptions, read_options
 from softsensor.errors import UserError
 
 if TYPE_CHECKING:
+    from softsensor.adapters import files as exports
+    from softsensor.config import Config
+    from softsensor.core.readings import TagSeries
+    from softsensor.core.records import LabResult
     from softsensor.offline.plant import Plant
 
 _CONFIG = typer.Option("--config", "-c", envvar="SOFTSENSOR_CONFIG", metavar="FILE", help="The config file.")
@@ -35,35 +40,62 @@ def load_plant(
 
     With `every_tag`, all the export's tags are inputs, however many there are and whichever the config names.
     """
-    from softsensor.adapters.files import read_assays, read_tags
-    from softsensor.config import Config, load
+    from softsensor.config import load
+    from softsensor.config.loading import validate
     from softsensor.core.settings import MAX_INPUTS, SensorSettings
     from softsensor.offline.plant import Plant, declared_events, derived_table, input_readings
 
     config = load(config_file) if config_file else None
     sensor = config.pick_sensor(sensor) if config else sensor
-    history = read_tags(tags, read_options(files, config.tag_options() if config else None))
-    print(f"tags: {history.summary}", file=sys.stderr)
     column = assay_column or (config.sensors[sensor].lab_files.column if config else "")
-    lab = read_assays(assays, read_options(files, config.lab_options(sensor) if config else None), column, sensor)
-    print(f"assays: {lab.summary}", file=sys.stderr)
+    history, results = _read_history(tags, assays, files, config, sensor, column)
+    series = history.series if config and not every_tag else _without_lab_tags(history.series, results)
     document = None
     if config is None:
         sensor = sensor or "product"
-        inputs = dict(islice(history.series.items(), MAX_INPUTS if every_tag else None))
-        table = derived_table(inputs, history.units, lab.results)
+        table = derived_table(dict(islice(series.items(), MAX_INPUTS if every_tag else None)), history.units, results)
         chosen = {"column": column, "turnaround": files.turnaround, "day_first": files.day_first}
         if lab_files := {key: value for key, value in chosen.items() if value not in (None, "")}:
             table["lab_files"] = lab_files
         document = {"timezone": files.timezone or "UTC", "sensors": {sensor: table}}
-        config = Config.model_validate(document)
+        config = validate(document, "the config made from these files and options")
     settings: SensorSettings = config.sensors[sensor]
     if every_tag:
         from softsensor.offline.selection import with_every_tag
 
-        settings = with_every_tag(settings, history.series, history.units)
+        settings = with_every_tag(settings, series, history.units)
     events = declared_events(config, sensor) if config_file else []
-    return Plant(sensor, settings, input_readings(history.series, settings), lab.results, config.zone, events), document
+    return Plant(sensor, settings, input_readings(series, settings), results, config.zone, events), document
+
+
+def _read_history(
+    tags: list[Path], assays: list[Path], files: FileOptions, config: "Config | None", sensor: str, column: str
+) -> tuple["exports.TagFiles", "list[LabResult]"]:
+    from softsensor.adapters.files import read_assays, read_tags
+    from softsensor.offline.plant import check_overlap
+
+    history = read_tags(tags, read_options(files, config.tag_options() if config else None))
+    print(f"tags: {history.summary}", file=sys.stderr)
+    try:
+        lab = read_assays(assays, read_options(files, config.lab_options(sensor) if config else None), column, sensor)
+    except UserError as error:
+        if len(history.series) > 1:
+            raise
+        raise UserError(f"{error}. --tags gave only one tag, so check that the two files are not swapped") from None
+    print(f"assays: {lab.summary}", file=sys.stderr)
+    check_overlap(history.series, lab.results)
+    return history, lab.results
+
+
+def _without_lab_tags(series: "dict[str, TagSeries]", results: "list[LabResult]") -> "dict[str, TagSeries]":
+    from softsensor.offline.plant import repeats_the_lab
+
+    kept = {name: tag for name, tag in series.items() if not repeats_the_lab(tag, results)}
+    if not kept:
+        raise UserError("--tags holds only the lab's own results; give it the historian's export")
+    for name in sorted(series.keys() - kept.keys()):
+        print(f"{name!r} repeats the lab's results, so it is not an input.", file=sys.stderr)
+    return kept
 
 
 def check_outputs(outputs: list[Path | None], inputs: list[Path | None]) -> None:
@@ -72,6 +104,6 @@ def check_outputs(outputs: list[Path | None], inputs: list[Path | None]) -> None
     for path in filter(None, outputs):
         if path.resolve() in taken:
             raise UserError(f"{path} is given twice, and would be overwritten; choose another name")
-        if path.is_dir() or not path.parent.is_dir():
-            raise UserError(f"cannot write {path}; name a file in a folder that exists")
+        if path.is_dir() or not path.parent.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
+            raise UserError(f"cannot write {path}; name a file in a folder that exists and that you may write to")
         taken.add(path.resolve())

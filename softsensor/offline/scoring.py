@@ -1,20 +1,21 @@
 """A backtest's error beside that of the last lab value and of a linear model."""
 
-from dataclasses import dataclass
-from itertools import pairwise
+from dataclasses import dataclass, replace
+from itertools import compress, pairwise
 
 import numpy as np
 
 from softsensor.core.records import Status
 from softsensor.core.scores import last_lab_value, rmse
 from softsensor.numerics.types import Bools, Floats, Ints
-from softsensor.offline.backtest import Backtest
+from softsensor.offline.backtest import Backtest, Draw
 
 _BIAS_GAIN = 0.3
 _REFIT_EVERY = 10
 _LINEAR_ROWS = 500
 # Less than this over a filter of the assays is within chance on a few hundred of them.
 _USEFUL_GAIN = 0.05
+_FEW = 100
 
 
 @dataclass(frozen=True)
@@ -25,25 +26,39 @@ class Scores:
     linear: float
     assays_alone: float  # of the best filter of past assays
     coverage: float
+    # The same without the assays that were held back or not used, if any was scored. One typo would swamp every RMSE.
+    taken: "Scores | None" = None
 
     @property
     def tags_predict(self) -> bool:
-        return self.ours < (1 - _USEFUL_GAIN) * self.assays_alone
+        fair = self.taken or self
+        return fair.ours < (1 - _USEFUL_GAIN) * fair.assays_alone
 
     def conclusion(self) -> str:
+        fair = self.taken or self
+        basis = f"on the {fair.scored.sum()} assays that were taken, " if self.taken else ""
         if self.tags_predict:
-            gain = 1 - self.ours / self.last_lab
-            return f"The tags predict the target: the error is {gain:.0%} below the last lab value's."
+            gain = 1 - fair.ours / fair.last_lab
+            return f"The tags predict the target: {basis}the error is {gain:.0%} below the last lab value's."
         return (
-            f"These tags do not predict the target: a running average of past assays alone has an RMSE of "
-            f"{self.assays_alone:.4g}, and the tags improve on it by less than {_USEFUL_GAIN:.0%}. "
+            f"These tags do not predict the target: {basis}a running average of past assays alone has an RMSE of "
+            f"{fair.assays_alone:.4g}, and the tags improve on it by less than {_USEFUL_GAIN:.0%}. "
             "Check the draw times and time zones, and look for other inputs with `softsensor select`."
+            + f" {fair.scored.sum()} assays are few, so a longer history may show more."
+            * bool(fair.scored.sum() < _FEW)
         )
 
 
 def score(result: Backtest) -> Scores | None:
     """Over every draw that has an estimate and was in service, held assays included; None if there is none."""
-    draws = result.draws
+    scores = _score(result.draws)
+    taken = np.array([result.outcomes[index].state == "taken" for index in range(len(result.draws))])
+    if scores is None or taken[scores.scored].all():
+        return scores
+    return replace(scores, taken=_score(list(compress(result.draws, taken))))
+
+
+def _score(draws: list[Draw]) -> Scores | None:
     estimates = [
         draw.assessment.estimate if draw.assessment.status != Status.OUT_OF_SERVICE else None for draw in draws
     ]

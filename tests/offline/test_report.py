@@ -51,4 +51,5 @@ def test_the_page_shows_the_backtest_with_no_network_and_names_stay_text(study, 
 
 def test_tags_that_do_not_predict_are_said_not_to(study):
     plant, result, scores = study
-    assert 'class="doubt">These tags do not predict' in render_report(plant, result, replace(scores, assays_alone=0))
+    useless = replace(scores, taken=replace(scores.taken, assays_alone=0))
+    assert 'class="doubt">These tags do not predict' in render_report(plant, result, useless)

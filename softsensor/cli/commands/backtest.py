@@ -58,13 +58,21 @@ def backtest(
     if save_config and document:
         save_config.write_text(tomli_w.dumps(document), encoding="utf-8")
     if scores is None:
-        cause = result.failures[-1] if result.failures else result.draws[-1].assessment.reason
-        raise UserError(f"no assay could be scored ({cause}); give a longer history")
+        raise UserError(f"no assay could be scored: {_why_unscored(result)}")
     if report:
         from softsensor.offline.report import render_report
 
         report.write_text(render_report(plant, result, scores), encoding="utf-8")
     _print_summary(result, scores)
+
+
+def _why_unscored(result: "Backtest") -> str:
+    if result.failures:
+        return result.failures[-1]
+    unused = Counter(outcome.reason for outcome in result.outcomes.values() if outcome.state == "unused")
+    if unused.total() > len(result.draws) / 2:
+        return f"{unused.total()} of {len(result.draws)} are not used, as in: {unused.most_common(1)[0][0]}"
+    return f'at the last draw the status was "{result.draws[-1].assessment.reason}"; give a longer history'
 
 
 def _write_predictions(path: Path, result: "Backtest") -> None:
@@ -84,14 +92,14 @@ def _print_summary(result: "Backtest", scores: "Scores") -> None:
     held = sum(outcome.state == "held" for outcome in result.outcomes.values())
     statuses = Counter(draw.assessment.status.value for draw in result.draws)
     print(f"\nRMSE over {scores.scored.sum()} of {len(result.draws)} assays, each predicted at its draw time:")
-    for name, error in (
-        ("softsensor", scores.ours),
-        ("last lab value", scores.last_lab),
-        ("linear model", scores.linear),
-    ):
-        print(f"  {name:16}{error:.4g}")
+    for name, key in (("softsensor", "ours"), ("last lab value", "last_lab"), ("linear model", "linear")):
+        taken = f"  ({getattr(scores.taken, key):.4g} on the assays that were taken)" if scores.taken else ""
+        print(f"  {name:16}{getattr(scores, key):.4g}{taken}")
     print(f"The 90% interval held {scores.coverage:.0%} of them. Assays held back: {held}.")
     print(f"Status at the draws: {', '.join(f'{count} {status}' for status, count in statuses.most_common())}.")
+    doubts = Counter(draw.assessment.reason for draw in result.draws if draw.assessment.status == "uncertain")
+    for reason, count in doubts.most_common(3):
+        print(f"  {count} uncertain: {reason}")
     print(f"Retunes: {len(result.models)}, of which {promoted} served.")
     if result.failures:
         print(f"Retunes that failed: {len(result.failures)}. The last: {result.failures[-1]}")

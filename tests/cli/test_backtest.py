@@ -1,0 +1,101 @@
+import csv
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from softsensor.adapters.files import write_csv
+from softsensor.core.times import iso
+from tests.support import toy
+from tests.support.command_line import softsensor, write_config
+
+PLANT = toy.plant(assays=40)
+TAGS = dict(zip("abc", PLANT.readings.values.T, strict=True))
+
+
+def save(path, header, rows):
+    with path.open("w", newline="") as file:
+        write_csv(file, header, rows)
+    return path
+
+
+def files(folder, tags=TAGS, results=PLANT.results):
+    rows = zip(map(iso, PLANT.readings.times), *(values.tolist() for values in tags.values()), strict=True)
+    lab = [(iso(result.drawn_at), iso(result.reported_at), float(result.value)) for result in results]
+    return [
+        *("--tags", save(folder / "tags.csv", ["time", *tags], rows)),
+        *("--assays", save(folder / "assays.csv", ["sampled_at", "reported_at", "value"], lab)),
+    ]
+
+
+def config(folder, **keys):
+    table = toy.TABLE | {"inputs": {name: {} for name in TAGS}} | keys
+    return ["--config", write_config(folder, {"state_dir": ".", "sensors": {"toy": table}})]
+
+
+def predictions(folder, *options):
+    softsensor("backtest", *options, "--predictions", folder / "out.csv")
+    return list(csv.reader((folder / "out.csv").read_text().splitlines()))[1:]
+
+
+def test_one_mistyped_assay_does_not_turn_the_verdict(tmp_path):
+    results = list(PLANT.results)
+    results[30] = replace(results[30], value=100 * results[30].value)
+    said = softsensor("backtest", *files(tmp_path, results=results)).out
+    assert "Assays held back: 1." in said
+    assert "The tags predict the target: on the 24 assays that were taken" in said
+
+
+def test_useless_tags_are_said_to_be(tmp_path):
+    noise = np.random.default_rng(0).normal(size=len(PLANT.readings.times))
+    assert "These tags do not predict" in softsensor("backtest", *files(tmp_path, {"noise": noise})).out
+
+
+@pytest.mark.parametrize("held_forward", [False, True])
+def test_the_lab_result_in_the_historian_is_no_input(tmp_path, held_forward):
+    lab = np.full(len(PLANT.readings.times), np.nan)
+    for result in PLANT.results:
+        row = PLANT.readings.times.searchsorted(result.drawn_at)
+        lab[row : None if held_forward else row + 1] = result.value
+    assert predictions(tmp_path, *files(tmp_path, TAGS | {"LIMS": lab})) == predictions(tmp_path, *files(tmp_path))
+
+
+def test_an_analyser_that_agrees_with_the_lab_stays_an_input(tmp_path):
+    rows = PLANT.readings.times.searchsorted([result.drawn_at for result in PLANT.results])
+    exact = [replace(result, value=TAGS["a"][row]) for result, row in zip(PLANT.results, rows, strict=True)]
+    assert "repeats the lab" not in softsensor("backtest", *files(tmp_path, results=exact)).err
+
+
+def test_the_summary_names_a_frozen_tag(tmp_path):
+    frozen = np.where(np.arange(len(TAGS["c"])) < 400, TAGS["c"], 10.0)
+    assert "uncertain: c is frozen" in softsensor("backtest", *files(tmp_path, TAGS | {"c": frozen})).out
+
+
+def test_a_backtest_leaves_no_store_behind(tmp_path):
+    softsensor("backtest", *files(tmp_path), *config(tmp_path))
+    assert {path.name for path in tmp_path.iterdir()} == {"tags.csv", "assays.csv", "softsensor.toml"}
+
+
+@pytest.mark.parametrize("with_config", [False, True])
+@pytest.mark.parametrize(
+    ("results", "cause"),
+    [
+        ([], "hold no usable result"),
+        ([replace(one, drawn_at=one.drawn_at - 1e7) for one in PLANT.results], "and the assays from 2023-07-22"),
+        (PLANT.results[:8], "give a longer history"),
+    ],
+)
+def test_assays_that_cannot_be_scored_get_their_cause(tmp_path, results, cause, with_config):
+    options = config(tmp_path) if with_config else []
+    assert cause in softsensor("backtest", *files(tmp_path, results=results), *options, code=1).err
+
+
+def test_mistaken_options_get_their_cause(tmp_path):
+    _, tags, _, assays = given = files(tmp_path)
+    for options, cause in [
+        (["--tags", assays, "--assays", tags], "not swapped"),
+        (["--tags", assays, "--assays", assays], "only the lab's own results"),
+        ([*given, "--sensor", "g/L"], "rename the sensor"),
+        ([*given, *config(tmp_path, valid_range=[0, 1])], "outside the valid range 0 to 1"),
+    ]:
+        assert cause in softsensor("backtest", *options, code=1).err
