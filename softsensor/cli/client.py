@@ -5,15 +5,18 @@ import json
 import os
 import ssl
 import tomllib
+from datetime import datetime
 from http.client import HTTPConnection, HTTPException, HTTPSConnection
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlencode, urlsplit
+from zoneinfo import ZoneInfo
 
 from softsensor.endpoint import DEFAULT_STATE_DIR, ENDPOINT_FILE
 from softsensor.errors import NoDaemonError, UserError
 
 _TIMEOUT = 60.0
+_TIMES = {"now", "at", "start", "end", "drawn_at", "trained_at", "next_retune"}
 _INSTALLED_CONFIG = Path("/etc/softsensor/softsensor.toml")
 
 
@@ -27,8 +30,10 @@ def local_user() -> str:
 class Client:
     """Finds the daemon from its config, or on another machine from SOFTSENSOR_URL and SOFTSENSOR_TOKEN."""
 
-    def __init__(self, config: Path | None, sensor: str = "") -> None:
+    def __init__(self, config: Path | None, sensor: str, as_json: bool) -> None:
+        """People type plant time, so answers give it too, unless they are to be printed as JSON."""
         self._sensor = sensor
+        self._zone: ZoneInfo | None = None
         if config is None and (url := os.environ.get("SOFTSENSOR_URL")):
             self.url, self._token, self._pinned = url.rstrip("/"), os.environ.get("SOFTSENSOR_TOKEN", "").strip(), ""
         else:
@@ -38,6 +43,8 @@ class Client:
             self._token.isascii() and self._token.isprintable()
         ):
             raise UserError("SOFTSENSOR_URL must start with http:// or https://, and SOFTSENSOR_TOKEN be one line")
+        if not as_json:
+            self._zone = ZoneInfo(self.get("/status")["timezone"])
 
     @property
     def sensor(self) -> str:
@@ -72,7 +79,7 @@ class Client:
             target = f"{address.path}/api/v1{path}{'?' * bool(given)}{given}"
             connection.request(method, target, body, {name: value for name, value in headers.items() if value})
             reply = connection.getresponse()
-            answer = json.loads(reply.read())
+            answer = json.loads(reply.read(), object_hook=self._in_plant_time)
         except (OSError, HTTPException, ValueError) as error:
             raise NoDaemonError(f"the daemon at {self.url} gave no answer ({error}); check that it runs") from None
         finally:
@@ -80,6 +87,12 @@ class Client:
         if reply.status >= 400:
             raise UserError(answer.get("error", reply.reason))
         return answer
+
+    def _in_plant_time(self, fields: dict[str, Any]) -> dict[str, Any]:
+        for key, value in fields.items():
+            if self._zone and key in _TIMES and isinstance(value, str):
+                fields[key] = datetime.fromisoformat(value).astimezone(self._zone).isoformat(" ", "seconds")
+        return fields
 
     def _connect(self, scheme: str, host: str) -> HTTPConnection:
         if scheme == "http":

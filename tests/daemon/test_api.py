@@ -40,6 +40,8 @@ def test_an_assay_is_entered_in_plant_time_and_entering_it_twice_is_safe(daemon)
     first = as_json(daemon, "assay", "add", value, "--drawn-at", "2026-01-01 03:01", "--sample-id", "=S1")
     assert (first["drawn_at"], first["state"], first["source"]) == ("2025-12-31T19:01:00Z", "taken", "hand")
     assert daemon.post("assays", value=value, drawn_at="2025-12-31T19:01:00Z")["id"] == first["id"]
+    assert "2026-01-01 03:01:00+08:00" in daemon.command("assay", "list").stdout
+    assert "--drawn-at" in daemon.command("assay", "add", value, code=1).stderr
 
 
 def test_a_typo_is_held_then_corrected_and_the_audit_log_tells_who_and_why(daemon):

@@ -1,5 +1,6 @@
 """softsensor assay"""
 
+import math
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,6 +9,7 @@ import typer
 from softsensor.cli.client import Client
 from softsensor.cli.output import TIME_FORMS, AsJson, Why, finish, number, table
 from softsensor.cli.plant_options import OptionalConfig, SensorName
+from softsensor.errors import UserError
 
 app = typer.Typer()
 assay = typer.Typer(no_args_is_help=True, help="Enter, list and revise lab results.")
@@ -38,7 +40,11 @@ def add(
     as_json: AsJson = False,
 ) -> None:
     """Enter a result. Exits with 4 if it is stored but held back or not used."""
-    client = Client(config, sensor)
+    if not (drawn_at or sample_id):
+        raise UserError("the draw time is missing; add --drawn-at 14:30 or --drawn-at now, or a noted --sample-id")
+    if not math.isfinite(value):
+        raise UserError(f"{value} is not a usable number; enter the lab's result")
+    client = Client(config, sensor, as_json)
     _show(client.post(f"{client.sensor}/assays", value=value, drawn_at=drawn_at, sample_id=sample_id, why=why), as_json)
 
 
@@ -53,7 +59,7 @@ def correct(
     as_json: AsJson = False,
 ) -> None:
     """Put a value or a draw time right. The model is then as if it had always been so."""
-    client = Client(config, sensor)
+    client = Client(config, sensor, as_json)
     _show(client.post(f"{client.sensor}/assays/{assay_id}/correct", value=value, drawn_at=drawn_at, why=why), as_json)
 
 
@@ -66,7 +72,7 @@ def _decision(verb: str, help: str) -> None:
         sensor: SensorName = "",
         as_json: AsJson = False,
     ) -> None:
-        client = Client(config, sensor)
+        client = Client(config, sensor, as_json)
         _show(client.post(f"{client.sensor}/assays/{assay_id}/{verb}", why=why), as_json)
 
 
@@ -82,7 +88,7 @@ def list_assays(
     as_json: AsJson = False,
 ) -> None:
     """List assays with what was published at each draw."""
-    client = Client(config, sensor)
+    client = Client(config, sensor, as_json)
     assays = client.get(f"{client.sensor}/assays", limit=limit)
     keys = ("id", "drawn_at", "value", "published", "source", "sample_id", "state", "reason")
     finish(assays, as_json, table(keys, ([row[key] for key in keys] for row in assays)))
@@ -93,7 +99,7 @@ def draw(
     sample_id: SampleId = "", config: OptionalConfig = None, sensor: SensorName = "", as_json: AsJson = False
 ) -> None:
     """Note that a sample is being taken now. A result with the same sample id gets this draw time."""
-    client = Client(config, sensor)
+    client = Client(config, sensor, as_json)
     answer = client.post(f"{client.sensor}/draws", sample_id=sample_id)
     finish(answer, as_json, [f"Noted a sample drawn at {answer['drawn_at']}."])
 
@@ -101,7 +107,7 @@ def draw(
 @assay.command()
 def upload(file: Path, config: OptionalConfig = None, sensor: SensorName = "", as_json: AsJson = False) -> None:
     """Send a lab file to the daemon. Exits with 4 if a result in it is refused."""
-    client = Client(config, sensor)
+    client = Client(config, sensor, as_json)
     answer = client.upload(f"{client.sensor}/assay-files", file)
     counts = f"{answer['new']} new, {answer['corrected']} corrected, {answer['unchanged']} already known"
     lines = [*answer["summary"].splitlines(), counts, *(f"Refused {reason}" for reason in answer["refused"])]

@@ -93,7 +93,7 @@ def _watch(config: Path, token: str, processes: "list[subprocess.Popen[bytes]]",
             raise UserError("the simulator or the daemon has stopped; see the lines above")
         if client is None:
             try:
-                client = Client(config)
+                client = Client(config, "", as_json=False)
             except NoDaemonError:
                 time.sleep(0.1)
                 continue

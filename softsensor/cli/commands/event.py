@@ -34,7 +34,7 @@ def add(
     as_json: AsJson = False,
 ) -> None:
     """Declare an event. It may be back-dated."""
-    client = Client(config, sensor)
+    client = Client(config, sensor, as_json)
     fields = {"kind": kind, "start": start, "end": end, "input": input, "gain": gain, "offset": offset}
     answer = client.post(f"{client.sensor}/events", why=why, **fields)
     finish(answer, as_json, _lines([answer]))
@@ -50,7 +50,7 @@ def end(
     as_json: AsJson = False,
 ) -> None:
     """End an event, or move its end."""
-    client = Client(config, sensor)
+    client = Client(config, sensor, as_json)
     answer = client.post(f"{client.sensor}/events/{event_id}/end", end=at, why=why)
     finish(answer, as_json, _lines([answer]))
 
@@ -60,7 +60,7 @@ def cancel(
     event_id: EventId, why: Why = "", config: OptionalConfig = None, sensor: SensorName = "", as_json: AsJson = False
 ) -> None:
     """Undo an event, as if it had never been declared."""
-    client = Client(config, sensor)
+    client = Client(config, sensor, as_json)
     answer = client.post(f"{client.sensor}/events/{event_id}/cancel", why=why)
     finish(answer, as_json, _lines([answer]))
 
@@ -68,6 +68,6 @@ def cancel(
 @event.command("list")
 def list_events(config: OptionalConfig = None, sensor: SensorName = "", as_json: AsJson = False) -> None:
     """List the events."""
-    client = Client(config, sensor)
+    client = Client(config, sensor, as_json)
     events = client.get(f"{client.sensor}/events")
     finish(events, as_json, _lines(events))

@@ -23,7 +23,7 @@ app.add_typer(service, name="service", rich_help_panel="Operate")
 @app.command(rich_help_panel="Operate")
 def retrain(why: Why = "", config: OptionalConfig = None, sensor: SensorName = "", as_json: AsJson = False) -> None:
     """Retune now, and wait for the verdict. Exits with 4 if the new model is turned down."""
-    client = Client(config, sensor)
+    client = Client(config, sensor, as_json)
     answer = client.post(f"{client.sensor}/retrain", why=why)
     with progress_bar("Retrain") as progress:
         while answer["state"] in ("queued", "running"):
@@ -44,7 +44,7 @@ def list_models(
     as_json: AsJson = False,
 ) -> None:
     """List the retunes, then the dynamics and gains of the serving model and of one in shadow."""
-    client = Client(config, sensor)
+    client = Client(config, sensor, as_json)
     models = client.get(f"{client.sensor}/models", limit=limit)
     keys = ("version", "trained_at", "state", "assays", "C", "sigma", "error", "serving_error", "verdict")
     lines = table(keys, ([row[key] for key in keys] for row in models))
@@ -80,7 +80,7 @@ def _serving(answer: dict[str, Any]) -> list[str]:
 def _action(group: typer.Typer, name: str, help: str, path: str, **fields: object) -> None:
     @group.command(name, help=help)
     def act(why: Why = "", config: OptionalConfig = None, sensor: SensorName = "", as_json: AsJson = False) -> None:
-        client = Client(config, sensor)
+        client = Client(config, sensor, as_json)
         answer = client.post(f"{client.sensor}/{path}", why=why, **fields)
         finish(answer, as_json, _serving(answer))
 
@@ -90,7 +90,7 @@ def _decision(verb: str, help: str) -> None:
     def decide(
         version: int, why: Why = "", config: OptionalConfig = None, sensor: SensorName = "", as_json: AsJson = False
     ) -> None:
-        client = Client(config, sensor)
+        client = Client(config, sensor, as_json)
         answer = client.post(f"{client.sensor}/{verb}", version=version, why=why)
         finish(answer, as_json, _serving(answer))
 

@@ -16,7 +16,7 @@ app = typer.Typer()
 @app.command(rich_help_panel="Operate")
 def status(config: OptionalConfig = None, sensor: SensorName = "", as_json: AsJson = False) -> None:
     """Show each sensor's value and status. Exits with 4 unless all is well."""
-    client = Client(config, sensor)
+    client = Client(config, sensor, as_json)
     answer = client.get("/status")
     if sensor:
         answer["sensors"] = [client.get(client.sensor)]
@@ -64,7 +64,7 @@ def report(
     as_json: AsJson = False,
 ) -> None:
     """Score what was really published. Exits with 4 unless it is ready for control."""
-    client = Client(config, sensor)
+    client = Client(config, sensor, as_json)
     answer = client.get(f"{client.sensor}/report", start=start, end=end)
     lines = [
         f"From {answer['start']} to {answer['end']}",
@@ -91,7 +91,7 @@ def audit(
     as_json: AsJson = False,
 ) -> None:
     """Show who did what, when and why, newest first."""
-    entries = Client(config).get("/audit", sensor=sensor or None, limit=limit)
+    entries = Client(config, "", as_json).get("/audit", sensor=sensor or None, limit=limit)
     keys = ("at", "who", "sensor", "action", "why", "detail")
     finish(entries, as_json, table(keys, ([entry[key] for key in keys] for entry in entries)))
 
@@ -99,4 +99,4 @@ def audit(
 @app.command(rich_help_panel="Run")
 def reload(config: OptionalConfig = None, as_json: AsJson = False) -> None:
     """Have the daemon read its config again. A bad one is refused, and the old one stays."""
-    finish(Client(config).post("/reload"), as_json, ["The new config is in force."])
+    finish(Client(config, "", as_json).post("/reload"), as_json, ["The new config is in force."])
