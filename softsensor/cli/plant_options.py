@@ -49,7 +49,7 @@ def load_plant(
     sensor = config.pick_sensor(sensor) if config else sensor
     column = assay_column or (config.sensors[sensor].lab_files.column if config else "")
     history, results = _read_history(tags, assays, files, config, sensor, column)
-    series = history.series if config and not every_tag else _without_lab_tags(history.series, results)
+    series = _possible_inputs(history.series, results) if every_tag or not config else {}
     document = None
     if config is None:
         sensor = sensor or "product"
@@ -63,9 +63,10 @@ def load_plant(
     if every_tag:
         from softsensor.offline.selection import with_every_tag
 
-        settings = with_every_tag(settings, series, history.units)
+        settings = with_every_tag(settings, history.columns, series, history.units)
     events = declared_events(config, sensor) if config_file else []
-    return Plant(sensor, settings, input_readings(series, settings), results, config.zone, events), document
+    readings = input_readings(history.columns, settings)
+    return Plant(sensor, settings, readings, results, config.zone, events), document
 
 
 def _read_history(
@@ -87,15 +88,16 @@ def _read_history(
     return history, lab.results
 
 
-def _without_lab_tags(series: "dict[str, TagSeries]", results: "list[LabResult]") -> "dict[str, TagSeries]":
-    from softsensor.offline.plant import repeats_the_lab
+def _possible_inputs(series: "dict[str, TagSeries]", results: "list[LabResult]") -> "dict[str, TagSeries]":
+    from softsensor.offline.plant import why_no_input
 
-    kept = {name: tag for name, tag in series.items() if not repeats_the_lab(tag, results)}
-    if not kept:
-        raise UserError("--tags holds only the lab's own results; give it the historian's export")
-    for name in sorted(series.keys() - kept.keys()):
-        print(f"{name!r} repeats the lab's results, so it is not an input.", file=sys.stderr)
-    return kept
+    reasons = {name: why_no_input(tag, results) for name, tag in series.items()}
+    refusals = [f"{name!r} {reason}" for name, reason in reasons.items() if reason]
+    if len(refusals) == len(series):
+        raise UserError(f"no tag can be an input ({', '.join(refusals[:3])}); give --tags the historian's export")
+    for refusal in refusals:
+        print(f"  {refusal}, so it is not an input", file=sys.stderr)
+    return {name: tag for name, tag in series.items() if not reasons[name]}
 
 
 def check_outputs(outputs: list[Path | None], inputs: list[Path | None]) -> None:

@@ -50,7 +50,13 @@ def check_overlap(series: dict[str, TagSeries], results: Sequence[LabResult]) ->
         )
 
 
-def repeats_the_lab(tag: TagSeries, results: Sequence[LabResult]) -> bool:
+def why_no_input(tag: TagSeries, results: Sequence[LabResult]) -> str:
+    if np.isnan(tag.values).all():
+        return "holds no number"
+    return "repeats the lab's results" if _repeats_the_lab(tag, results) else ""
+
+
+def _repeats_the_lab(tag: TagSeries, results: Sequence[LabResult]) -> bool:
     """Whether the tag is the lab's result, as historians keep it: dated at the draw, hours before anyone knew it."""
     drawn_at, values = np.array([(result.drawn_at, result.value) for result in results]).T
     known = np.isfinite(tag.values) & (tag.times >= drawn_at[0])

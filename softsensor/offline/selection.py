@@ -1,12 +1,11 @@
 """Ranks a wide export's tags, names the few to wire up, and scores them on later assays."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from softsensor.adapters.files import match_columns
-from softsensor.core.readings import TagSeries
 from softsensor.core.scores import rmse
 from softsensor.core.settings import MAX_INPUTS, InputSettings, SensorSettings
 from softsensor.errors import UserError
@@ -43,14 +42,16 @@ class Ranking:
         return [ranked.tag for ranked in self.tags if ranked.loss is not None]
 
 
-def with_every_tag(settings: SensorSettings, series: dict[str, TagSeries], units: Mapping[str, str]) -> SensorSettings:
-    """Adds the export's other tags as inputs, past the number that a running sensor may have."""
-    if len(series) > MOST_TAGS:
-        raise UserError(f"there are {len(series)} tags and the limit is {MOST_TAGS}; export those of one unit")
-    taken = set(match_columns({name: tag.column for name, tag in settings.inputs.items()}, series).values())
+def with_every_tag(
+    settings: SensorSettings, columns: Iterable[str], tags: Collection[str], units: Mapping[str, str]
+) -> SensorSettings:
+    """Adds those of `tags` that are no input yet, past the number that a running sensor may have."""
+    if len(tags) > MOST_TAGS:
+        raise UserError(f"there are {len(tags)} tags and the limit is {MOST_TAGS}; export those of one unit")
+    taken = set(match_columns({name: tag.column for name, tag in settings.inputs.items()}, columns).values())
     others = {
         f"{name} (export)" if name in settings.inputs else name: InputSettings(column=name, unit=units.get(name, ""))
-        for name in series
+        for name in tags
         if name not in taken
     }
     return settings.model_copy(update={"inputs": settings.inputs | others})

@@ -71,6 +71,20 @@ def test_the_summary_names_a_frozen_tag(tmp_path):
     assert "uncertain: c is frozen" in softsensor("backtest", *files(tmp_path, TAGS | {"c": frozen})).out
 
 
+def test_an_input_whose_column_is_blank_has_failed_and_the_others_predict(tmp_path):
+    given = files(tmp_path, TAGS | {"c": np.full(len(TAGS["c"]), np.nan)})
+    rows = predictions(tmp_path, *given, *config(tmp_path))[-10:]
+    assert all(row[5] == "uncertain" and abs(float(row[1]) - float(row[2])) < 2 for row in rows)
+    said = softsensor("import", *given, *config(tmp_path))
+    assert "blank throughout: 'c'" in said.err
+    assert "c 0%" in said.out
+
+
+def test_a_tag_with_no_number_does_not_make_every_estimate_uncertain(tmp_path):
+    dead = np.full(len(TAGS["c"]), "Bad")
+    assert predictions(tmp_path, *files(tmp_path, TAGS | {"d": dead})) == predictions(tmp_path, *files(tmp_path))
+
+
 def test_a_backtest_leaves_no_store_behind(tmp_path):
     softsensor("backtest", *files(tmp_path), *config(tmp_path))
     assert {path.name for path in tmp_path.iterdir()} == {"tags.csv", "assays.csv", "softsensor.toml"}
@@ -82,6 +96,7 @@ def test_a_backtest_leaves_no_store_behind(tmp_path):
     [
         ([], "hold no usable result"),
         ([replace(one, drawn_at=one.drawn_at - 1e7) for one in PLANT.results], "and the assays from 2023-07-22"),
+        ([replace(one, reported_at=one.drawn_at + 1e6) for one in PLANT.results], "check the report times"),
         (PLANT.results[:8], "give a longer history"),
     ],
 )
@@ -94,7 +109,7 @@ def test_mistaken_options_get_their_cause(tmp_path):
     _, tags, _, assays = given = files(tmp_path)
     for options, cause in [
         (["--tags", assays, "--assays", tags], "not swapped"),
-        (["--tags", assays, "--assays", assays], "only the lab's own results"),
+        (["--tags", assays, "--assays", assays], "'value' repeats the lab's results"),
         ([*given, "--sensor", "g/L"], "rename the sensor"),
         ([*given, *config(tmp_path, valid_range=[0, 1])], "outside the valid range 0 to 1"),
     ]:

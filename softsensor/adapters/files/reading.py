@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from softsensor.adapters.files.options import ReadOptions
 from softsensor.adapters.files.summary import Summary
 from softsensor.core.readings import TagSeries
@@ -15,7 +17,13 @@ from softsensor.numerics.types import Floats
 class TagFiles:
     series: dict[str, TagSeries]
     units: dict[str, str]  # of the tags whose files state one
+    blank: list[str]  # columns with a name and no entry
     summary: Summary
+
+    @property
+    def columns(self) -> dict[str, TagSeries]:
+        """The blank ones too: to a sensor that names one, it is an input that has failed."""
+        return self.series | dict.fromkeys(self.blank, TagSeries(np.empty(0), np.empty(0)))
 
 
 @dataclass(frozen=True)

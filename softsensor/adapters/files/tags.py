@@ -73,17 +73,26 @@ def _merged(pieces: list[TagSeries], repeats: Counter[str]) -> TagSeries:
     return TagSeries(np.delete(times, again), np.delete(values, again))
 
 
+def _blank_columns(trace: Trace) -> list[str]:
+    """Of the trace's table, if its headers are the tags."""
+    columns = () if trace.is_labelled else trace.table.columns.values()
+    return [column.name for column in columns if column.name and not column.codes.any()]
+
+
 def merge_tags(
     paths: Iterable[Path], options: ReadOptions, summary: Summary
-) -> tuple[dict[str, TagSeries], dict[str, str]]:
+) -> tuple[dict[str, TagSeries], dict[str, str], list[str]]:
+    """The series, their units, and the names that head a blank column and nothing else."""
     files = read_traces(paths, options, summary)
     pieces: dict[str, list[TagSeries]] = defaultdict(list)
     units: dict[str, str] = {}
     spellings: dict[str, str] = {}
     bad_words: Counter[str] = Counter()
+    headed: dict[str, str] = {}
     for path in list(files):
         for _, group in groupby(files[path], key=lambda trace: id(trace.table)):
             traces = list(group)
+            headed |= {name.casefold(): name for name in _blank_columns(traces[0])}
             cases = Counter(trace.name.casefold() for trace in traces)
             for column in {id(trace.column): trace.column for trace in traces}.values():
                 bad_words.update(column.word_counts())
@@ -115,4 +124,7 @@ def merge_tags(
     if bad := sum(int(np.isnan(tag.values).sum()) for tag in series.values()):
         examples = listing(word[:40] for word, _ in bad_words.most_common(5))
         summary.note(f"{bad:,} cells have no value: {examples or 'blank, or of bad quality'}")
-    return series, units
+    present = {name.casefold() for name in series}
+    if blank := [name for key, name in headed.items() if key not in present]:
+        summary.note(f"columns that are blank throughout: {listing(blank)}")
+    return series, units, blank

@@ -69,6 +69,9 @@ def backtest(
 def _why_unscored(result: "Backtest") -> str:
     if result.failures:
         return result.failures[-1]
+    last_draw = result.draws[-1].result.drawn_at
+    if (late := sum((draw.result.reported_at or 0) > last_draw for draw in result.draws)) > len(result.draws) / 2:
+        return f"{late} were reported only after the last draw; check the report times, or --turnaround"
     unused = Counter(outcome.reason for outcome in result.outcomes.values() if outcome.state == "unused")
     if unused.total() > len(result.draws) / 2:
         return f"{unused.total()} of {len(result.draws)} are not used, as in: {unused.most_common(1)[0][0]}"

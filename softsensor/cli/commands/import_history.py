@@ -133,7 +133,7 @@ def _file_tags(config: "Config", paths: list[Path], files: FileOptions, start: f
     @lru_cache(maxsize=1)
     def tags_of(sensor: str) -> "Readings":
         try:
-            rows = input_readings(history.series, config.sensors[sensor], MOST_CELLS)
+            rows = input_readings(history.columns, config.sensors[sensor], MOST_CELLS)
         except UserError as error:
             others = ", or choose sensors with --sensor" * (len(config.sensors) > 1)
             raise UserError(f"{sensor}: {error}{others}") from None
