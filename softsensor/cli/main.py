@@ -31,9 +31,19 @@ def _root(
     """Estimate a product's concentration from plant tags between lab assays."""
 
 
+def _one_file_to_an_option(words: list[str]) -> list[str]:
+    """A shell turns `--tags *.csv` into several names, and Typer takes one after each option."""
+    spread: list[str] = []
+    for word in words:
+        if len(spread) > 2 and spread[0] != "read" and spread[-2] in ("--tags", "--assays") and word[:1] != "-":
+            spread.append(spread[-2])
+        spread.append(word)
+    return spread
+
+
 def main() -> None:
     try:
-        app(prog_name="softsensor")
+        app(_one_file_to_an_option(sys.argv[1:]), prog_name="softsensor")
     except (UserError, OSError) as error:
         message = str(error)
         if isinstance(error, OSError) and error.filename:

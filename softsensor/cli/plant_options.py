@@ -22,8 +22,8 @@ _CONFIG = typer.Option("--config", "-c", envvar="SOFTSENSOR_CONFIG", metavar="FI
 ConfigFile = Annotated[Path, _CONFIG]
 OptionalConfig = Annotated[Path | None, _CONFIG]
 SensorName = Annotated[str, typer.Option("--sensor", metavar="NAME", help="Needed if there are several.")]
-TagFiles = Annotated[list[Path], typer.Option("--tags", metavar="FILE", help="A historian export. May be repeated.")]
-AssayFiles = Annotated[list[Path], typer.Option("--assays", metavar="FILE", help="A lab export. May be repeated.")]
+TagFiles = Annotated[list[Path], typer.Option("--tags", metavar="FILE", help="One or more historian exports.")]
+AssayFiles = Annotated[list[Path], typer.Option("--assays", metavar="FILE", help="One or more lab exports.")]
 Seed = Annotated[int, typer.Option(min=0, help="Seed of the search.")]
 
 

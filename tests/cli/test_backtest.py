@@ -66,6 +66,15 @@ def test_an_analyser_that_agrees_with_the_lab_stays_an_input(tmp_path):
     assert "repeats the lab" not in softsensor("backtest", *files(tmp_path, results=exact)).err
 
 
+def test_an_export_for_each_tag_can_be_given_by_a_wildcard(tmp_path):
+    *_, assays = given = files(tmp_path)
+    times = list(map(iso, PLANT.readings.times))
+    exports = [
+        save(tmp_path / f"{name}.csv", ["time", name], zip(times, TAGS[name].tolist(), strict=True)) for name in TAGS
+    ]
+    assert predictions(tmp_path, "--tags", *exports, "--assays", assays) == predictions(tmp_path, *given)
+
+
 def test_the_summary_names_a_frozen_tag(tmp_path):
     frozen = np.where(np.arange(len(TAGS["c"])) < 400, TAGS["c"], 10.0)
     assert "uncertain: c is frozen" in softsensor("backtest", *files(tmp_path, TAGS | {"c": frozen})).out

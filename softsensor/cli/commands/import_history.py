@@ -39,9 +39,9 @@ def import_history(
     config: ConfigFile,
     files: FileOptions,
     tags: Annotated[
-        list[Path] | None, typer.Option(metavar="FILE", help="A historian export. May be repeated.")
+        list[Path] | None, typer.Option(metavar="FILE", help="One or more historian exports.")
     ] = None,
-    assays: Annotated[list[Path] | None, typer.Option(metavar="FILE", help="A lab export. May be repeated.")] = None,
+    assays: Annotated[list[Path] | None, typer.Option(metavar="FILE", help="One or more lab exports.")] = None,
     sensor: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Only this sensor, not all. May be repeated.")
     ] = None,
