@@ -35,7 +35,8 @@ def main():
     peer = GaussianProcessRegressor(kernel, normalize_y=True).fit(x[:ASSAYS], early.values)
     our_time = microseconds(lambda: ours.predict(later.windows[0], float(later.drawn_at[0])))
     peer_time = microseconds(lambda: peer.predict(x[ASSAYS : ASSAYS + 1], return_std=True))
-    text = f"a sensor's prediction: {our_time:.0f} µs, Gaussian process {peer_time:.0f} µs: {peer_time / our_time:.1f}× [3×]"
+    text = f"a sensor's prediction: {our_time:.0f} µs, Gaussian process {peer_time:.0f} µs"
+    text += f": {peer_time / our_time:.1f}× [3×]"
     return exit_code([(text, peer_time >= 3 * our_time)])
 
 
