@@ -21,6 +21,10 @@ if TYPE_CHECKING:
 _CONFIG = typer.Option("--config", "-c", envvar="SOFTSENSOR_CONFIG", metavar="FILE", help="The config file.")
 ConfigFile = Annotated[Path, _CONFIG]
 OptionalConfig = Annotated[Path | None, _CONFIG]
+# Not from SOFTSENSOR_CONFIG: an installed machine always sets that, and could then never start from the data alone.
+StudyConfig = Annotated[
+    Path | None, typer.Option("--config", "-c", metavar="FILE", help="Take the settings from here, not from the data.")
+]
 SensorName = Annotated[str, typer.Option("--sensor", metavar="NAME", help="Needed if there are several.")]
 TagFiles = Annotated[list[Path], typer.Option("--tags", metavar="FILE", help="One or more historian exports.")]
 AssayFiles = Annotated[list[Path], typer.Option("--assays", metavar="FILE", help="One or more lab exports.")]
@@ -109,3 +113,10 @@ def check_outputs(outputs: list[Path | None], inputs: list[Path | None]) -> None
         if path.is_dir() or not path.parent.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
             raise UserError(f"cannot write {path}; name a file in a folder that exists and that you may write to")
         taken.add(path.resolve())
+
+
+def check_new_config(path: Path | None, config: Path | None) -> None:
+    if path and config:
+        raise UserError("--save-config keeps settings that were taken from the data; leave out --config")
+    if path and path.exists():
+        raise UserError(f"{path} exists, and a config is never overwritten; remove it, or give another name")

@@ -94,6 +94,13 @@ def test_a_tag_with_no_number_does_not_make_every_estimate_uncertain(tmp_path):
     assert predictions(tmp_path, *files(tmp_path, TAGS | {"d": dead})) == predictions(tmp_path, *files(tmp_path))
 
 
+def test_settings_are_saved_on_an_installed_machine_and_never_over_a_file(tmp_path, monkeypatch):
+    monkeypatch.setenv("SOFTSENSOR_CONFIG", str(tmp_path / "the-daemon's.toml"))
+    given, saved = files(tmp_path), tmp_path / "saved.toml"
+    assert predictions(tmp_path, *given, "--save-config", saved) == predictions(tmp_path, *given, "--config", saved)
+    assert "never overwritten" in softsensor("backtest", *given, "--save-config", saved, code=1).err
+
+
 def test_a_backtest_leaves_no_store_behind(tmp_path):
     softsensor("backtest", *files(tmp_path), *config(tmp_path))
     assert {path.name for path in tmp_path.iterdir()} == {"tags.csv", "assays.csv", "softsensor.toml"}

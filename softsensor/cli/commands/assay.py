@@ -82,7 +82,7 @@ _decision("force", "Use an assay that was held back, left out or retracted.")
 
 @assay.command("list")
 def list_assays(
-    limit: Annotated[int, typer.Option(help="How many of the latest.")] = 20,
+    limit: Annotated[int, typer.Option(min=1, help="How many of the latest.")] = 20,
     config: OptionalConfig = None,
     sensor: SensorName = "",
     as_json: AsJson = False,

@@ -7,7 +7,15 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from softsensor.cli.file_options import AssayColumn, FileOptions, reads_files
-from softsensor.cli.plant_options import AssayFiles, OptionalConfig, SensorName, TagFiles, check_outputs, load_plant
+from softsensor.cli.plant_options import (
+    AssayFiles,
+    SensorName,
+    StudyConfig,
+    TagFiles,
+    check_new_config,
+    check_outputs,
+    load_plant,
+)
 from softsensor.cli.progress import progress_bar
 from softsensor.core.times import iso, rough_duration
 from softsensor.errors import UserError
@@ -27,7 +35,7 @@ def backtest(
     files: FileOptions,
     predictions: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a CSV row for each assay.")] = None,
     report: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a self-contained HTML report.")] = None,
-    config: OptionalConfig = None,
+    config: StudyConfig = None,
     save_config: Annotated[Path | None, typer.Option(metavar="FILE", help="Save the settings that it chose.")] = None,
     sensor: SensorName = "",
     assay_column: AssayColumn = "",
@@ -40,8 +48,7 @@ def backtest(
     from softsensor.offline.scoring import score
 
     check_outputs([predictions, report, save_config], [*tags, *assays, config])
-    if save_config and (config or save_config.exists()):
-        raise UserError("--save-config writes a new file from the data; give a new name, and leave out --config")
+    check_new_config(save_config, config)
     plant, document = load_plant(tags, assays, config, sensor, assay_column, files)
     settings = plant.settings
     print(

@@ -8,9 +8,9 @@ import typer
 from softsensor.cli.file_options import AssayColumn, FileOptions, reads_files
 from softsensor.cli.plant_options import (
     AssayFiles,
-    OptionalConfig,
     Seed,
     SensorName,
+    StudyConfig,
     TagFiles,
     check_outputs,
     load_plant,
@@ -37,7 +37,7 @@ def formula(
     predictions: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write a CSV row for each later assay.")
     ] = None,
-    config: OptionalConfig = None,
+    config: StudyConfig = None,
     sensor: SensorName = "",
     assay_column: AssayColumn = "",
     seed: Seed = 0,

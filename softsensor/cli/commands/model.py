@@ -38,7 +38,7 @@ def retrain(why: Why = "", config: OptionalConfig = None, sensor: SensorName = "
 
 @model.command("list")
 def list_models(
-    limit: Annotated[int, typer.Option(help="How many of the latest.")] = 20,
+    limit: Annotated[int, typer.Option(min=1, help="How many of the latest.")] = 20,
     config: OptionalConfig = None,
     sensor: SensorName = "",
     as_json: AsJson = False,

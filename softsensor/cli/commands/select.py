@@ -8,10 +8,11 @@ import typer
 from softsensor.cli.file_options import AssayColumn, FileOptions, reads_files
 from softsensor.cli.plant_options import (
     AssayFiles,
-    OptionalConfig,
     Seed,
     SensorName,
+    StudyConfig,
     TagFiles,
+    check_new_config,
     check_outputs,
     load_plant,
 )
@@ -35,7 +36,7 @@ def select(
     files: FileOptions,
     ranking: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a CSV row for each tag.")] = None,
     save_config: Annotated[Path | None, typer.Option(metavar="FILE", help="Save a config of the chosen tags.")] = None,
-    config: OptionalConfig = None,
+    config: StudyConfig = None,
     sensor: SensorName = "",
     assay_column: AssayColumn = "",
     seed: Seed = 0,
@@ -49,8 +50,7 @@ def select(
     from softsensor.offline.selection import later_errors, rank
 
     check_outputs([ranking, save_config], [*tags, *assays, config])
-    if save_config and (config or save_config.exists()):
-        raise UserError("--save-config writes a new file from the data; give a new name, and leave out --config")
+    check_new_config(save_config, config)
     plant, document = load_plant(tags, assays, config, sensor, assay_column, files, every_tag=True)
     with progress_bar("Select") as progress, threadpool_limits(1):
         holdout = hold_out(plant, stage(progress, 0, 0.1, "pairing assays with tags"))

@@ -85,7 +85,7 @@ def report(
 
 @app.command(rich_help_panel="Operate")
 def audit(
-    limit: Annotated[int, typer.Option(help="How many entries.")] = 30,
+    limit: Annotated[int, typer.Option(min=1, help="How many entries.")] = 30,
     config: OptionalConfig = None,
     sensor: SensorName = "",
     as_json: AsJson = False,
