@@ -9,14 +9,14 @@ from softsensor.numerics.types import Bools, Floats, Ints
 COVERAGE = 0.9
 # The first assays are predicted from too few to judge by.
 WARM_UP = 5
-_WEIGHT_POWER = 4.0
+_WEIGHT_POWER = 3.0
 # Half-lives are in assays.
 _WEIGHT_HALF_LIFE = 60.0
-_SIZE_HALF_LIFE = 20.0
+_SIZE_HALF_LIFE = 12.0
 # The 90% quantile of a normal error's size, over its mean size; and how many assays that guess is worth.
 _NORMAL_QUANTILE = 2.06
 _NORMAL_WORTH = 30
-_FITTED_NUMBERS = 12
+_FITTED_NUMBERS = 10
 
 
 class Blend:

@@ -18,7 +18,7 @@ from softsensor.numerics.types import Floats
 # The kernel's scalars are exp(mean + spread × number), in this order.
 _NOISE, _FAST_VARIANCE, _FAST_TIME, _SLOW_VARIANCE, _SLOW_TIME, _RADIAL_VARIANCE, _FADE_TIME, _SKEW = range(8)
 _MEANS = np.array([-2.5, -3.0, 0.5, -2.5, 3.5, -1.0, 0.0, 0.0])
-_SPREADS = np.array([2.0, 2.0, 1.5, 2.0, 1.5, 2.0, 1.5, 0.4])
+_SPREADS = np.array([1.6, 1.4, 1.0, 1.4, 1.0, 1.4, 1.0, 0.25])
 _LEAST_NOISE = 1e-5
 _FURTHEST = 6.0
 

@@ -34,7 +34,9 @@ def running_mean(values: Floats, weights: Floats | Bools, half_life: float, star
 def screen(system: System, rows: Rows) -> Rows:
     """The rows with their outliers held, and a step at each shift."""
     rows, usual = _on_arrival(system, rows)
-    # An assay that came when little was known, such as the first after a cleaning, may be shown up by later ones.
+    # Later assays may bear out one that was held, or show up one that came when little was known.
+    if rows.held.any():
+        rows = replace(rows, held=rows.held & (abs(left_out_scores(system, rows)) > CONFIRMS * usual))
     while (scores := abs(left_out_scores(system, rows)) / usual * ~(rows.held | rows.forced)).max() > OUTLIER:
         rows = _holding(rows, int(scores.argmax()))
     return rows
