@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 _CONFIG = typer.Option("--config", "-c", envvar="SOFTSENSOR_CONFIG", metavar="FILE", help="The config file.")
 ConfigFile = Annotated[Path, _CONFIG]
 OptionalConfig = Annotated[Path | None, _CONFIG]
-# Not from SOFTSENSOR_CONFIG: an installed machine always sets that, and could then never start from the data alone.
+# Not from SOFTSENSOR_CONFIG: whoever sets that to operate the daemon could then never start from the data alone.
 StudyConfig = Annotated[
     Path | None, typer.Option("--config", "-c", metavar="FILE", help="Take the settings from here, not from the data.")
 ]

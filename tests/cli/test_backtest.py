@@ -94,7 +94,7 @@ def test_a_tag_with_no_number_does_not_make_every_estimate_uncertain(tmp_path):
     assert predictions(tmp_path, *files(tmp_path, TAGS | {"d": dead})) == predictions(tmp_path, *files(tmp_path))
 
 
-def test_settings_are_saved_on_an_installed_machine_and_never_over_a_file(tmp_path, monkeypatch):
+def test_settings_are_saved_whatever_the_environment_and_never_over_a_file(tmp_path, monkeypatch):
     monkeypatch.setenv("SOFTSENSOR_CONFIG", str(tmp_path / "the-daemon's.toml"))
     given, saved = files(tmp_path), tmp_path / "saved.toml"
     assert predictions(tmp_path, *given, "--save-config", saved) == predictions(tmp_path, *given, "--config", saved)

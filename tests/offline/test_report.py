@@ -44,6 +44,8 @@ def test_the_page_shows_the_backtest_with_no_network_and_names_stay_text(study, 
         assert page.locator("#trend .scatterlayer .point").count() == len(plant.results)
         assert page.locator("#parity .scatterlayer .point").count() == scores.scored.sum()
         traces = page.evaluate("Object.fromEntries(document.getElementById('trend').data.map(t => [t.name, t.y]))")
+        top = page.evaluate("document.getElementById('trend').layout.yaxis.range[1]")
+    assert max(traces["Assay"]) < top < plant.results[30].value / 2
     assert traces["Held back"] == [plant.results[30].value]
     estimates = [draw.assessment.estimate.value for draw in result.draws if draw.assessment.estimate]
     assert [value for value in traces["Estimate"] if value is not None] == estimates

@@ -57,14 +57,21 @@ function chart(id, traces, xaxis, yaxis, shapes = []) {
 
 const line = (name, x, y, shape = "linear") => ({ name, x, y, mode: "lines", line: { color: colour("ours"), width: 1.5, shape } });
 const guide = (ends) => ({ type: "line", layer: "below", line: { color: colour("faint"), width: 1 }, ...ends });
-const values = scored.flatMap((draw) => [assay(draw), estimate(draw)]).sort((a, b) => a - b);
-const [low, high] = [values[0], values.at(-1)];
+const extent = (values) => values.reduce(([low, high], v) => [Math.min(low, v), Math.max(high, v)], [Infinity, -Infinity]);
+
+// One mistyped assay must not flatten a chart, so an axis ends not far beyond the assays that were taken.
+function axisOf(title, rows, value) {
+  const [low, high] = extent(rows.filter((draw) => draw.state === "taken").map(value));
+  return { title: inUnits(title), autorangeoptions: { clipmin: low - (high - low) / 2, clipmax: high + (high - low) / 2 } };
+}
+const [low, high] = extent(scored.flatMap((draw) => [assay(draw), estimate(draw)]));
 
 chart("trend", [band(() => 0), line("Estimate", broken(time), broken(estimate)), ...assays(draws, time, assay)],
-  { type: "date" }, { title: inUnits("Product") });
+  { type: "date" }, axisOf("Product", draws, assay));
 chart("parity", assays(scored, assay, estimate),
-  { title: inUnits("Assay") }, { title: inUnits("Estimate") }, [guide({ x0: low, y0: low, x1: high, y1: high })]);
+  axisOf("Assay", draws, assay), axisOf("Estimate", draws, assay),
+  [guide({ x0: low, y0: low, x1: high, y1: high })]);
 chart("residuals", [band(estimate), ...assays(scored, time, residual)],
-  { type: "date" }, { title: inUnits("Residual") }, [guide({ xref: "paper", x0: 0, x1: 1, y0: 0, y1: 0 })]);
+  { type: "date" }, axisOf("Residual", scored, residual), [guide({ xref: "paper", x0: 0, x1: 1, y0: 0, y1: 0 })]);
 chart("convergence", [line("Best so far", convergence.map((_, generation) => generation), convergence, "hv")],
   { title: "Generation" }, { title: "Error of the best (C, σ) so far" });
