@@ -17,12 +17,13 @@ from softsensor.core.scores import last_lab_value
 from softsensor.core.settings import SensorSettings
 from softsensor.core.watch import InputWatch
 from softsensor.errors import UserError
-from softsensor.numerics.types import Floats, Ints, Progress
+from softsensor.numerics.types import Bools, Floats, Ints, Progress
 from softsensor.offline.plant import Plant
 
 LATER_SHARE = 0.3
 FEWEST_ASSAYS = 30
 MOST_ASSAYS = 1200
+_TYPO_SPANS = 4
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,11 @@ class Holdout:
     data: Dataset
     earlier: Ints  # rows in order of draw, all reported before the first later one was drawn
     later: Ints
+    typos: tuple[float, ...] = ()  # later assays that are not in the data
+
+    def notes(self) -> list[str]:
+        values = ", ".join(f"{value:g}" for value in self.typos)
+        return [f"Not scored, as they look mistyped: {values}."] if values else []
 
     def last_lab_values(self) -> Floats:
         return self.data.values[last_lab_value(self.data.drawn_at, self.data.reported_at)[self.later]]
@@ -51,15 +57,11 @@ class Holdout:
 
     def lssvm(self, progress: Progress) -> Lssvm:
         earlier = np.sort(self.earlier)
-        training = train(self._rows(earlier), training_options(self.settings), progress=progress)
+        training = train(self.data[earlier], training_options(self.settings), progress=progress)
         kept = earlier[training.keep]
         rows = np.union1d(kept, np.arange(earlier[-1] + 1, len(self.data.values)))
-        corrected = fit(training.recipe, self._rows(rows)).forward[rows.searchsorted(self.later)]
-        return Lssvm(training.recipe, fit(training.recipe, self._rows(kept)), corrected)
-
-    def _rows(self, rows: Ints) -> Dataset:
-        names = ("drawn_at", "reported_at", "values", "windows", "forced")
-        return replace(self.data, **{name: getattr(self.data, name)[rows] for name in names})
+        corrected = fit(training.recipe, self.data[rows]).forward[rows.searchsorted(self.later)]
+        return Lssvm(training.recipe, fit(training.recipe, self.data[kept]), corrected)
 
 
 def hold_out(plant: Plant, progress: Progress) -> Holdout:
@@ -83,7 +85,18 @@ def hold_out(plant: Plant, progress: Progress) -> Holdout:
             f"the earlier assays are all {data.values[earlier[0]]:g}, so there is nothing to learn; "
             "name the right column with --assay-column, or export a period in which the product varies"
         )
-    return Holdout(plant.settings, data, earlier, later)
+    typos = later[_far_out(data.values[later], data.values[rows])]
+    kept = np.setdiff1d(np.arange(len(data.values)), typos)
+    earlier, later = kept.searchsorted(earlier), kept.searchsorted(later[~np.isin(later, typos)])
+    return Holdout(plant.settings, data[kept], earlier, later, tuple(data.values[typos].tolist()))
+
+
+def _far_out(values: Floats, usual: Floats) -> Bools:
+    """One slipped decimal point would swamp every method's RMSE. No model judges it, so that none is favoured."""
+    low, high = np.percentile(usual, [5, 95])
+    margin = _TYPO_SPANS * (high - low) or np.inf
+    is_far: Bools = (values < low - margin) | (values > high + margin)
+    return is_far
 
 
 def _paired(plant: Plant, progress: Progress) -> Dataset:

@@ -94,6 +94,8 @@ def _print_errors(holdout: "Holdout", found: "Offer") -> None:
         print(f"  {f'formula {place + 1}':12}{size}{errors.alone:11.4g}{errors.with_lab:11.4g}{mark}")
     print(f"  {'LSSVM':12}{len(holdout.settings.inputs):4}{'':12}{found.lssvm.alone:11.4g}{found.lssvm.with_lab:11.4g}")
     print(f"  {'mean assay, last lab value':28}{found.assays.alone:11.4g}{found.assays.with_lab:11.4g}")
+    for note in holdout.notes():
+        print(note)
     if skipped := len(holdout.later) - len(found.scored):
         print(f"{skipped} more later assays were not scored, because a tag had no good value before them.")
     if found.errors[found.suggested].with_lab >= found.assays.with_lab:

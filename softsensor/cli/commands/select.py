@@ -106,7 +106,8 @@ def _print_ranking(holdout: "Holdout", ranking: "Ranking", rows: list[tuple[Any,
 
 def _print_errors(holdout: "Holdout", ranking: "Ranking", errors: "LaterErrors") -> None:
     rivals = f"{'all' if errors.rival_count == len(ranking.tags) else 'the best'} {errors.rival_count} tags"
-    print(f"\nRMSE on the later {len(holdout.later)} assays, which the search never saw:")
+    print("", *holdout.notes(), sep="\n")
+    print(f"RMSE on the later {len(holdout.later)} assays, which the search never saw:")
     for name, error in (
         ("the chosen tags", errors.chosen),
         (rivals, errors.rivals),
