@@ -34,6 +34,20 @@ def test_a_tag_that_is_usually_flat_for_long_is_not_frozen():
     assert set(marks(np.repeat(np.arange(40.0), 200))) == {0}
 
 
+def test_outages_do_not_teach_that_a_tag_may_stay_flat():
+    with_outages = np.tile(np.r_[np.arange(50.0), np.full(500, np.nan)], 4)
+    assert marks(np.r_[with_outages, np.full(12, 99)])[-1] == Quality.FROZEN
+
+
+@pytest.mark.parametrize(("frozen_tags", "noticed_after"), [(3, 125), (2, 905)])
+def test_tags_that_all_freeze_together_are_noticed_sooner(frozen_tags, noticed_after):
+    values = np.random.default_rng(0).normal(size=(300, 3))
+    values[100:, :frozen_tags] = values[100, :frozen_tags]
+    watch = InputWatch(toy.settings(sample_period="5s", lag_range="2h"))
+    quality = watch.screen(toy.readings(5.0 * np.arange(-100, 200), values)).quality
+    assert 5 * (np.argmax(quality[:, 0] == Quality.FROZEN) - 100) == noticed_after
+
+
 def test_a_configured_limit_needs_no_learning():
     assert marks([1] * 5, frozen_after="2min") == [0, 0, 0, Quality.FROZEN, Quality.FROZEN]
 
