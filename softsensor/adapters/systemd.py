@@ -27,6 +27,8 @@ class SayOnce(logging.Filter):
         self._said: dict[str, float] = {}
 
     def filter(self, record: logging.LogRecord) -> bool:
+        if getattr(record, "may_repeat", False):  # its sender limits it
+            return True
         message, now = record.getMessage(), time.monotonic()
         if now - self._said.get(message, -_QUIET_FOR) < _QUIET_FOR:
             return False

@@ -16,7 +16,7 @@ from softsensor.core.model import Estimate
 from softsensor.core.readings import Codes, Quality, Readings
 from softsensor.core.records import Assay, ModelRecord, PlantEvent, Window
 from softsensor.core.refit import Fitted, Model
-from softsensor.core.retune import RetuneJob, RetuneResult, setup
+from softsensor.core.retune import RetuneJob, RetuneResult, is_rescaled, setup
 from softsensor.core.roster import Roster
 from softsensor.core.settings import SensorSettings
 from softsensor.core.status import Assessment, Situation, judge
@@ -36,7 +36,7 @@ class Outlook:
     quality: Codes
     window: Window  # as the model saw it
     fitted: Fitted
-    events: tuple[PlantEvent, ...]
+    basis: object  # changes when the window may have, for a reason other than new readings
 
 
 def estimate_from(fitted: Fitted, window: Window, at: float) -> Estimate | None:
@@ -59,6 +59,7 @@ class Engine:
         self.roster = Roster()
         self.model: Model | None = None  # the one that the next refit uses
         self.fitted = Fitted()
+        self.refit_failed = False
         self._generation = 0
         self._setup = setup(settings)
         self._step = window_step(settings)
@@ -66,7 +67,7 @@ class Engine:
     def observe(self, readings: Readings) -> Readings:
         """Takes readings later than all before them, and returns them with their quality marked."""
         quality = readings.quality.copy()
-        for event in self._recent_events(float(readings.times[0])):
+        for event in self._recent(self.events, float(readings.times[0])):
             if event.kind == "maintenance" and event.input in self.inputs:
                 quality[events.during(event, readings.times), self.inputs.index(event.input)] = Quality.MAINTENANCE
         screened = self.watch.screen(Readings(readings.times, readings.values, quality))
@@ -87,7 +88,9 @@ class Engine:
     def outlook(self, at: float, clock_is_wrong: bool = False) -> Outlook:
         holds = self.watch.holds
         quality, cells = self.history.quality(at, holds), self.history.cells(at, holds)
-        recent = self._recent_events(at)
+        # Readings must be in the fit's terms, so an instrument change counts only once the fit has it.
+        recent = [event for event in self._recent(self.events, at) if event.kind != "instrument_changed"]
+        recent += [event for event in self._recent(self.fitted.events, at) if event.kind == "instrument_changed"]
         stop, settling = "", False
         if recent or self.settings.running:
             in_stop = events.honour(recent, self.settings, self.inputs, self._step, np.array([at]), cells[None])[0]
@@ -110,28 +113,31 @@ class Engine:
             sparse=[name for name in self._mostly_missing(cells) if name not in faults],
             settings_changed=model is not None and not self._suits(model),
             clock_is_wrong=clock_is_wrong,
+            refit_failed=self.refit_failed,
         )
         window = Window(self.inputs, self._step, cells)
         assessment = judge(situation, estimate_from(self.fitted, window, at), self.fitted, self.roster, self.settings)
-        return Outlook(at, assessment, quality, window, self.fitted, self.events)
+        basis = self.events, self.fitted.events, self.history
+        return Outlook(at, assessment, quality, window, self.fitted, basis)
 
     def _mostly_missing(self, cells: Floats) -> list[str]:
         return [self.inputs[column] for column in np.flatnonzero(np.isnan(cells).sum(axis=0) > len(cells) / 2)]
 
-    def _recent_events(self, at: float) -> list[PlantEvent]:
+    def _recent(self, declared: tuple[PlantEvent, ...], at: float) -> list[PlantEvent]:
         """Those that can touch a window that ends at `at`."""
         since = at - self.settings.lag_range
         return [
             event
-            for event in self.events
+            for event in declared
             if (event.start if event.kind == "instrument_changed" else event.end or np.inf) >= since
         ]
 
     def _suits(self, model: Model) -> bool:
-        return bool(model.record.details["setup"] == self._setup)
+        return model.record.details["setup"] == self._setup and not is_rescaled(model.record, self.events)
 
-    def _training_key(self, digest: str) -> str:
-        return f"{digest} {self._setup} {self.settings.tuner} {self.settings.seed}"
+    def _training_key(self, digest: str, declared: tuple[PlantEvent, ...]) -> str:
+        parts = digest, self._setup, self.settings.tuner, self.settings.seed, *events.rescalings(declared)
+        return " ".join(map(str, parts))
 
     def why_not_retune(self) -> str:
         """Empty when a retune could change something."""
@@ -139,7 +145,7 @@ class Engine:
             return f"Model {self.roster.serving} is held after a rollback. Release it to retune."
         if self.fitted.paired < self.settings.min_assays:
             return f"Too few assays to train: {self.fitted.paired} of {self.settings.min_assays}."
-        if self.roster.trained_on == self._training_key(self.fitted.digest):
+        if self.roster.trained_on == self._training_key(self.fitted.digest, self.fitted.events):
             return f"Nothing has changed since model {self.roster.latest} was trained."
         return ""
 
@@ -183,7 +189,7 @@ class Engine:
             record = replace(record, outcome="shadow", verdict=f"{verdict.reason} It waits for an engineer's approval.")
         left = len(self.fitted.outcomes.keys() - result.retired)
         return record, self.roster.after_training(
-            record, self._training_key(result.digest), min(left, self.fitted.paired)
+            record, self._training_key(result.digest, job.ledger.events), min(left, self.fitted.paired)
         )
 
     def adopt(self, roster: Roster, model: Model | None, retired: frozenset[int] = frozenset()) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from softsensor.core.history import cell_times
 from softsensor.core.records import PlantEvent
 from softsensor.core.settings import SensorSettings
-from softsensor.core.watch import stopped
+from softsensor.core.watch import ABSURD, stopped
 from softsensor.errors import UserError
 from softsensor.numerics.types import Bools, Floats
 
@@ -15,7 +15,8 @@ from softsensor.numerics.types import Bools, Floats
 def check_event(event: PlantEvent, settings: SensorSettings, now: float) -> None:
     if event.kind in ("maintenance", "instrument_changed"):
         if event.input not in settings.inputs:
-            raise UserError(f"this event needs an input; name one of {', '.join(settings.inputs)}")
+            cause = f"there is no input {event.input!r}" if event.input else "this event needs an input"
+            raise UserError(f"{cause}; name one of {', '.join(settings.inputs)}")
     elif event.input:
         raise UserError("this event is about the whole sensor; leave the input out")
     if event.end is not None and event.end <= event.start:
@@ -23,7 +24,9 @@ def check_event(event: PlantEvent, settings: SensorSettings, now: float) -> None
     if event.kind == "instrument_changed":
         if event.end is not None or event.start > now + 60 or event.gain == 0:
             raise UserError("an instrument change has a time in the past, no end, and a gain other than 0; correct it")
-    elif (event.gain, event.offset) != (1, 0):
+        if max(abs(event.gain), abs(event.offset)) >= ABSURD:
+            raise UserError("no instrument has such a gain or offset; check both")
+    elif _rescales(event):
         raise UserError("only an instrument change has a gain and an offset; leave them out")
 
 
@@ -59,9 +62,20 @@ def honour(
             else:
                 before = times < event.start
                 tag[before] = event.gain * tag[before] + event.offset
+                if _rescales(event):  # a mean across the change is in neither instrument's terms
+                    tag[:, 1:][abs(times[:, 1:] - event.start) < step / 2] = np.nan
     in_stop |= stopped(settings, inputs, cells)
     cells[in_stop] = np.nan
     return in_stop
+
+
+def _rescales(event: PlantEvent) -> bool:
+    return (event.gain, event.offset) != (1, 0)
+
+
+def rescalings(events: Iterable[PlantEvent]) -> list[tuple[int, str, float, float]]:
+    """The id, input, gain and offset of each instrument change that alters readings."""
+    return sorted((event.id, event.input, event.gain, event.offset) for event in events if _rescales(event))
 
 
 def breaks(events: Iterable[PlantEvent], stops: Sequence[float]) -> Floats:

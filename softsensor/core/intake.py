@@ -74,7 +74,7 @@ def reconcile(
         twin = next((assay for assay in by_time[at] if not _ids_differ(assay, result)), None)
         if twin is None:
             near = known[bisect_left(times, at - SAME_SAMPLE_SPAN) : bisect_right(times, at + SAME_SAMPLE_SPAN)]
-            twins = [assay for assay in near if assay.id not in claimed and _same_sample(assay, result, source)]
+            twins = [a for a in near if a.id not in claimed and _same_sample(a, result, source, draws)]
             twin = min(twins, key=lambda assay: abs(assay.drawn_at - at), default=None)
         if twin is None:
             noted = draws.get(result.sample_id, math.inf)
@@ -97,13 +97,15 @@ def _ids_differ(assay: Assay, result: LabResult) -> bool:
     return bool(assay.sample_id and result.sample_id) and assay.sample_id.casefold() != result.sample_id.casefold()
 
 
-def _same_sample(assay: Assay, result: LabResult, source: str) -> bool:
+def _same_sample(assay: Assay, result: LabResult, source: str, draws: Mapping[str, float]) -> bool:
+    same_value, apart = math.isclose(assay.value, result.value, rel_tol=1e-4), abs(assay.drawn_at - result.drawn_at)
     if assay.sample_id and result.sample_id:
-        return not _ids_differ(assay, result)
+        # A lab's "id" may name the sampling point or the batch. Then each result has its own time and value.
+        is_typed = "hand" in (assay.source, source) or assay.drawn_at == draws.get(result.sample_id)
+        return not _ids_differ(assay, result) and (is_typed or same_value or apart < _CLOCK_SLACK)
     if (assay.source == "hand") == (source == "hand"):
         return False
-    slack = _HAND_SLACK if math.isclose(assay.value, result.value, rel_tol=1e-4) else _CLOCK_SLACK
-    return abs(assay.drawn_at - result.drawn_at) < slack
+    return apart < (_HAND_SLACK if same_value else _CLOCK_SLACK)
 
 
 def _revise(assay: Assay, result: LabResult, source: str, keep_time: bool) -> Receipt:

@@ -7,7 +7,7 @@ import numpy as np
 from softsensor.core.history import window_step
 from softsensor.core.ledger import Ledger, Selection
 from softsensor.core.model import Fit, Recipe, fit
-from softsensor.core.records import AssayOutcome, ModelRecord
+from softsensor.core.records import AssayOutcome, ModelRecord, PlantEvent
 
 # Eight errors of one sign come by chance less than once in a hundred.
 ONE_SIDED_RUN = 8
@@ -35,6 +35,7 @@ class Fitted:
     paired: int = 0
     digest: str = ""
     last_drawn_at: float | None = None
+    events: tuple[PlantEvent, ...] = ()  # as they stood when it was made
     overdue_at: float = np.inf
     one_sided: bool = False
     held_in_a_row: int = 0
@@ -46,7 +47,7 @@ def refit(ledger: Ledger, model: Model | None) -> Fitted:
     if model and (model.record.inputs, model.record.step) != shape:
         selection = ledger.select(model.record.inputs, model.record.step)
     last_drawn_at = float(current.data.drawn_at.max()) if current.ids else None
-    unfitted = Fitted(None, None, current.outcomes, current.paired, current.digest(), last_drawn_at)
+    unfitted = Fitted(None, None, current.outcomes, current.paired, current.digest(), last_drawn_at, ledger.events)
     if model is None or not selection.paired:
         return unfitted
     result = fit(model.recipe, selection.data)
@@ -67,8 +68,9 @@ def refit(ledger: Ledger, model: Model | None) -> Fitted:
 
 def _overdue_at(selection: Selection, taken: list[int]) -> float:
     recent = taken[:_USUAL_OVER]
-    if len(recent) < 2:
+    # Replicates of one draw are no interval.
+    draws = np.unique(selection.data.drawn_at[recent])
+    if len(draws) < 2:
         return -np.inf
-    drawn_at = selection.data.drawn_at[recent]
-    turnaround = np.median(selection.data.reported_at[recent] - drawn_at)
-    return float(drawn_at[0] + turnaround + OVERDUE_INTERVALS * np.median(-np.diff(drawn_at)))
+    turnaround = np.median(selection.data.reported_at[recent] - selection.data.drawn_at[recent])
+    return float(draws[-1] + turnaround + OVERDUE_INTERVALS * np.median(np.diff(draws)))

@@ -6,11 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from softsensor.core.events import rescalings
 from softsensor.core.history import window_step
 from softsensor.core.ledger import Ledger
 from softsensor.core.model import Recipe, TrainingOptions, Verdict, challenge, fit, train
+from softsensor.core.records import ModelRecord, PlantEvent
 from softsensor.core.settings import SensorSettings
-from softsensor.numerics.types import Progress, no_progress
+from softsensor.numerics.types import Floats, Progress, no_progress
 
 _SIGNS = {"+": 1, "-": -1, None: 0}
 
@@ -36,6 +38,21 @@ def setup(settings: SensorSettings) -> str:
     """Stands for the settings that a model depends on. It is stored, so what goes into it never changes."""
     inputs = sorted((name, tag.dead_time, tag.lag, tag.expected_sign) for name, tag in settings.inputs.items())
     return hashlib.sha256(repr((inputs, settings.lag_range, settings.kernel)).encode()).hexdigest()[:16]
+
+
+def is_rescaled(record: ModelRecord, events: tuple[PlantEvent, ...]) -> bool:
+    """Whether an instrument change, declared or cancelled since training, moves an input off the model's scale."""
+    known, spans = set(map(tuple, record.details.get("rescalings", ()))), record.details.get("spans", {})
+    return any(
+        abs((gain - 1) * reading + offset) > (spans[name][1] - spans[name][0]) / 2
+        for _, name, gain, offset in known.symmetric_difference(rescalings(events))
+        for reading in spans.get(name, ())
+    )
+
+
+def _spans(inputs: tuple[str, ...], windows: Floats) -> dict[str, list[float]]:
+    seen = {name: tag[np.isfinite(tag)] for name, tag in zip(inputs, windows.T, strict=True)}
+    return {name: np.percentile(tag, [5, 95]).tolist() for name, tag in seen.items() if len(tag)}
 
 
 def training_options(settings: SensorSettings) -> TrainingOptions:
@@ -68,5 +85,7 @@ def retune(job: RetuneJob, progress: Progress = no_progress) -> RetuneResult:
     dropped = [selection.ids[row] for row in np.flatnonzero(~training.keep)] if verdict.promote else []
     retired = frozenset([*dropped, *unused[: -settings.max_assays]])
     details: dict[str, Any] = {"setup": setup(settings), "tuner": settings.tuner, "inputs": inputs}
+    details["rescalings"] = [list(change) for change in rescalings(job.ledger.events)]
+    details["spans"] = _spans(options.inputs, selection.data.windows)
     details["convergence"] = [float(error) for error in training.convergence]
     return RetuneResult(training.recipe, verdict, int(training.keep.sum()), retired, selection.digest(retired), details)

@@ -22,6 +22,7 @@ CAUSES = {
     "bad_input": (Status.UNCERTAIN, "Check the instrument and its tag."),
     "window_missing": (Status.UNCERTAIN, "Wait for readings to build up."),
     "settings_changed": (Status.UNCERTAIN, "Retrain."),
+    "refit_failed": (Status.UNCERTAIN, "See the daemon's log. Undo the last change, or retrain."),
     "clock": (Status.UNCERTAIN, "Check the machine's clock. The status returns when it has caught up."),
     "extrapolating": (Status.UNCERTAIN, "Check the inputs, and draw a sample to teach the model."),
     "assay_overdue": (Status.UNCERTAIN, "Draw a sample, or check that lab results are arriving."),
@@ -52,6 +53,7 @@ class Situation:
     sparse: list[str]  # good inputs whose lag window is mostly missing
     settings_changed: bool
     clock_is_wrong: bool
+    refit_failed: bool
 
 
 @dataclass(frozen=True)
@@ -113,7 +115,11 @@ def _doubts(now: Situation, estimate: Estimate, fitted: Fitted, settings: Sensor
     if now.sparse and not now.settling:
         doubts["window_missing"] = f"recent history is mostly missing for {_listed(now.sparse)}"
     if now.settings_changed:
-        doubts["settings_changed"] = "the inputs or model settings have changed since the model was trained"
+        doubts["settings_changed"] = (
+            "the inputs, an instrument or the settings have changed since the model was trained"
+        )
+    if now.refit_failed:
+        doubts["refit_failed"] = "the model could not take in the last assay, event or rollback"
     if now.clock_is_wrong:
         doubts["clock"] = "the machine's clock is behind the samples already stored"
     if estimate.extrapolating:

@@ -27,6 +27,10 @@ async def _take(runner: SensorRunner, results: Sequence[LabResult], source: str,
         runner.problems.note(key, "")
 
 
+def _sample(result: LabResult) -> tuple[float, str]:
+    return result.drawn_at, result.sample_id.casefold()
+
+
 async def take_node_results(link: Link) -> None:
     """Results stay on the link until they are stored."""
     with link.runner.problems.guard("assay nodes", "an assay from OPC UA could not be stored"):
@@ -66,13 +70,17 @@ class PolledAssays:
 
     async def _poll_folder(self, folder: WatchFolder) -> None:
         runner = self._runner
-        for path, read in await asyncio.to_thread(folder.poll):
+        files = await asyncio.to_thread(folder.poll)
+        # At each start the folder gives all its files again, and an old one must not undo a later one's correction.
+        last_in = {_sample(r): path for path, read in files if not isinstance(read, UserError) for r in read.results}
+        for path, read in files:
             key = f"file {path}"
             if isinstance(read, UserError):
                 runner.problems.note(key, str(read))
                 continue
             try:
-                await _take(runner, read.results, "folder", key, path.name)
+                results = [result for result in read.results if last_in[_sample(result)] == path]
+                await _take(runner, results, "folder", key, path.name)
             except Exception:
                 # The folder gives each file once, so start again, or this file's results would be lost.
                 self._folder = self._new_watch()

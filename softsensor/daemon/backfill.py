@@ -51,14 +51,14 @@ async def fill_gaps(runners: Mapping[str, SensorRunner], connection: PlantConnec
 
 async def _fill(runner: SensorRunner, connection: PlantConnection, start: float, end: float) -> None:
     start, books = max(start, end - LONGEST_BACKFILL), runner.books
-    readings, coverage = await server_history(connection, runner.settings, start, end)
+    readings, coverage = await server_history(connection, books.settings, start, end)
     if not np.isfinite(readings.values).any():
         log.info("%s: the server has no history to fill gaps from", runner.name)
         return
-    screened = await asyncio.to_thread(InputWatch(runner.settings).screen, readings)
+    screened = await asyncio.to_thread(InputWatch(books.settings).screen, readings)
     await asyncio.to_thread(books.samples.import_readings, runner.name, books.inputs, screened)
     async with runner.lock:
-        await asyncio.to_thread(books.pair_again, start, end, runner.engine.watch.holds)
+        await asyncio.to_thread(runner.books.pair_again, start, end, runner.engine.watch.holds)
     await runner.reload_assays()
     listed = ", ".join(f"{name} {words}" for name, words in coverage.items())
     log.info(

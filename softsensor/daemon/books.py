@@ -16,7 +16,7 @@ from softsensor.core.engine import Engine
 from softsensor.core.history import TagHistory, history_span, project, window_step
 from softsensor.core.intake import SAME_SAMPLE_SPAN, Receipt, reconcile
 from softsensor.core.readings import Quality, Readings
-from softsensor.core.records import Assay, AuditEntry, LabResult, Window
+from softsensor.core.records import Assay, AuditEntry, LabResult, Status, Window
 from softsensor.core.refit import Model
 from softsensor.core.roster import Roster
 from softsensor.core.settings import SensorSettings
@@ -30,6 +30,7 @@ log = logging.getLogger(__name__)
 _LONGEST_REPLAY = 86400.0
 _SAMPLES_AT_ONCE = 20_000
 _MOST_PARTS = 50
+_CLOCK_SLACK = 60.0
 
 
 class Books:
@@ -47,8 +48,10 @@ class Books:
 
     def load(self, now: float) -> tuple[Engine, Publisher]:
         """As they were after the last stored sample. The engine still needs a refit."""
-        engine, publisher = Engine(self.settings), Publisher(self.settings)
+        engine = Engine(self.settings)
         engine.watch = self._watch("watch")
+        if 0 < now < engine.watch.last_at - _CLOCK_SLACK:  # saved under a wrong clock, whose samples are gone
+            engine.watch = InputWatch(self.settings)
         engine.watch.learn_from(self.imported)
         self._replay(engine, now)
         for event in self.records.events(self.sensor):
@@ -61,11 +64,21 @@ class Books:
         except UserError as error:
             log.error("%s: model %d cannot serve, so a new one is trained: %s", self.sensor, roster.serving, error)
             engine.adopt(Roster(latest=roster.latest, out_of_service=roster.out_of_service), None)
-        publisher.state = ControlState(**self.records.get_state(self.sensor, "control", {}))
+        return engine, self._publisher()
+
+    def _publisher(self) -> Publisher:
+        publisher = Publisher(self.settings)
         [last] = self.samples.predictions_at(self.sensor, [inf])
-        if last and last.control_value is not None:
+        if last is None:
+            return publisher
+        state = ControlState(**self.records.get_state(self.sensor, "control", {}))
+        # The state is saved a moment after the sample, so a kill can come between them.
+        publisher.state = state if last.status is Status.GOOD else replace(state, good_since=None)
+        if last.control_value is not None:
             publisher.written = last.at, last.control_value
-        return engine, publisher
+        elif state.held is not None:
+            publisher.written = -inf, state.held
+        return publisher
 
     def _replay(self, engine: Engine, now: float) -> None:
         """The watch's snapshot is a little older than the last sample, so it sees the rest again."""
@@ -166,6 +179,8 @@ class Books:
         times = [result.drawn_at for result in results]
         span = min(times, default=0) - SAME_SAMPLE_SPAN, max(times, default=0) + SAME_SAMPLE_SPAN
         known = self.records.assays(self.sensor, *span, include_retired=True)
+        if source != "hand":  # the lab goes on stating what an operator has since corrected
+            known = sorted([*known, *self.records.overruled(self.sensor, *span)], key=lambda assay: assay.drawn_at)
         draws = {draw["sample_id"]: draw["drawn_at"] for draw in self.draws() if draw["sample_id"]}
         return reconcile(results, source, known, draws, self.settings, self.records.next_assay_id(self.sensor), now)
 

@@ -34,7 +34,8 @@ class Housekeeping:
                 with runner.problems.guard("import", "imported history could not be loaded"):
                     await runner.reload_assays()
         for runner in [runner for runner in self._runners.values() if runner.performance is None][:_SCORED_AT_ONCE]:
-            await runner.score()
+            with runner.problems.guard("score", "recent predictions could not be scored"):
+                await runner.score()
         await self.save_state(_SAVE_EVERY)
         heap.give_back_free_memory()
 

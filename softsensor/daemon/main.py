@@ -24,15 +24,17 @@ _STOP_WITHIN = 9.0
 
 def run(config_file: Path) -> None:
     heap.use_one_heap()
+    reload_wanted = asyncio.Event()
+    # From before the config is read, so that a reload asked for during the start is not lost.
+    signal.signal(signal.SIGHUP, lambda *_: reload_wanted.set())
     config = load(config_file, live=True)
     with Store(config.state_dir, config.store, config.simulated) as store:
         store.lock()
-        asyncio.run(_serve(config, config_file.absolute(), store))
+        asyncio.run(_serve(config, config_file.absolute(), store, reload_wanted))
 
 
-async def _serve(config: Config, config_file: Path, store: Store) -> None:
+async def _serve(config: Config, config_file: Path, store: Store, reload_wanted: asyncio.Event) -> None:
     daemon, stop, loop = Daemon(config, config_file, store), asyncio.Event(), asyncio.get_running_loop()
-    reload_wanted = asyncio.Event()
     for stop_signal in (signal.SIGTERM, signal.SIGINT):
         loop.add_signal_handler(stop_signal, _stop, stop)
     loop.add_signal_handler(signal.SIGHUP, reload_wanted.set)

@@ -12,7 +12,7 @@ from softsensor.adapters.opcua.connection import PlantConnection
 from softsensor.adapters.opcua.values import TagValue
 from softsensor.adapters.opcua.writeback import WriteBack
 from softsensor.adapters.store.store import Store
-from softsensor.core.records import LabResult, Sample
+from softsensor.core.records import LabResult, Prediction, Sample
 from softsensor.daemon import threads
 from softsensor.daemon.clock import Clock
 from softsensor.daemon.runner import SensorRunner
@@ -39,6 +39,11 @@ class Link:
         """False from when a reload changes the sensor until it has a new link."""
         return self.settings is self.runner.settings
 
+    @property
+    def outputs(self) -> object:
+        """Equal for links that write to the same nodes of the same server."""
+        return self.connection.settings.url, self.settings.write_back
+
     def advance(self, pace: float) -> float:
         """Moves to the next multiple of the period, so that lateness brings no burst. Returns how late this one is."""
         period, due = self.settings.sample_period, self.due
@@ -49,6 +54,10 @@ class Link:
         self.runner.missed_samples += max(round((slot - due) / period), 0)
         # Stamps sit on the grid, unless that would misstate when the tags were read.
         return pace - slot if pace - slot < 0.5 else 0.0
+
+    async def write(self, prediction: Prediction) -> None:
+        if self.write_back and not await self.write_back.write(prediction):
+            self.runner.publisher.shed()
 
     def read_assay(self, tags: Mapping[str, TagValue], at: float) -> None:
         if self.assays:
@@ -88,11 +97,15 @@ class Poller:
             await self._clock.wait(min((link.due or pace for link in links), default=pace + 0.1))
         self.progress_at = time.monotonic()
 
+    def _is_live(self, link: Link) -> bool:
+        """A reload may come at any await, and a link that it has dropped must not write good over its farewell."""
+        return link.is_current and self.links.get(link.runner.name) is link
+
     async def _sample(self, links: list[Link], pace: float) -> None:
         started, now = time.monotonic(), self._clock.now()
         nodes = list(dict.fromkeys(node for link in links for node in link.nodes))
         tags = dict(zip(nodes, await links[0].connection.read(nodes), strict=True))
-        links = [link for link in links if link.is_current]
+        links = [link for link in links if self._is_live(link)]
         samples = []
         for link in links:
             at = now - link.advance(pace)
@@ -103,6 +116,6 @@ class Poller:
         writes = []
         for link, sample in zip(links, samples, strict=True):
             self._after_sample(link, sample)
-            if link.write_back:
-                writes.append(link.write_back.write(sample.prediction))
+            if link.write_back and self._is_live(link):
+                writes.append(link.write(sample.prediction))
         await asyncio.gather(*writes)

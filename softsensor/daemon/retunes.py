@@ -39,7 +39,7 @@ class Retunes:
         if last is None:
             last = runner.clock.now()
             runner.books.records.put_state(runner.name, "last_retune", last)
-        runner.retune_due = next_retune(runner.settings, self._config().zone, last)
+        runner.retune_due = next_retune(runner.settings, self._config().zone, min(last, runner.clock.now() or last))
 
     def start_if_due(self, runner: SensorRunner, now: float) -> None:
         is_due = runner.retune_is_urgent or now >= runner.retune_due
@@ -72,9 +72,9 @@ class Retunes:
     async def _attempt(self, runner: SensorRunner, retrain: Retrain, who: str) -> None:
         retrain.state, retrain.message, started = "running", "starting", runner.clock.now()
         with runner.problems.guard("retune", "the retune failed, so the model is unchanged"):
-            await self._retune(runner, retrain, who)
-            await asyncio.to_thread(runner.books.records.put_state, runner.name, "last_retune", started)
-            runner.retune_due = next_retune(runner.settings, self._config().zone, started)
+            if await self._retune(runner, retrain, who):
+                await asyncio.to_thread(runner.books.records.put_state, runner.name, "last_retune", started)
+                runner.retune_due = next_retune(runner.settings, self._config().zone, started)
         if problem := runner.problems.get("retune"):
             retrain.state, retrain.message = "failed", problem
             pause = min(_FIRST_RETRY * 2 ** min(runner.retune_failures, 10), _LONGEST_RETRY)
@@ -84,23 +84,25 @@ class Retunes:
             retrain.state, retrain.progress, runner.retune_failures = "done", 1.0, 0
             self._retry_at.pop(runner.name, None)
 
-    async def _retune(self, runner: SensorRunner, retrain: Retrain, who: str) -> None:
+    async def _retune(self, runner: SensorRunner, retrain: Retrain, who: str) -> bool:
+        """False if it was overtaken, and so is still due."""
+
         def report(done: float, doing: str) -> None:
             retrain.progress, retrain.message = done, doing
 
         async with runner.lock:
             if reason := runner.engine.why_not_retune():
                 retrain.outcome, retrain.message, runner.retune_is_urgent = "unchanged", reason, False
-                return
+                return True
             job = runner.engine.plan_retune()
         started = time.monotonic()
         result = await self._trainer.retune(job, self._config().training, report)
         async with runner.lock:
             engine = runner.engine
             judged = engine.judge_retune(job, result, runner.clock.now(), time.monotonic() - started)
-            if judged is None:
+            if judged is None or runner.is_removed:
                 retrain.outcome, retrain.message = "unchanged", "A rollback or a reload overtook this retune."
-                return
+                return False
             record, roster = judged
             by = runner.entry(who, "retune", f"model {record.version}: {record.verdict}")
             await asyncio.to_thread(_store, runner, record, roster, result, replace(by, at=record.trained_at))
@@ -114,6 +116,7 @@ class Retunes:
             "%s: retune by %s: model %d %s, C=%.4g, σ=%.4g. %s",
             *(runner.name, who, record.version, record.outcome, record.C, record.sigma, record.verdict),
         )
+        return True
 
 
 def _store(runner: SensorRunner, record: ModelRecord, roster: Roster, result: RetuneResult, by: AuditEntry) -> None:

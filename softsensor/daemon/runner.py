@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Literal
@@ -17,14 +18,14 @@ from softsensor.core.history import history_span, window_step
 from softsensor.core.intake import Receipt
 from softsensor.core.performance import Performance
 from softsensor.core.readings import Quality, Readings
-from softsensor.core.records import AuditEntry, LabResult, Prediction, Sample, Status
+from softsensor.core.records import AssayOutcome, AuditEntry, LabResult, Prediction, Sample
 from softsensor.core.refit import Model, refit
 from softsensor.core.roster import Roster
 from softsensor.core.status import Assessment
 from softsensor.daemon import threads
 from softsensor.daemon.books import Books
 from softsensor.daemon.clock import Clock
-from softsensor.daemon.problems import Problems
+from softsensor.daemon.problems import Problems, StatusLog
 from softsensor.daemon.published import recent_performance
 
 log = logging.getLogger(__name__)
@@ -78,6 +79,9 @@ class SensorRunner:
         self.last_at = max(store.samples.last_time(name) or 0.0, self.engine.watch.last_at)
         # The last time that the server gave readings, and the gaps before it that its history may fill.
         self.read_until: float = store.records.get_state(name, "read_until", max(self.books.imported.last_at, 0.0))
+        self.is_removed = False  # by a reload
+        self._status_log = StatusLog(name)
+        self._stored_outcomes: dict[int, AssayOutcome] = {}
         self.gaps: list[tuple[float, float]] = []
         self._saved: tuple[float, ControlState] = self.engine.watch.last_at, self.publisher.state
 
@@ -92,6 +96,7 @@ class SensorRunner:
     def sample(self, at: float, tags: Sequence[TagValue]) -> Sample:
         """Never raises: a fault here must not reach other sensors."""
         at = self.last_at = round(max(at, self.last_at + 0.001), 3)
+        ahead = at - self.clock.now() + self.clock.ahead
         values = np.array(
             [tag.number * own.scale for tag, own in zip(tags, self.settings.inputs.values(), strict=True)]
         )
@@ -100,16 +105,15 @@ class SensorRunner:
             self._note_reading(at)
         try:
             self.engine.observe(Readings(np.array([at]), values[None], quality[None]))
-            outlook = self.engine.outlook(at, clock_is_wrong=self.clock.ahead > _CLOCK_AHEAD_LIMIT)
+            outlook = self.engine.outlook(at, clock_is_wrong=ahead > _CLOCK_AHEAD_LIMIT)
             prediction, assessment, quality = self.publisher.publish(outlook), outlook.assessment, outlook.quality
         except Exception:
             log.exception("%s: the prediction failed", self.name)
             assessment = Assessment({"fault": "the prediction failed"})
             prediction = Prediction(at, assessment.status, assessment.reason)
+            self.publisher.withhold()
         sample = Sample(self.name, self.engine.inputs, values, quality, prediction)
-        if self.latest is None or self.latest.sample.prediction.reason != prediction.reason:
-            level = logging.WARNING if prediction.status is Status.BAD else logging.INFO
-            log.log(level, "%s is %s%s", self.name, prediction.status, prediction.reason and f": {prediction.reason}")
+        self._status_log.note(prediction, time.monotonic())
         self.latest = Latest(sample, assessment, tags, self.clock.pace())
         return sample
 
@@ -120,14 +124,20 @@ class SensorRunner:
         self.read_until = at
 
     async def refit(self) -> None:
-        """If it fails, the last fit serves on."""
-        engine, before = self.engine, self.engine.fitted.outcomes
+        """If it fails, the last fit serves on as uncertain."""
+        engine = self.engine
         with self.problems.guard("refit", "the model could not be refitted"):
             engine.fitted = await threads.ASSAYS.run(refit, engine.ledger(), engine.model)
-            self.retune_is_urgent = engine.retune_is_urgent
-            if changed := dict(engine.fitted.outcomes.items() - before.items()):
+        engine.refit_failed = "refit" in self.problems
+        await self._after_refit()
+
+    async def _after_refit(self) -> None:
+        self.retune_is_urgent, outcomes = self.engine.retune_is_urgent, self.engine.fitted.outcomes
+        with self.problems.guard("outcomes", "the states of the assays could not be stored"):
+            if changed := dict(outcomes.items() - self._stored_outcomes.items()):
                 await asyncio.to_thread(self.books.records.set_outcomes, self.name, changed)
-            self.performance = None
+            self._stored_outcomes = outcomes
+        self.performance = None
 
     async def score(self) -> None:
         self.performance = await asyncio.to_thread(recent_performance, self.books)
@@ -173,7 +183,8 @@ class SensorRunner:
             publisher.state, publisher.written = self.publisher.state, self.publisher.written
             publisher.resume(engine, self.last_at)
             self.settings, self.books, self.engine, self.publisher = settings, books, engine, publisher
-            self.retune_is_urgent = engine.retune_is_urgent
+            self.problems.note("refit", "")
+            await self._after_refit()
 
     async def _reload_history(self, books: Books, engine: Engine) -> None:
         """Fills the live window with readings that were stored after their time."""

@@ -70,19 +70,23 @@ class Daemon:
 
     async def run(self, stop: asyncio.Event) -> None:
         """Samples until told to stop. The watchdog is fed from here, so it starves if sampling stalls."""
-        while not stop.is_set():
-            await self.poller.step()
-            # A simulated plant can wait, and its results then do not depend on how fast the machine is.
-            if self.config.simulated and self._intakes:
-                await asyncio.wait(list(self._intakes.values()))
-            if time.monotonic() - self._notified_at >= 1:
-                self._notified_at = time.monotonic()
-                systemd.notify("WATCHDOG=1")
+        try:
+            while not stop.is_set():
+                await self.poller.step()
+                # A simulated plant can wait, and its results then do not depend on how fast the machine is.
+                if self.config.simulated and self._intakes:
+                    await asyncio.wait(list(self._intakes.values()))
+                if time.monotonic() - self._notified_at >= 1:
+                    self._notified_at = time.monotonic()
+                    systemd.notify("WATCHDOG=1")
+        finally:
+            await asyncio.gather(*(self._leave(link) for link in self.poller.links.values()))
 
     async def close(self) -> None:
-        await asyncio.gather(*(self._leave(link) for link in self.poller.links.values()), *self._intakes.values())
+        await asyncio.gather(*self._intakes.values())
         await self._stop_tasks(*self._tasks)
-        await self.housekeeping.save_state(older_than=0)
+        with self.problems.guard("state", "the sensors' state could not be saved"):
+            await self.housekeeping.save_state(older_than=0)
         await asyncio.gather(self.connection.close(), *([self.delivery.drain(_DRAIN_FOR)] if self.delivery else []))
 
     async def reload(self, who: str) -> None:
@@ -98,7 +102,8 @@ class Daemon:
                 raise
             self.problems.note("config", "")
             entry = AuditEntry(self.clock.now(), who, "", "reload config", self.config_file.name)
-            await asyncio.to_thread(self.store.records.add_audit, entry)
+            with self.problems.guard("audit", "the last reload took effect, but is not in the audit log"):
+                await asyncio.to_thread(self.store.records.add_audit, entry)
             log.info("reloaded %s", self.config_file)
 
     @staticmethod
@@ -119,19 +124,22 @@ class Daemon:
         for name, runner in list(self.runners.items()):
             if name in config.sensors and config.sensors[name] != runner.settings:
                 await runner.reconfigure(config.sensors[name])
-                self.poller.connect(self.runners, self.connection, self.config.zone)
+                if config.opcua == self.config.opcua:  # else its new nodes belong to the new server
+                    self.poller.connect(self.runners, self.connection, self.config.zone)
         if config.opcua != self.config.opcua:
             self.connection = self._connect(config)
             self.connection.start()
             await self.connection.wait_connected(_FIRST_CONNECTION)
         self.config, self.store.samples.settings = config, config.store
         runners = self.runners | added
+        for name, runner in runners.items():
+            runner.is_removed = name not in config.sensors
         self.runners.clear()
         self.runners.update({name: runners[name] for name in config.sensors})
         self.poller.connect(self.runners, self.connection, config.zone)
         self._polled = [PolledAssays(runner, config) for runner in self.runners.values()]
-        written = {link.settings.write_back for link in self.poller.links.values()}
-        await asyncio.gather(*(self._leave(k) for k in old_links.values() if k.settings.write_back not in written))
+        written = {link.outputs for link in self.poller.links.values()}
+        await asyncio.gather(*(self._leave(link) for link in old_links.values() if link.outputs not in written))
         if old_connection is not self.connection:
             await old_connection.close()
         for runner in self.runners.values():

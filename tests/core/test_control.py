@@ -52,9 +52,11 @@ def test_losing_an_input_gives_no_bump_and_sheds_control_at_once(original):
     engine, publisher = copy.deepcopy(original), Publisher(PLANT.settings)
     before = list(publish(engine, 8, publisher))
     lost = list(publish(engine, 12, publisher, lose=0))
-    back = list(publish(engine, 7, publisher))
-    assert [p.ok_for_control for p in [before[-1], *lost, *back]] == [True] + [False] * 17 + [True] * 2
-    usual = np.abs(np.diff([p.value for p in publish(copy.deepcopy(original), 27)])).max()
+    back = list(publish(engine, 16, publisher))
+    assert [p.ok_for_control for p in [before[-1], *lost, *back[:5], back[-1]]] == [True] + [False] * 17 + [True]
+    # The gap makes small steps as it moves through the window. They must not keep the large one alive.
+    assert back[11].control_value == pytest.approx(back[11].value, abs=0.5)
+    usual = np.abs(np.diff([p.value for p in publish(copy.deepcopy(original), 36)])).max()
     assert np.abs(np.diff([p.control_value for p in before + lost + back])).max() < 2 * usual
 
 
@@ -70,3 +72,19 @@ def test_a_clamped_value_is_not_ok_for_control(original):
     publisher = Publisher(toy.settings(control={"clamp": (0, 1), "ok_delay": 0}))
     [shown] = publish(copy.deepcopy(original), 1, publisher)
     assert (shown.status, shown.control_value, shown.ok_for_control) == ("good", 1, False)
+
+
+def test_control_does_not_return_while_the_ramp_from_an_old_value_is_far_from_the_estimate(original):
+    publisher = Publisher(PLANT.settings)
+    publisher.written = toy.START, 80.0
+    shown = list(publish(copy.deepcopy(original), 17, publisher))
+    assert {p.status for p in shown} == {"good"}
+    assert shown[-1].ok_for_control
+    assert all(p.lower <= p.control_value <= p.upper for p in shown if p.ok_for_control)
+
+
+def test_after_a_failed_write_control_waits_out_its_delay_again(original):
+    engine, publisher = copy.deepcopy(original), Publisher(PLANT.settings)
+    assert list(publish(engine, 6, publisher))[-1].ok_for_control
+    publisher.shed()
+    assert [p.ok_for_control for p in publish(engine, 6, publisher)] == [False] * 5 + [True]

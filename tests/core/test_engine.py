@@ -171,6 +171,40 @@ def test_a_declared_instrument_change_keeps_the_estimate_right(engine):
     assert changed.estimate.value == pytest.approx(expected, abs=0.3)
 
 
+def test_an_instrument_change_does_not_reach_the_window_before_it_reaches_the_fit(engine):
+    before = engine.outlook(NOW).assessment.estimate
+    engine.put_event(PlantEvent(1, "instrument_changed", NOW - 300, input="a", gain=1.03))
+    assert engine.outlook(NOW).assessment.estimate == before
+
+
+@pytest.mark.parametrize(("gain", "offset"), [(1000, 0), (-1, 0), (1, 273)])
+def test_an_instrument_in_another_unit_is_not_good_until_a_retune_and_nor_is_its_cancellation(engine, gain, offset):
+    expected = run_on(copy.deepcopy(engine), 10).estimate.value
+    change = PlantEvent(1, "instrument_changed", NOW + 60, input="a", gain=gain, offset=offset)
+    engine.put_event(change)
+    toy.refresh(engine)
+    assert "settings_changed" in run_on(engine, 10, a=gain * PLANT.readings.values[ROWS : ROWS + 10, 0] + offset).causes
+    assert engine.retune_is_urgent
+    toy.train_now(engine)
+    retuned = engine.outlook(NOW + 600).assessment
+    assert (retuned.status, retuned.estimate.value) == (Status.GOOD, pytest.approx(expected, abs=0.3))
+    engine.put_event(replace(change, cancelled=True))
+    assert "settings_changed" in engine.outlook(NOW + 600).assessment.causes
+
+
+def test_a_step_that_spans_an_instrument_change_is_in_neither_instruments_terms(engine):
+    engine.put_event(PlantEvent(1, "instrument_changed", NOW - 90, input="a", gain=1.03))
+    toy.refresh(engine)
+    assert np.argwhere(np.isnan(engine.outlook(NOW).window.cells)).tolist() == [[2, 0]]
+
+
+def test_replicate_assays_do_not_make_the_next_one_overdue(engine):
+    for assay, window in list(engine.assays.values()):
+        engine.put_assay(replace(assay, id=assay.id + 1000), window)
+    toy.refresh(engine)
+    assert "assay_overdue" not in run_on(engine, 20).causes
+
+
 def test_retraining_on_the_same_data_is_declined_until_an_assay_arrives(engine):
     assert engine.why_not_retune() == "Nothing has changed since model 1 was trained."
     report(engine, run_on(engine, 5).estimate.value)

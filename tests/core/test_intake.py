@@ -67,6 +67,12 @@ def test_a_file_that_reuses_a_sample_id_loses_no_row():
     assert [receipt.kind for receipt in again] == ["unchanged", "unchanged", "new"]
 
 
+def test_files_of_one_row_that_reuse_a_sample_id_lose_no_assay():
+    first = replace(EXPORT, sample_id="outlet")
+    assert receive(LabResult(DRAW + 3600, 43, sample_id="outlet"), "folder", first).kind == "new"
+    assert receive(LabResult(DRAW + 3600, 41.5, sample_id="outlet"), "folder", first).kind == "corrected"
+
+
 def test_two_samples_drawn_at_one_time_stay_two():
     results = [LabResult(DRAW, 41, sample_id="A"), LabResult(DRAW, 42, sample_id="B")]
     first = [receipt.assay for receipt in reconcile(results, "import", [], {}, toy.settings(), 1, NOW)]

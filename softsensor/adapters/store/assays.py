@@ -60,6 +60,15 @@ class AssayRecords:
         rows = self._database.rows(f"{query} ORDER BY drawn_at, id", sensor, start, end, include_retired, sensor)
         return [Assay(*row) for row in rows]
 
+    def overruled(self, sensor: str, start: float, end: float) -> list[Assay]:
+        """Earlier revisions, drawn in the period, of assays that an operator has ruled on; with that decision."""
+        columns = ", ".join(f"old.{column}" for column in _COLUMNS.split(", ")[:-1])
+        query = (
+            f"SELECT {columns}, new.decision FROM revisions AS old JOIN assays AS new USING (sensor, id)"
+            " WHERE sensor = ? AND old.drawn_at BETWEEN ? AND ? AND old.seq < new.seq AND new.decision != 'none'"
+        )
+        return [Assay(*row) for row in self._database.rows(query, sensor, start, end)]
+
     def assay(self, sensor: str, id: int) -> Assay | None:
         revisions = self.revisions(sensor, id)
         return revisions[-1].assay if revisions else None

@@ -55,7 +55,7 @@ async def _refuse(request: Request, error: Exception) -> Response:
         return JSONResponse({"error": error.detail}, error.status_code, error.headers)
     if isinstance(error, RequestValidationError):
         faults = [f"{'.'.join(map(str, fault['loc'][1:])) or 'body'}: {fault['msg']}" for fault in error.errors()[:10]]
-        message = f"{'. '.join(faults)}; send JSON as /openapi.json describes"
+        message = f"{'. '.join(faults)}; /openapi.json describes what to send"
         return JSONResponse({"error": message.encode(errors="replace").decode()}, 422)
     code = 404 if isinstance(error, NotFoundError) else 503 if isinstance(error, StoreError) else 422
     return JSONResponse({"error": str(error)}, code)

@@ -45,6 +45,11 @@ def _problems(daemon: Daemon) -> list[str]:
     if abs(skew := daemon.connection.clock_skew or 0) > _SKEW_TO_REPORT:
         side = "ahead of" if skew > 0 else "behind"
         problems.append(f"the OPC UA server's clock is {rough_duration(abs(skew))} {side} ours; synchronise them")
+    if (ahead := daemon.clock.ahead) > _SKEW_TO_REPORT:
+        problems.append(
+            f"the machine's clock is {rough_duration(ahead)} behind the stored samples; correct it, or if it is right, "
+            "wait that long, or stop the daemon and move samples.db away"
+        )
     if (lost_at := daemon.housekeeping.last_loss_at) and daemon.clock.now() - lost_at < _LOSS_SHOWN_FOR:
         counts = daemon.housekeeping.outbox
         problems.append(
