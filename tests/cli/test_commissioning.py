@@ -50,7 +50,8 @@ def test_six_commands_lead_from_exports_to_a_live_sensor(tmp_path, monkeypatch):
     plant = history(DAYS, start=time.time() // 600 * 600 - DAYS * 86400, period=600)
     write_messy_exports(plant)
     Path("opcua-password").write_text("hunter2\n")
-    live = {f"Evap.{name}": Tag(plant.tags[name].values[-1], unit=tag.unit) for name, tag in TAGS.items()}
+    # Tags that all still read as in the export's last row would rightly be called frozen.
+    live = {f"Evap.{name}": Tag(plant.tags[name].values[-1] + 0.01, unit=tag.unit) for name, tag in TAGS.items()}
     with NodeServer(tmp_path / "plc", live, secure=True, users={"softsensor": "hunter2"}, accept_clients=False) as plc:
         script = re.search(r"```sh\n(.*?)```", MANUAL, re.DOTALL)[1].replace("opc.tcp://plc1:4840", plc.url)
         backtest, init, load, check, run = (shlex.split(line)[1:] for line in script.replace("\\\n", "").splitlines())
@@ -63,7 +64,9 @@ def test_six_commands_lead_from_exports_to_a_live_sensor(tmp_path, monkeypatch):
         softsensor(*init)
         config = Path("softsensor.toml")  # other tests may hold the default port
         config.write_text(config.read_text().replace("# port = 8650", f"port = {free_port()}"))
-        assert f"Lout has {len(plant.assays) - 1} assays paired" in softsensor(*load).out
+        # At some hours, the first result is of a sample that was drawn before the tags begin.
+        with_tags = sum(result.drawn_at >= plant.times[0] for result in plant.assays)
+        assert f"Lout has {with_tags - 1} assays paired" in softsensor(*load).out
         assert not re.search("FAILED|WARNING +Lout", softsensor(*check).out)
 
         assert run == ["run", "--config", config.name]
