@@ -1,7 +1,7 @@
 """A sensor's assays and plant events, and the training data that follows from them."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from softsensor.core.records import Assay, AssayOutcome, PlantEvent, Window
 from softsensor.core.settings import SensorSettings
 
 _NO_TAGS = "no tags are stored for its draw time"
+_BACKLOG = 10
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class Ledger:
     stops: tuple[float, ...]
 
     def select(self, inputs: tuple[str, ...], step: float) -> Selection:
-        entries = sorted(self.entries, key=lambda entry: (entry[0].reported_at, entry[0].drawn_at))
+        entries = sorted(_spread_backlog(self.entries), key=lambda entry: (entry[0].reported_at, entry[0].drawn_at))
         assays = [assay for assay, _ in entries]
         drawn_at = np.array([assay.drawn_at for assay in assays])
         cells = np.array([project(window, inputs, step) for _, window in entries], dtype=float)
@@ -78,3 +79,19 @@ class Ledger:
         )
         ids = tuple(assays[row].id for row in np.flatnonzero(used))
         return Selection(data, ids, outcomes, int((used & has_tags).sum()))
+
+
+def _spread_backlog(entries: tuple[tuple[Assay, Window], ...]) -> list[tuple[Assay, Window]]:
+    """Old results that were loaded in one go count as reported in their own time, at the quickest one's turnaround.
+
+    A model is tuned on how well earlier reports foretell each assay, and as they stand these have no earlier reports.
+    """
+    first_report = min((assay.reported_at for assay, _ in entries), default=0.0)
+    turnarounds = [assay.reported_at - assay.drawn_at for assay, _ in entries if assay.drawn_at < first_report]
+    if len(turnarounds) < _BACKLOG:
+        return list(entries)
+    quickest = min(turnarounds)
+    return [
+        (replace(assay, reported_at=assay.drawn_at + quickest) if assay.drawn_at < first_report else assay, window)
+        for assay, window in entries
+    ]

@@ -107,7 +107,9 @@ def _waiting(fitted: Fitted, roster: Roster, settings: SensorSettings) -> dict[s
         return {"collecting": f"collecting: {fitted.paired} of {settings.min_assays} assays"}
     if roster.shadow:
         return {"approval": f"model {roster.shadow} waits for approval"}
-    return {"no_model": f"no model serves yet. {roster.verdict}" if roster.verdict else "the first model is not ready"}
+    if roster.verdict and not roster.serving:
+        return {"no_model": f"no model serves yet. {roster.verdict}"}
+    return {"no_model": "the first model is not ready"}
 
 
 def _doubts(now: Situation, estimate: Estimate, fitted: Fitted, settings: SensorSettings) -> dict[str, str]:

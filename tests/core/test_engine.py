@@ -198,6 +198,12 @@ def test_a_step_that_spans_an_instrument_change_is_in_neither_instruments_terms(
     assert np.argwhere(np.isnan(engine.outlook(NOW).window.cells)).tolist() == [[2, 0]]
 
 
+def test_old_assays_entered_in_one_go_train_as_well_as_if_each_had_come_in_its_time(original):
+    backlog = [replace(result, reported_at=NOW) for result in PLANT.results if result.reported_at <= NOW]
+    estimate = toy.trained(replace(PLANT, results=backlog), ROWS).outlook(NOW).assessment.estimate
+    assert estimate == original.outlook(NOW).assessment.estimate
+
+
 def test_replicate_assays_do_not_make_the_next_one_overdue(engine):
     for assay, window in list(engine.assays.values()):
         engine.put_assay(replace(assay, id=assay.id + 1000), window)
