@@ -12,6 +12,7 @@ from softsensor.core.model.steps import Steps
 from softsensor.numerics.types import Bools, Floats, Ints
 
 _WILDEST_SCORE = 1e4
+_USUAL_SCORE = 2.5
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,7 @@ class Rows:
     y: Floats
     times: Floats  # of the draws
     doubt: Floats  # the variance that missing tags add
+    remoteness: Floats  # the variance of the product that rests on inputs outside their usual range
     blind: Bools  # no tag at all
     forced: Bools
     known: Ints  # how many rows had been reported, and believed, at each draw
@@ -46,9 +48,14 @@ class Rows:
         """The rows that are not held; or all, if there is none."""
         return np.flatnonzero(~self.held | self.held.all())
 
+    def lenient(self) -> "Rows":
+        """For judging assays: a surprise at a remote operating point is more likely the model's fault than the lab's."""
+        return replace(self, doubt=self.doubt + self.remoteness)
+
     def taken(self) -> "Rows":
         kept = ~self.held
-        columns = {name: getattr(self, name)[kept] for name in ("y", "times", "doubt", "blind", "forced", "held")}
+        names = "y", "times", "doubt", "remoteness", "blind", "forced", "held"
+        columns = {name: getattr(self, name)[kept] for name in names}
         return replace(self, x=self.x[:, kept], known=np.append(0, kept.cumsum())[self.known[kept]], **columns)
 
 
@@ -78,4 +85,6 @@ class Units:
         times = data.drawn_at / self.interval
         steps = Steps.declared(data.breaks / self.interval, times)
         held = np.zeros(len(y), dtype=bool)
-        return Rows(x, y, times, doubt, blind, data.forced, known, held, steps)
+        excess = np.maximum(abs(x) - _USUAL_SCORE, 0)
+        remoteness = np.einsum("ina,ina,ia->n", excess, excess, self.stakes)
+        return Rows(x, y, times, doubt, remoteness, blind, data.forced, known, held, steps)

@@ -11,10 +11,10 @@ from softsensor.numerics.lssvm import squared_norms
 from softsensor.numerics.types import Bools, Floats
 
 # Limits are in standard deviations of the forward error.
-OUTLIER = 5.0
-CONFIRMS = 2.5
-RUN = 5.0
-RUN_LENGTHS = (2, 3, 6)
+_OUTLIER = 5.0
+_CONFIRMS = 2.5
+_RUN = 5.0
+_RUN_LENGTHS = (2, 3, 6)
 # A shift larger than this, in standard deviations of the product, needs two further assays and not one.
 _HUGE = 6.0
 _HALF_LIFE = 8.0
@@ -33,13 +33,13 @@ def running_mean(values: Floats, weights: Floats | Bools, half_life: float, star
 
 def screen(system: System, rows: Rows) -> Rows:
     """The rows with their outliers held, and a step at each shift."""
-    rows, usual = _on_arrival(system, rows)
+    doubt, (rows, usual) = rows.doubt, _on_arrival(system, rows.lenient())
     # Later assays may bear out one that was held, or show up one that came when little was known.
     if rows.held.any():
-        rows = replace(rows, held=rows.held & (abs(left_out_scores(system, rows)) > CONFIRMS * usual))
-    while (scores := abs(left_out_scores(system, rows)) / usual * ~(rows.held | rows.forced)).max() > OUTLIER:
+        rows = replace(rows, held=rows.held & (abs(left_out_scores(system, rows)) > _CONFIRMS * usual))
+    while (scores := abs(left_out_scores(system, rows)) / usual * ~(rows.held | rows.forced)).max() > _OUTLIER:
         rows = _holding(rows, int(scores.argmax()))
-    return rows
+    return replace(rows, doubt=doubt)
 
 
 def left_out_scores(system: System, rows: Rows) -> Floats:
@@ -65,9 +65,9 @@ def _on_arrival(system: System, rows: Rows) -> tuple[Rows, Floats]:
         # A rough spell raises the limits. One wild assay does not.
         squares = np.minimum(errors**2 / system.member.level, _ROUGHEST**2)
         usual = np.sqrt(system.member.level * np.maximum(running_mean(squares, ~rows.held, _HALF_LIFE, 1.0), 1))
-        surprising = np.flatnonzero(abs(errors) > OUTLIER * usual[:-1]).tolist()
+        surprising = np.flatnonzero(abs(errors) > _OUTLIER * usual[:-1]).tolist()
         events = [(row, row) for row in surprising if row >= judged]  # its last row and its first
-        for length in RUN_LENGTHS if system.member.drift else ():
+        for length in _RUN_LENGTHS if system.member.drift else ():
             events += [(row + length - 1, row) for row in _runs(factor, errors, usual, length) if row >= judged]
         if not events:
             return rows, usual[:-1]
@@ -83,7 +83,7 @@ def _on_arrival(system: System, rows: Rows) -> tuple[Rows, Floats]:
 def _judge(rows: Rows, row: int, misses: Floats, spreads: Floats) -> tuple[Rows, int]:
     """Decides on a surprising row, from how far it and the next ones lie from what was expected before it."""
     ratios = misses / misses[0]
-    agrees = (ratios > 0.5) & (ratios < 3) & (abs(misses) > CONFIRMS * spreads)
+    agrees = (ratios > 0.5) & (ratios < 3) & (abs(misses) > _CONFIRMS * spreads)
     if rows.forced[row]:
         rows = _shifted(rows, row, row, misses[0])
         if len(misses) > 1 and not agrees[1]:
@@ -115,4 +115,4 @@ def _runs(factor: Floats, errors: Floats, usual: Floats, length: int) -> list[in
     sizes = (step * errors[rows]).sum(axis=1) / np.linalg.norm(step, axis=1)
     misses = np.einsum("nij,nj->ni", blocks, errors[rows]) / np.linalg.norm(blocks, axis=2)
     one_sided = (misses * np.sign(sizes)[:, None]).min(axis=1) > 0.4 * abs(misses).max(axis=1)
-    return np.flatnonzero(one_sided & (abs(sizes) > RUN * usual[rows[:, 0]])).tolist()
+    return np.flatnonzero(one_sided & (abs(sizes) > _RUN * usual[rows[:, 0]])).tolist()

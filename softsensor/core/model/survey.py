@@ -16,8 +16,9 @@ from softsensor.errors import UserError
 from softsensor.numerics.types import Floats
 
 _ROUNDS = 4
-# In standard deviations: with no assay further out than this, there is no outlier to look for.
-_CLEAR = 4.0
+# In standard deviations: with no assay further out than this, there is no outlier to look for; and an assay
+# that is grossly out is a suspect however many others are.
+_CLEAR, _GROSS = 4.0, 20.0
 # In median absolute residuals, of which a normal distribution has 1.48 to its standard deviation.
 _SUSPECT = 3.5
 _MOST_SUSPECTS = 0.12
@@ -31,8 +32,8 @@ def survey(data: Dataset, options: TrainingOptions) -> tuple[Units, Rows]:
     Outliers hide one another by swelling the noise. So a scout model is made without any assay that is suspect, and
     then judges them all.
     """
-    low, centre, high = np.quantile(data.values, [0.1, 0.5, 0.9], method="nearest")
-    suspects = (abs(data.values - centre) > 1.5 * (high - low)) & (high > low)
+    low, centre, high = np.quantile(data.values, [0.25, 0.5, 0.75], method="nearest")
+    suspects = (abs(data.values - centre) > 3 * (high - low)) & (high > low)
     if np.ptp(data.values[~suspects]) <= 1e-12 * abs(centre):
         raise UserError(f"the assays are all {centre:g}, so there is nothing to learn; add some that differ")
     gaps = np.diff(np.unique(data.drawn_at))
@@ -46,8 +47,9 @@ def survey(data: Dataset, options: TrainingOptions) -> tuple[Units, Rows]:
         slopes = Solution(System.of(scout, trusted), trusted).slopes()
         units = replace(units, stakes=stakes_of(slopes, trusted))
         rows = units.rows(data)
-        scores = abs(left_out_scores(System.of(scout, rows), replace(rows, held=suspects)))
-        before, suspects = suspects, scores > max(_SUSPECT * np.median(scores), np.quantile(scores, 1 - _MOST_SUSPECTS))
+        scores = abs(left_out_scores(System.of(scout, rows), replace(rows.lenient(), held=suspects)))
+        limit = max(_SUSPECT * np.median(scores), min(np.quantile(scores, 1 - _MOST_SUSPECTS), _GROSS))
+        before, suspects = suspects, scores > limit
         if (before == suspects).all() or (attempt and scores.max() < _CLEAR):
             break
     return units, screen(System.of(replace(scout, level=_ALLOWANCE), rows), rows).taken()

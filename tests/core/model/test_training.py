@@ -163,3 +163,17 @@ def test_awkward_data_gives_a_usable_model(case, kernel):
 def test_data_with_nothing_to_learn_is_refused_with_the_cause(spoil, cause):
     with pytest.raises(UserError, match=cause):
         train(spoil(plant()[:40]), options())
+
+
+def test_even_a_fifth_of_few_assays_may_be_mistyped():
+    data = added(plant()[:15], [1, 5, 13], 1800.0)
+    assert sorted(fit(train(data, options()).recipe, data).held) == [1, 5, 13]
+
+
+def test_a_surprise_in_a_rare_region_is_learnt_and_not_held():
+    visits = [20, 50, 80, 100, 130]
+    data = added(plant(), visits, 54.0)
+    data = replace(data, windows=data.windows + np.isin(np.arange(200), visits)[:, None, None] * [12.0, 0, 0])
+    model = train(data[:TUNED_ON], options()).recipe
+    assert fit(model, data).held == {}
+    assert abs(plants.misses(data, [130, 131], model)).max() < 3
