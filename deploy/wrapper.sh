@@ -6,14 +6,9 @@ config=/etc/softsensor/softsensor.toml
 
 [ "$(id -u)" = 0 ] || exec "$program" "$@"
 
-case "${1-}" in
-backtest | formula | select) ;; # with no config, these take their settings from the data
-*)
-    if [ -z "${SOFTSENSOR_CONFIG-}${SOFTSENSOR_URL-}" ] && { [ -f "$config" ] || [ "${1-}" = init ]; }; then
-        export SOFTSENSOR_CONFIG="$config"
-    fi
-    ;;
-esac
+if [ -z "${SOFTSENSOR_CONFIG-}${SOFTSENSOR_URL-}" ] && { [ -f "$config" ] || [ "${1-}" = init ]; }; then
+    export SOFTSENSOR_CONFIG="$config"
+fi
 
 case "${1-}" in
 check | run) exec setpriv --reuid softsensor --regid softsensor --init-groups "$program" "$@" ;;

@@ -1,4 +1,4 @@
-"""The loop: one read for every sensor that is due, then predict, store, write back."""
+"""The loop: one read for a batch of the sensors that are due, then predict, store, write back."""
 
 import asyncio
 import time
@@ -18,7 +18,9 @@ from softsensor.daemon.clock import Clock
 from softsensor.daemon.runner import SensorRunner
 
 _RESULTS_WAITING = 1000
-_CYCLES_TIMED = 600
+_CYCLES_TIMED = 5000
+# So that the time from a read to its stored prediction does not grow with the number of sensors.
+_SENSORS_AT_ONCE = 25
 _ROUNDING = 1e-5
 
 
@@ -92,7 +94,7 @@ class Poller:
         due = [link for link in links if link.due is None or link.due <= pace]
         # A simulator's time is 0 until it has answered.
         if due and pace:
-            await self._sample(due, pace)
+            await self._sample(sorted(due, key=lambda link: link.due or 0)[:_SENSORS_AT_ONCE], pace)
         else:
             await self._clock.wait(min((link.due or pace for link in links), default=pace + 0.1))
         self.progress_at = time.monotonic()

@@ -24,7 +24,7 @@ router = APIRouter(tags=["health"])
 HELP = {
     "info": "Always 1. Its labels give the version, and whether the data is simulated.",
     "problems": "Lasting faults of the daemon, which `softsensor status` names.",
-    "cycle_seconds": "Time from a read until its predictions are stored: 99th percentile of the last 600.",
+    "cycle_seconds": "Time from a read until its predictions are stored: 99th percentile of the last 5,000 reads.",
     "opcua_connected": "1 while there is a session with the OPC UA server.",
     "opcua_reconnects_total": "Sessions opened after the first.",
     "opcua_clock_skew_seconds": "The server's clock less ours.",
