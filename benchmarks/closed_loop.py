@@ -55,19 +55,20 @@ class Tally:
         return np.array(self.rows, dtype=float).T
 
 
-def control_on_sensor(seed, days):
+def control_on_sensor(seed, days, sheds):
+    """It follows the written value while there is one; or, if it `sheds`, only while `ok_for_control` is true."""
     sensed = SensedPlant(seed)
     plant, steam, tally = sensed.plant, Steam(sensed.plant), Tally(sensed.plant)
     for minute in range(days * 1440):
         assays, shown = len(sensed.assays), sensed.step()
-        steam.act(shown.control_value if shown.ok_for_control else None, GAIN, GAIN * MINUTE / RESET)
-        # In manual, operators still answer each lab result.
-        if len(sensed.assays) > assays and not shown.ok_for_control:
+        automatic = shown.ok_for_control if sheds else shown.status in (Status.GOOD, Status.UNCERTAIN)
+        steam.act(shown.control_value if automatic else None, GAIN, GAIN * MINUTE / RESET)
+        # In manual, operators answer each lab result and do nothing else.
+        if len(sensed.assays) > assays and not automatic:
             steam.act(sensed.assays[-1].value, 0, OPERATOR_GAIN)
         tally.add(minute // 1440, plant.truth - TARGET, shown.ok_for_control)
-    day, deviation, automatic = tally.columns
-    worst_day = max(rmse(deviation[day == number]) for number in np.unique(day))
-    return rmse(deviation), worst_day, automatic.mean(), len(sensed.replay.result.models)
+    day, deviation, ok = tally.columns
+    return rmse(deviation), max(rmse(deviation[day == number]) for number in np.unique(day)), ok.mean()
 
 
 def control_on_assays(seed, days):
@@ -117,17 +118,18 @@ def main():
     parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3, 4, 5])
     parser.add_argument("--processes", type=int, default=None)
     arguments = parser.parse_args()
-    trials = [(control_on_sensor,), (control_on_assays,), (open_loop, 0.0), (open_loop, 30 * MINUTE)]
+    trials = [(control_on_sensor, False), (control_on_sensor, True), (control_on_assays,)]
+    trials += [(open_loop, 0.0), (open_loop, 30 * MINUTE)]
     print(f"Simulated evaporator, {arguments.days} days for each seed. Deviations and errors are RMS, in g/L.")
-    print("seed   ours    lab  ratio  worst day  auto  retunes |  error  ±30 min | Lin shift  after 3  flagged")
+    print("seed    lab   ours  worst day  shedding  ok |  error  ±30 min | Lin shift  after 3  flagged")
     rows = []
     with ProcessPoolExecutor(arguments.processes) as pool:
         jobs = {s: [pool.submit(run, s, arguments.days, *more) for run, *more in trials] for s in arguments.seeds}
         for seed, futures in jobs.items():
-            (ours, worst_day, automatic, retunes), on_lab, (error, lin), (late, _) = (f.result() for f in futures)
-            lab, (shift, left, flagged) = min(on_lab), lin
+            following, shedding, on_lab, (error, lin), (late, _) = (future.result() for future in futures)
+            (ours, worst_day, _), (shed, _, ok), lab, (shift, left, flagged) = following, shedding, min(on_lab), lin
             print(
-                f"{seed:4} {ours:6.2f} {lab:6.2f} {ours / lab:6.2f} {worst_day:10.2f} {automatic:5.0%} {retunes:8} |"
+                f"{seed:4} {lab:6.2f} {ours:6.2f} {worst_day:10.2f} {shed:8.2f} {ok:4.0%} |"
                 f" {error:6.2f} {late:8.2f} | {shift:9.2f} {left:8.2f}  {'yes' if flagged else 'no'}",
                 flush=True,
             )
