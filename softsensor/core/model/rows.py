@@ -12,7 +12,7 @@ from softsensor.core.model.steps import Steps
 from softsensor.numerics.types import Bools, Floats, Ints
 
 _WILDEST_SCORE = 1e4
-_USUAL_SCORE = 2.5
+_USUAL_SCORE = 3.0
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Rows:
         return np.flatnonzero(~self.held | self.held.all())
 
     def lenient(self) -> "Rows":
-        """For judging assays: a surprise at a remote operating point is more likely the model's fault than the lab's."""
+        """For judging assays: a surprise at a remote operating point is likely to be the model's fault."""
         return replace(self, doubt=self.doubt + self.remoteness)
 
     def taken(self) -> "Rows":

@@ -36,9 +36,8 @@ def survey(data: Dataset, options: TrainingOptions) -> tuple[Units, Rows]:
     suspects = (abs(data.values - centre) > 3 * (high - low)) & (high > low)
     if np.ptp(data.values[~suspects]) <= 1e-12 * abs(centre):
         raise UserError(f"the assays are all {centre:g}, so there is nothing to learn; add some that differ")
-    gaps = np.diff(np.unique(data.drawn_at))
     shape = len(options.inputs), len(AGES)
-    interval = float(np.median(gaps)) if len(gaps) else data.step
+    interval = _usual_interval(data)
     units = Units(InputScale.learn(data, options), float(centre), 1.0, interval, np.full(shape, 1 / np.prod(shape)))
     for attempt in range(_ROUNDS):
         units = replace(units, spread=float(np.std(data.values[~suspects])) or units.spread)
@@ -53,6 +52,12 @@ def survey(data: Dataset, options: TrainingOptions) -> tuple[Units, Rows]:
         if (before == suspects).all() or (attempt and scores.max() < _CLEAR):
             break
     return units, screen(System.of(replace(scout, level=_ALLOWANCE), rows), rows).taken()
+
+
+def _usual_interval(data: Dataset) -> float:
+    """The time between assays, not counting that between repeats of one sample."""
+    gaps = np.diff(np.unique(data.drawn_at))
+    return float(np.median(gaps[gaps > np.quantile(gaps, 0.9) / 100])) if len(gaps) else data.step
 
 
 def stakes_of(slopes: Floats, rows: Rows) -> Floats:

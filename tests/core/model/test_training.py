@@ -177,3 +177,12 @@ def test_a_surprise_in_a_rare_region_is_learnt_and_not_held():
     model = train(data[:TUNED_ON], options()).recipe
     assert fit(model, data).held == {}
     assert abs(plants.misses(data, [130, 131], model)).max() < 3
+
+
+def test_a_burst_of_repeats_does_not_upset_the_time_scale():
+    data = plant()[np.r_[:40, [40] * 60, 41:70]]
+    seconds = np.r_[np.zeros(40), np.arange(60), np.zeros(29)]
+    data = added(replace(data, drawn_at=data.drawn_at + seconds), slice(40, 100), NOISE * np.sin(np.arange(60)))
+    model = train(data[:100], options()).recipe
+    assert model.units.interval == plants.EVERY * STEP
+    assert later_error(model, data, first=100) < 3 * NOISE
