@@ -11,6 +11,7 @@ import numpy as np
 
 from softsensor.core import events
 from softsensor.core.history import TagHistory, project, window_step
+from softsensor.core.jumps import Jump, Suspect, suspects
 from softsensor.core.ledger import Ledger
 from softsensor.core.model import Estimate
 from softsensor.core.readings import Codes, Quality, Readings
@@ -83,7 +84,19 @@ class Engine:
         self.events = others if event.cancelled else (*others, event)
 
     def ledger(self) -> Ledger:
-        return Ledger(self.settings, tuple(self.assays.values()), self.events, tuple(self.watch.stops))
+        suspected = tuple(self._suspects(self.watch.jumps.found))
+        return Ledger(self.settings, tuple(self.assays.values()), self.events, tuple(self.watch.stops), suspected)
+
+    def _suspects(self, jumps: list[Jump]) -> list[Suspect]:
+        if self.model is None:
+            return []
+        return suspects(jumps, self.model.record, self.watch.stops, self.events, self.settings.lag_range)
+
+    def _unchecked_jumps(self) -> list[str]:
+        """The inputs that may have shifted, with no assay drawn since to tell."""
+        since = self.fitted.last_drawn_at or np.inf
+        jumps = [jump for jump in self.watch.jumps.found if jump.at > since - 2 * self.settings.lag_range]
+        return sorted({suspect.input for suspect in self._suspects(jumps) if suspect.at > since})
 
     def outlook(self, at: float, clock_is_wrong: bool = False) -> Outlook:
         holds = self.watch.holds
@@ -111,6 +124,7 @@ class Engine:
             stop=stop,
             settling=settling,
             sparse=[name for name in self._mostly_missing(cells) if name not in faults],
+            jumped=self._unchecked_jumps(),
             settings_changed=model is not None and not self._suits(model),
             clock_is_wrong=clock_is_wrong,
             refit_failed=self.refit_failed,

@@ -7,6 +7,7 @@ import numpy as np
 
 from softsensor.core import events
 from softsensor.core.history import project
+from softsensor.core.jumps import Suspect
 from softsensor.core.model.dataset import WINDOW_STEPS, Dataset
 from softsensor.core.records import Assay, AssayOutcome, PlantEvent, Window
 from softsensor.core.settings import SensorSettings
@@ -40,6 +41,7 @@ class Ledger:
     entries: tuple[tuple[Assay, Window], ...]
     events: tuple[PlantEvent, ...]
     stops: tuple[float, ...]
+    suspects: tuple[Suspect, ...] = ()
 
     def select(self, inputs: tuple[str, ...], step: float) -> Selection:
         entries = sorted(_spread_backlog(self.entries), key=lambda entry: (entry[0].reported_at, entry[0].drawn_at))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from softsensor.core.history import window_step
+from softsensor.core.jumps import confirmed
 from softsensor.core.ledger import Ledger, Selection
 from softsensor.core.model import Fit, Recipe, fit
 from softsensor.core.records import AssayOutcome, ModelRecord, PlantEvent
@@ -50,7 +51,10 @@ def refit(ledger: Ledger, model: Model | None) -> Fitted:
     unfitted = Fitted(None, None, current.outcomes, current.paired, current.digest(), last_drawn_at, ledger.events)
     if model is None or not selection.paired:
         return unfitted
-    result = fit(model.recipe, selection.data)
+    data = selection.data
+    result = fit(model.recipe, data)
+    if shifts := confirmed(ledger.suspects, data.drawn_at, data.values - result.forward):
+        result = fit(model.recipe, replace(data, breaks=np.union1d(data.breaks, shifts)))
     held = {selection.ids[row]: AssayOutcome("held", reason) for row, reason in result.held.items()}
     newest_first = np.argsort(selection.data.drawn_at)[::-1]
     taken = [row for row in newest_first if row not in result.held]

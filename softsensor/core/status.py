@@ -21,6 +21,7 @@ CAUSES = {
     "settling": (Status.SETTLING, "Wait, or draw a sample once the plant is steady."),
     "bad_input": (Status.UNCERTAIN, "Check the instrument and its tag."),
     "window_missing": (Status.UNCERTAIN, "Wait for readings to build up."),
+    "input_jumped": (Status.UNCERTAIN, "Check the instrument, and draw a sample. The next assay settles it."),
     "settings_changed": (Status.UNCERTAIN, "Retrain."),
     "refit_failed": (Status.UNCERTAIN, "See the daemon's log. Undo the last change, or retrain."),
     "clock": (Status.UNCERTAIN, "Check the machine's clock. The status returns when it has caught up."),
@@ -51,6 +52,7 @@ class Situation:
     stop: str  # why the plant is not running, if it is not
     settling: bool
     sparse: list[str]  # good inputs whose lag window is mostly missing
+    jumped: list[str]  # inputs that have stepped further than they ever do
     settings_changed: bool
     clock_is_wrong: bool
     refit_failed: bool
@@ -116,6 +118,10 @@ def _doubts(now: Situation, estimate: Estimate, fitted: Fitted, settings: Sensor
     doubts = {}
     if now.sparse and not now.settling:
         doubts["window_missing"] = f"recent history is mostly missing for {_listed(now.sparse)}"
+    if now.jumped:
+        doubts["input_jumped"] = (
+            f"{_listed(now.jumped)} stepped further than is usual, and no assay has been drawn since"
+        )
     if now.settings_changed:
         doubts["settings_changed"] = (
             "the inputs, an instrument or the settings have changed since the model was trained"

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from softsensor.core.freezes import Freezes
+from softsensor.core.jumps import Jumps
 from softsensor.core.readings import Quality, Readings, TagSeries
 from softsensor.core.settings import SensorSettings
 from softsensor.numerics.types import Bools, Floats
@@ -49,7 +50,7 @@ def stopped(settings: SensorSettings, inputs: tuple[str, ...], values: Floats) -
 
 
 class InputWatch:
-    """Marks readings out of range, spiking or frozen, and notes the plant's stops."""
+    """Marks readings out of range, spiking or frozen, and notes the plant's stops and the inputs' jumps."""
 
     def __init__(self, settings: SensorSettings) -> None:
         self._settings = settings
@@ -58,6 +59,7 @@ class InputWatch:
         self._low, self._high = np.array([tag.valid_range or (-ABSURD, ABSURD) for tag in tags]).T
         self._spike = np.array([tag.spike_limit or np.inf for tag in tags])
         self._freezes = Freezes(settings)
+        self.jumps = Jumps(self._inputs)
         self.recent = np.full((len(tags), 2), np.nan)
         self.last_at = -np.inf
         self.gaps = self.gap_octaves = 0  # for the geometric mean of the gaps between rows, which outages hardly move
@@ -82,7 +84,9 @@ class InputWatch:
         quality[(quality == 0) & np.isnan(values)] = Quality.BAD
         quality[(quality == 0) & ((values < self._low) | (values > self._high))] = Quality.OUT_OF_RANGE
         usable = quality == 0
-        seen = _held_forward(np.concatenate([self.recent.T, np.where(usable, values, np.nan)]))
+        numbers = np.where(usable, values, np.nan)
+        self.jumps.find(times, numbers)
+        seen = _held_forward(np.concatenate([self.recent.T, numbers]))
         # Against the last two readings, so that the return from a spike is not a spike.
         jump = np.minimum(abs(seen[2:] - seen[1:-1]), abs(seen[2:] - seen[:-2]))
         quality[usable & (jump > self._spike)] = Quality.SPIKE
@@ -113,7 +117,8 @@ class InputWatch:
             for entry, row in zip(inputs.values(), array, strict=False):
                 entry[key] = _with_nulls(row)
         last_at = self.last_at if self.last_at > -np.inf else None
-        return {"inputs": inputs, "last_at": last_at, "gaps": [self.gaps, self.gap_octaves], "stops": self.stops}
+        gaps, jumps = [self.gaps, self.gap_octaves], self.jumps.snapshot()
+        return {"inputs": inputs, "last_at": last_at, "gaps": gaps, "stops": self.stops, "jumps": jumps}
 
     def restore(self, snapshot: dict[str, Any]) -> None:
         learnt = self._learnt()
@@ -122,10 +127,12 @@ class InputWatch:
                 learnt[key][row] = np.array(value, dtype=float)
         self.last_at = -np.inf if snapshot["last_at"] is None else snapshot["last_at"]
         (self.gaps, self.gap_octaves), self.stops = snapshot["gaps"], list(snapshot["stops"])
+        self.jumps.restore(snapshot["jumps"])
 
     def learn_from(self, other: "InputWatch") -> None:
         """Takes over what imported history has shown. Doing so twice changes nothing."""
         self._freezes.learn_from(other._freezes)
+        self.jumps.learn_from(other.jumps)
         self.stops = sorted({*self.stops, *other.stops})[-_STOPS_KEPT:]
 
 
