@@ -28,8 +28,12 @@ def kills(folder, count=100):
             for number in numbers:
                 sensor, drawn_at = SENSORS[number % len(SENSORS)], iso(first_draw + number)
                 value = round(rng.gauss(50, 5), 3)
-                daemon.post(f"/sensors/{sensor}/assays", value=value, drawn_at=drawn_at)
-                acknowledged[sensor, drawn_at] = value
+                body = {"value": value, "drawn_at": drawn_at}
+                answer = daemon.http.post(f"/api/v1/sensors/{sensor}/assays", json=body)
+                # One that is drawn within a minute of an imported assay is taken to be that sample.
+                assert answer.is_success or "this sample already" in answer.text, answer.text
+                if answer.is_success and answer.json()["drawn_at"] == drawn_at:
+                    acknowledged[sensor, drawn_at] = value
                 time.sleep(_BETWEEN_ASSAYS)
 
     with live_toy.server(folder) as plc, InfluxDB(folder) as influx, ThreadPoolExecutor(1) as load:

@@ -77,7 +77,7 @@ class Jumps:
 def suspects(
     jumps: Iterable[Jump], model: ModelRecord, stops: Sequence[float], events: Sequence[PlantEvent], near: float
 ) -> list[Suspect]:
-    """The jumps that move the estimate by clearly more than its usual error, and that nothing within `near` explains."""
+    """The jumps that move the estimate by well over its usual error, and that nothing within `near` explains."""
     found = []
     for at, name, size in jumps:
         tag = model.details["inputs"].get(name)
