@@ -13,6 +13,7 @@ from benchmarks.verdicts import exit_code
 from softsensor.core.records import Status
 from softsensor.core.scores import rmse
 from softsensor.simulator.evaporator import OPERATOR_GAIN, STEAM_RANGE, TAGS, TARGET
+from softsensor.simulator.lab import LabSettings
 
 # Lambda tuning for the plant's step response: 3.2 g/L per t/h, dead time 13 min, time constant 22 min.
 GAIN, RESET = 0.2, 22 * MINUTE
@@ -101,7 +102,7 @@ def lin_step(sensed):
 
 
 def open_loop(seed, days, time_error):
-    """The error against the true concentration; and with true draw times, the Lin trial from the last day."""
+    """The error against the true concentration; and, with true draw times, the Lin trial from the last day."""
     sensed = SensedPlant(seed, time_error)
     tally = Tally(sensed.plant)
     for _ in range(days * 1440 // LOOK_EVERY):
@@ -136,12 +137,15 @@ def main():
             rows.append((ours / lab, worst_day / lab, flagged or left <= error, error, late))
     ratios, worst_days, caught, errors, lates = np.array(rows).T
     growth = rmse(lates) / rmse(errors) - 1
+    # A backtest or a report has only the assays to score against, and their noise adds to both errors.
+    as_scored = np.hypot(rmse(lates), LabSettings.noise) / np.hypot(rmse(errors), LabSettings.noise) - 1
+    print(f"Against assays, wrong draw times would add {as_scored:.0%} to the error.")
     return exit_code(
         [
             (f"deviation ÷ that of control on assays, worst seed: {max(ratios):.2f} [0.5]", max(ratios) <= 0.5),
             (f"stable throughout, worst day ÷ the same: {max(worst_days):.2f} [1]", max(worst_days) <= 1),
             (f"Lin step flagged, or within the usual error: {caught.sum():.0f} of {len(rows)} [all]", caught.all()),
-            (f"draw times wrong by up to ±30 minutes: the error grows by {growth:.0%} [under 25%]", growth < 0.25),
+            (f"draw times wrong by up to ±30 minutes: the true error grows by {growth:.0%} [under 25%]", growth < 0.25),
         ]
     )
 

@@ -32,7 +32,7 @@ class Evidence:
         self._priors = [prior for prior in (structure.radial, structure.linear) if prior]
         ends = accumulate([len(_MEANS), *(prior.size(len(rows.x)) for prior in self._priors)], initial=0)
         self._parts = [slice(*span) for span in pairwise(ends)]
-        doubt = np.diag(rows.doubt) * bool(self._priors)
+        doubt = np.diag(rows.doubt + rows.slack) * bool(self._priors)
         self._fixed = BIAS_VARIANCE + rows.step_kernel + doubt
 
     def best(self) -> Member:

@@ -9,6 +9,7 @@ from softsensor.core.model.arrays import Stored
 from softsensor.core.model.dataset import Dataset
 from softsensor.core.model.inputs import InputScale
 from softsensor.core.model.steps import Steps
+from softsensor.core.model.timing import Timing
 from softsensor.numerics.types import Bools, Floats, Ints
 
 _WILDEST_SCORE = 1e4
@@ -21,6 +22,7 @@ class Rows:
     y: Floats
     times: Floats  # of the draws
     doubt: Floats  # the variance that missing tags add
+    slack: Floats  # the variance that a wrong draw time adds
     remoteness: Floats  # the variance of the product that rests on inputs outside their usual range
     blind: Bools  # no tag at all
     forced: Bools
@@ -54,7 +56,7 @@ class Rows:
 
     def taken(self) -> "Rows":
         kept = ~self.held
-        names = "y", "times", "doubt", "remoteness", "blind", "forced", "held"
+        names = "y", "times", "doubt", "slack", "remoteness", "blind", "forced", "held"
         columns = {name: getattr(self, name)[kept] for name in names}
         return replace(self, x=self.x[:, kept], known=np.append(0, kept.cumsum())[self.known[kept]], **columns)
 
@@ -68,6 +70,7 @@ class Units:
     spread: float
     interval: float  # seconds
     stakes: Stored  # (inputs, ages): the variance of the product that rests on each cell of a window
+    timing: Timing | None = None  # None where the draw times seem right
 
     def cells(self, windows: Floats) -> tuple[Floats, Floats, Bools]:
         """Each window's scores, its doubt, and whether it is blind."""
@@ -87,4 +90,5 @@ class Units:
         held = np.zeros(len(y), dtype=bool)
         excess = np.maximum(abs(x) - _USUAL_SCORE, 0)
         remoteness = np.einsum("ina,ina,ia->n", excess, excess, self.stakes)
-        return Rows(x, y, times, doubt, remoteness, blind, data.forced, known, held, steps)
+        slack = self.timing.noise(x) if self.timing else np.zeros(len(y))
+        return Rows(x, y, times, doubt, slack, remoteness, blind, data.forced, known, held, steps)

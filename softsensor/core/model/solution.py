@@ -62,7 +62,8 @@ class System:
     def matrix(self, rows: Rows) -> Floats:
         member = self.member
         matrix = self.kernel + (rows.step_kernel / member.level if member.drift else 0)
-        matrix.flat[:: len(matrix) + 1] += HELD_NOISE * rows.held + (rows.doubt / member.level if member.radial else 0)
+        noise = (rows.doubt + rows.slack) / member.level if member.radial else 0
+        matrix.flat[:: len(matrix) + 1] += HELD_NOISE * rows.held + noise
         return matrix
 
 

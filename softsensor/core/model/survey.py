@@ -4,14 +4,17 @@ from dataclasses import replace
 
 import numpy as np
 
+from softsensor.core.model.arrays import rounded
 from softsensor.core.model.dataset import Dataset, TrainingOptions
 from softsensor.core.model.evidence import Evidence
 from softsensor.core.model.filters import AGES
 from softsensor.core.model.inputs import InputScale
+from softsensor.core.model.member import Member
 from softsensor.core.model.rows import Rows, Units
 from softsensor.core.model.screening import left_out_scores, screen
-from softsensor.core.model.solution import Solution, System
+from softsensor.core.model.solution import Solution, System, cholesky, whiten
 from softsensor.core.model.structures import SCOUT
+from softsensor.core.model.timing import Timing
 from softsensor.errors import UserError
 from softsensor.numerics.types import Floats
 
@@ -24,6 +27,11 @@ _SUSPECT = 3.5
 _MOST_SUSPECTS = 0.12
 # A model made without its worst assays understates its errors.
 _ALLOWANCE = 1.4
+# Errors of the draw times that are tried, in steps. A fault in the dynamics looks like the smallest, and with few
+# assays like any of them.
+_REACHES = (3, 6, 10, 15)
+_ASSAYS_FOR_TIMING = 100
+_TIMING_EVIDENCE = 8.0  # in log likelihood
 
 
 def survey(data: Dataset, options: TrainingOptions) -> tuple[Units, Rows]:
@@ -51,7 +59,30 @@ def survey(data: Dataset, options: TrainingOptions) -> tuple[Units, Rows]:
         before, suspects = suspects, scores > limit
         if (before == suspects).all() or (attempt and scores.max() < _CLEAR):
             break
-    return units, screen(System.of(replace(scout, level=_ALLOWANCE), rows), rows).taken()
+    screened = screen(System.of(replace(scout, level=_ALLOWANCE), rows), rows)
+    if options.kernel != "rbf" and (timing := _timing(scout, screened.taken(), slopes.mean(axis=1))):
+        units = replace(units, timing=timing)
+        rows = units.rows(data)
+        screened = screen(System.of(replace(scout, level=_ALLOWANCE), rows), rows)
+    return units, screened.taken()
+
+
+def _timing(scout: Member, rows: Rows, response: Floats) -> Timing | None:
+    """The error of the draw times that explains the assays best, if one clearly does."""
+    if len(rows.y) < _ASSAYS_FOR_TIMING:
+        return None
+    system = System.of(scout, rows)
+    matrix = system.matrix(rows)
+
+    def cost(noise: Floats | float) -> float:
+        # The scout has counted such errors as the lab's noise, of which less may then be left.
+        diagonals = (np.broadcast_to(noise - less / scout.C, len(matrix)) for less in (0, 0.4, 0.7, 0.9))
+        factors = (cholesky(matrix + np.diag(diagonal)) for diagonal in diagonals)
+        return min(float((whiten(f, system.targets) ** 2).sum() / 2 + np.log(f.diagonal()).sum()) for f in factors)
+
+    costs = {timing: cost(timing.noise(rows.x)) for timing in (Timing(rounded(response), reach) for reach in _REACHES)}
+    best = min(costs, key=costs.__getitem__)
+    return best if best.reach > _REACHES[0] and costs[best] < cost(0.0) - _TIMING_EVIDENCE else None
 
 
 def _usual_interval(data: Dataset) -> float:
