@@ -38,9 +38,7 @@ def _server_option(*names: str, help: str, metavar: str | None = None) -> Any:
 def import_history(
     config: ConfigFile,
     files: FileOptions,
-    tags: Annotated[
-        list[Path] | None, typer.Option(metavar="FILE", help="One or more historian exports.")
-    ] = None,
+    tags: Annotated[list[Path] | None, typer.Option(metavar="FILE", help="One or more historian exports.")] = None,
     assays: Annotated[list[Path] | None, typer.Option(metavar="FILE", help="One or more lab exports.")] = None,
     sensor: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Only this sensor, not all. May be repeated.")
