@@ -53,7 +53,7 @@ class Shelf:
         """None if retention has just removed it, or if it is damaged."""
         query = "SELECT layout, kind, data FROM blocks JOIN contents USING (id) WHERE id = ?"
         for layout, kind, data in self.database.rows(query, block_id):
-            block = Block.unpack(*self.layout(layout), kind == "live", data)
+            block = _unpack(*self.layout(layout), kind == "live", data)
             if block is None:
                 _report_damage(str(self.database.path), block_id)
             return block
@@ -90,6 +90,15 @@ class Shelf:
                 for part in (run[at : at + size] for at in range(0, len(run), size)):
                     *_, reasons, cells = zip(*part, strict=True)
                     yield Block.from_cells(*self.layout(layout), cells, reasons), part
+
+
+# Pairing a run of assays asks for the same block again and again. Its bytes are the key, so it is never out of date.
+@lru_cache(maxsize=2)
+def _unpack(sensor: str, inputs: tuple[str, ...], is_live: bool, data: bytes) -> Block | None:
+    block = Block.unpack(sensor, inputs, is_live, data)
+    if block:
+        block.rows.flags.writeable = False
+    return block
 
 
 @lru_cache(maxsize=1024)  # once for each block
