@@ -13,9 +13,11 @@ from tempfile import TemporaryDirectory
 
 import tomli_w
 
+from benchmarks.store import fill
 from benchmarks.verdicts import exit_code
 from softsensor.simulator.evaporator import RUNNING_FEED, TAGS
 from tests.support.daemon import COMMAND, command
+from tests.support.stored import open_store
 
 
 def timed(*arguments):
@@ -44,6 +46,17 @@ def simulated(folder, days):
     return *files_of(folder), "--config", folder / "plant.toml"
 
 
+def published(folder, rows):
+    """A config whose store holds this many samples."""
+    folder.mkdir()
+    (config := folder / "plant.toml").write_text(
+        tomli_w.dumps({"sensors": {"Lout": {"inputs": {tag: {} for tag in TAGS}}}})
+    )
+    with open_store(folder / "state") as store:
+        fill(store, rows)
+    return config
+
+
 def verdicts(scratch, plants):
     for plant in sorted(plants.glob("*/tags.csv")) if plants else ():
         seconds, _ = timed("backtest", *files_of(plant.parent))
@@ -57,6 +70,9 @@ def verdicts(scratch, plants):
     for rows, arguments in ((525_600, year), (5_256_000, simulated(scratch / "decade", 3650))):
         seconds, memory = timed("import", *arguments)
         yield f"import of {rows:,} rows: {seconds:.1f} s, {memory:.0f} MB [60 s, 1 GB]", seconds < 60 and memory < 1000
+    for rows in (518_400, 5_184_000):
+        seconds, memory = timed("export", "predictions", "--config", published(scratch / str(rows), rows))
+        print(f"export of {rows:,} predictions: {seconds:.1f} s, {memory:.0f} MB", flush=True)
 
 
 def main():
