@@ -6,7 +6,6 @@ from datetime import datetime
 import numpy as np
 import psutil
 
-from softsensor.simulator.evaporator import DEFAULT_START
 from tests.support.daemon import Simulator, evaporator_daemon
 
 # By how much the most by the end may exceed the most in the first three quarters: a share, plus an amount.
@@ -20,11 +19,14 @@ def year(folder, days=365, sample_period="5min", keep="30d"):
         Simulator(folder, "--lockstep", "--speed=0", "--start=2026-01-01") as plant,
         evaporator_daemon(folder, plant, sensor=sensor, store={"keep": keep}) as daemon,
     ):
+        # The plant does not wait for training, so on a busy machine a short run could end before the first model.
+        daemon.wait_for(lambda view: view["model"], 180)
+        start = datetime.fromisoformat(daemon.get("/status")["now"]).timestamp()
         process, day, deadline = psutil.Process(daemon.process.pid), 0, time.monotonic() + _GIVE_UP_AFTER
         while day < days and time.monotonic() < deadline:
             time.sleep(0.2)
             status = daemon.get("/status")
-            day = (datetime.fromisoformat(status["now"]).timestamp() - DEFAULT_START) / 86400
+            day = (datetime.fromisoformat(status["now"]).timestamp() - start) / 86400
             samples = (daemon.config.state_dir / "samples.db").stat().st_size
             rows.append((day, process.memory_info().rss / 1e6, process.num_threads(), process.num_fds(), samples / 1e6))
         [view] = status["sensors"]

@@ -27,10 +27,10 @@ def test_a_replayed_plant_ends_as_predictions_in_influxdb(tmp_path):
     sensor["inputs"] = {name: {"node": f"nsu=urn:softsensor:simulator;s={name}"} for name in "abc"}
     lab = "nsu=urn:softsensor:simulator;s=Lab."
     sensor["assay_nodes"] = {"value_node": f"{lab}Value", "time_node": f"{lab}DrawnAt"}
-    with Simulator(tmp_path, "--replay", recording, "--lockstep", "--speed=3000") as plc, InfluxDB(tmp_path) as influx:
+    with Simulator(tmp_path, "--replay", recording, "--lockstep", "--speed=2000") as plc, InfluxDB(tmp_path) as influx:
         document = {"simulated": True, "opcua": {"url": plc.url, "security": "none"}, "sensors": {"toy": sensor}}
         with Daemon(tmp_path, document | {"influxdb": live_toy.settings_table(influx.settings())}) as daemon:
-            daemon.wait_for(lambda view: view["status"] == "bad" and view["model"]["version"], 120)
+            daemon.wait_for(lambda view: view["status"] == "bad" and view["model"], 120)
             wait_until(lambda: len(daemon.get("models")) > 1)
             assert daemon.stop() == 0
         shown = {row["time"] / 1000: row for row in influx.query("SELECT * FROM prediction")}
