@@ -18,7 +18,10 @@ def plant(tmp_path):
 
 
 def training_process(daemon):
-    return wait_until(lambda: psutil.Process(daemon.process.pid).children(), 60)[0]
+    """Once it runs its own program: a child that is suspended before that holds up its parent."""
+    child = wait_until(lambda: psutil.Process(daemon.process.pid).children(), 60)[0]
+    wait_until(lambda: "softsensor.daemon.training_process" in child.cmdline())
+    return child
 
 
 def test_with_no_history_it_collects_and_an_import_beside_it_brings_a_model(tmp_path, plant):
