@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from softsensor.core.readings import with_nulls
 from softsensor.core.records import ModelRecord, PlantEvent
 from softsensor.numerics.types import Floats
 
@@ -58,7 +59,7 @@ class Jumps:
         self._recent, self._rows = rows[-3:].copy(), self._rows + len(times)
 
     def snapshot(self) -> dict[str, Any]:
-        times, *values = np.where(np.isnan(self._recent), np.array(None), self._recent).T.tolist()
+        times, *values = with_nulls(self._recent.T)
         inputs = dict(zip(self._inputs, map(list, zip(values, self._largest.tolist(), strict=True)), strict=True))
         return {"times": times, "inputs": inputs, "rows": self._rows, "found": list(map(list, self.found))}
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -45,3 +46,8 @@ class Readings:
 
     def __getitem__(self, rows: slice) -> "Readings":
         return Readings(self.times[rows], self.values[rows], self.quality[rows])
+
+
+def with_nulls(values: Floats) -> Any:
+    """As plain lists for JSON, with None where there is no finite number."""
+    return np.where(np.isfinite(values), values, np.array(None)).tolist()

@@ -6,7 +6,7 @@ import numpy as np
 
 from softsensor.core.freezes import Freezes
 from softsensor.core.jumps import Jumps
-from softsensor.core.readings import Quality, Readings, TagSeries
+from softsensor.core.readings import Quality, Readings, TagSeries, with_nulls
 from softsensor.core.settings import SensorSettings
 from softsensor.numerics.types import Bools, Floats
 
@@ -115,7 +115,7 @@ class InputWatch:
         inputs: dict[str, dict[str, object]] = {name: {} for name in (*self._inputs, _TOGETHER)}
         for key, array in self._learnt().items():
             for entry, row in zip(inputs.values(), array, strict=False):
-                entry[key] = _with_nulls(row)
+                entry[key] = with_nulls(row)
         last_at = self.last_at if self.last_at > -np.inf else None
         gaps, jumps = [self.gaps, self.gap_octaves], self.jumps.snapshot()
         return {"inputs": inputs, "last_at": last_at, "gaps": gaps, "stops": self.stops, "jumps": jumps}
@@ -142,7 +142,3 @@ def _held_forward(values: Floats) -> Floats:
         return values
     rows = np.maximum.accumulate(np.where(missing, 0, np.arange(len(values))[:, None]))
     return np.take_along_axis(values, rows, axis=0)
-
-
-def _with_nulls(values: Floats) -> object:
-    return np.where(np.isnan(values), np.array(None), values).tolist()

@@ -7,6 +7,7 @@ import numpy as np
 
 from softsensor.core.performance import Performance, Published, assess
 from softsensor.core.records import Assay, Status
+from softsensor.core.settings import SensorSettings
 from softsensor.daemon.books import Books
 
 _RECENT_ASSAYS = 30
@@ -24,7 +25,7 @@ class PeriodPerformance:
 def published_at(books: Books, assays: list[Assay]) -> list[Published]:
     # Just before the draw, so that an assay entered at that very moment has no part in it.
     predictions = books.samples.predictions_at(books.sensor, [min(a.drawn_at, a.reported_at - 0.001) for a in assays])
-    outcomes, longest = books.records.outcomes(books.sensor), _longest_gap(books)
+    outcomes, longest = books.records.outcomes(books.sensor), fresh_for(books.settings)
     return [
         Published(assay, outcomes.get(assay.id), shown if shown and assay.drawn_at - shown.at <= longest else None)
         for assay, shown in zip(assays, predictions, strict=True)
@@ -46,7 +47,7 @@ def period_performance(books: Books, start: float, end: float) -> PeriodPerforma
             start = start if books.samples.predictions_at(books.sensor, [start])[0] else float(previous)
         # Each sample stands for the time since the one before it, but not for a time when none was made.
         spans = np.diff(block.times, prepend=previous)
-        spans[spans > _longest_gap(books)] = 0
+        spans[spans > fresh_for(books.settings)] = 0
         good += spans[block.status == Status.GOOD.code].sum()
         for_control += spans[block.ok_for_control].sum()
         excused += spans[block.status == Status.OUT_OF_SERVICE.code].sum()
@@ -58,5 +59,6 @@ def period_performance(books: Books, start: float, end: float) -> PeriodPerforma
     return PeriodPerformance(start, end, performance, good / in_service, for_control / in_service)
 
 
-def _longest_gap(books: Books) -> float:
-    return max(3 * books.settings.sample_period, 10)
+def fresh_for(settings: SensorSettings) -> float:
+    """How long a sample stands for the present."""
+    return max(3 * settings.sample_period, 10)

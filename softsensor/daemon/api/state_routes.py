@@ -3,17 +3,16 @@
 import asyncio
 from typing import Annotated
 
-import numpy as np
 from fastapi import APIRouter, Query
 
 from softsensor.core.performance import not_ready_because
+from softsensor.core.readings import with_nulls
 from softsensor.core.records import Status
 from softsensor.daemon.api import schemas, views
 from softsensor.daemon.api.access import Engineer, Sensor, TheDaemon, Viewer, plant_time
 from softsensor.daemon.published import period_performance
 from softsensor.daemon.service import Daemon
 from softsensor.errors import UserError
-from softsensor.numerics.types import Floats
 
 router = APIRouter(tags=["state"])
 _STATUSES = tuple(Status)
@@ -55,15 +54,10 @@ async def trend(
     rows = await asyncio.to_thread(daemon.store.samples.trend, runner.name, *span, points, inputs)
     return schemas.TrendView(
         times=rows.times.tolist(),
-        **{name: _nullable(getattr(rows, name)) for name in ("value", "lower", "upper", "bias", "control_value")},
+        **{name: with_nulls(getattr(rows, name)) for name in ("value", "lower", "upper", "bias", "control_value")},
         status=[_STATUSES[code] for code in rows.status],
-        inputs={name: _nullable(column) for name, column in zip(rows.inputs, rows.values.T, strict=True)},
+        inputs={name: with_nulls(column) for name, column in zip(rows.inputs, rows.values.T, strict=True)},
     )
-
-
-def _nullable(column: Floats) -> list[float | None]:
-    numbers: list[float | None] = np.where(np.isfinite(column), column, np.array(None)).tolist()
-    return numbers
 
 
 @router.get("/sensors/{sensor}/report")

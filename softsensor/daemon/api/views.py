@@ -11,6 +11,7 @@ from softsensor.core.roster import Roster
 from softsensor.core.status import Assessment
 from softsensor.core.times import rough_duration
 from softsensor.daemon.api import schemas
+from softsensor.daemon.published import fresh_for
 from softsensor.daemon.runner import SensorRunner
 from softsensor.daemon.service import Daemon
 
@@ -63,7 +64,7 @@ def sensor_view(daemon: Daemon, runner: SensorRunner) -> schemas.SensorView:
     settings, engine, latest, roster = runner.settings, runner.engine, runner.latest, runner.engine.roster
     age = runner.clock.pace() - latest.paced_at if latest else None
     # An old number is never shown as live, whatever has held up the loop.
-    if latest and (age or 0) <= max(3 * settings.sample_period, 10) and is_sampling(daemon):
+    if latest and (age or 0) <= fresh_for(settings) and is_sampling(daemon):
         assessment, prediction = latest.assessment, latest.sample.prediction
     else:
         assessment = Assessment({"fault": "sampling has stalled"} if latest else {"no_inputs": "no sample yet"})
