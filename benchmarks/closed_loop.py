@@ -10,8 +10,8 @@ import numpy as np
 
 from benchmarks.sensed_plant import DAY, MINUTE, SensedPlant, commissioned_plant
 from benchmarks.verdicts import exit_code
+from softsensor.core.output.scores import rmse
 from softsensor.core.records import Status
-from softsensor.core.scores import rmse
 from softsensor.simulator.evaporator import OPERATOR_GAIN, STEAM_RANGE, TAGS, TARGET
 from softsensor.simulator.lab import LabSettings
 

@@ -16,10 +16,10 @@ import psutil
 
 from benchmarks.verdicts import exit_code
 from softsensor.core.times import iso
-from softsensor.offline.plant import input_readings
 from softsensor.simulator import nodes
 from softsensor.simulator.evaporator import Evaporator
 from softsensor.simulator.sources import LivePlant
+from softsensor.studies.plant import input_readings
 from tests.support.daemon import Daemon, Simulator, command
 from tests.support.live_toy import settings_table
 from tests.support.servers import InfluxDB, wait_until

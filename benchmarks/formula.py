@@ -15,13 +15,13 @@ from deap import base, creator, tools
 from threadpoolctl import threadpool_limits
 
 from benchmarks.wide_plant import wide_plant
-from softsensor.core.scores import rmse
+from softsensor.core.output.scores import rmse
 from softsensor.numerics.search import Budget
 from softsensor.numerics.symbolic.expression import divide, evaluate
 from softsensor.numerics.symbolic.regression import HEAD, regress
 from softsensor.numerics.types import no_progress
-from softsensor.offline.holdout import hold_out
-from softsensor.offline.selection import rank
+from softsensor.studies.holdout import hold_out
+from softsensor.studies.selection import rank
 
 POPULATION, GENERATIONS, GENES, ROWS, INPUTS, SEEDS = 100, 60, 4, 300, 5, 5
 NOISE = 0.1

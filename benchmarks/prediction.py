@@ -12,8 +12,8 @@ from sklearn.preprocessing import StandardScaler
 
 from benchmarks.sensed_plant import SensedPlant
 from benchmarks.verdicts import exit_code
-from softsensor.core.model import fit, train
-from softsensor.core.retune import training_options
+from softsensor.core.lifecycle.retune import training_options
+from softsensor.model import fit, train
 
 ASSAYS = 300
 

@@ -5,15 +5,15 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from softsensor.core.control import Publisher
-from softsensor.core.history import cut_window
-from softsensor.core.readings import Readings
+from softsensor.core.output.control import Publisher
 from softsensor.core.records import Assay
 from softsensor.core.settings import SensorSettings
-from softsensor.offline.backtest import Replay
-from softsensor.offline.plant import Plant
+from softsensor.core.signals.history import cut_window
+from softsensor.core.signals.readings import Readings
 from softsensor.simulator.evaporator import DEFAULT_START, TAGS, Evaporator
 from softsensor.simulator.sources import LivePlant
+from softsensor.studies.backtest.replay import Replay
+from softsensor.studies.plant import Plant
 
 MINUTE, DAY = 60.0, 86400.0
 HISTORY_DAYS = 30

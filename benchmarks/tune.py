@@ -17,7 +17,7 @@ from benchmarks.tune_data import PROBLEMS, draw
 from benchmarks.tune_peers import NOT_SINGLE_WIDTH, PEERS, gaussian_process, neo_ls_svm, one_dense_solve
 from benchmarks.verdicts import exit_code
 from softsensor import tune
-from softsensor.core.scores import rmse
+from softsensor.core.output.scores import rmse
 from softsensor.numerics.lssvm import squared_distances
 from softsensor.numerics.search import Budget
 

@@ -5,11 +5,11 @@ from zoneinfo import ZoneInfo
 import numpy as np
 from scipy.signal import lfilter
 
-from softsensor.core.readings import TagSeries
 from softsensor.core.records import LabResult
 from softsensor.core.settings import InputSettings, SensorSettings
-from softsensor.core.watch import align
-from softsensor.offline.plant import Plant
+from softsensor.core.signals.readings import TagSeries
+from softsensor.core.signals.watch import align
+from softsensor.studies.plant import Plant
 
 START, PERIOD, ROWS_PER_ASSAY, RUN_IN = 1.7e9, 60.0, 30, 60
 

@@ -7,8 +7,8 @@ import pytest
 from typer.main import get_command
 
 from softsensor.cli.main import app
+from softsensor.core.output.status import CAUSES
 from softsensor.core.records import Status
-from softsensor.core.status import CAUSES
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

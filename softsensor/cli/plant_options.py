@@ -14,9 +14,9 @@ from softsensor.errors import UserError
 if TYPE_CHECKING:
     from softsensor.adapters import files as exports
     from softsensor.config import Config
-    from softsensor.core.readings import TagSeries
     from softsensor.core.records import LabResult
-    from softsensor.offline.plant import Plant
+    from softsensor.core.signals.readings import TagSeries
+    from softsensor.studies.plant import Plant
 
 _CONFIG = typer.Option("--config", "-c", envvar="SOFTSENSOR_CONFIG", metavar="FILE", help="The config file.")
 ConfigFile = Annotated[Path, _CONFIG]
@@ -47,7 +47,7 @@ def load_plant(
     from softsensor.config import load
     from softsensor.config.loading import validate
     from softsensor.core.settings import MAX_INPUTS, SensorSettings
-    from softsensor.offline.plant import Plant, declared_events, derived_table, input_readings
+    from softsensor.studies.plant import Plant, declared_events, derived_table, input_readings
 
     config = load(config_file) if config_file else None
     sensor = config.pick_sensor(sensor) if config else sensor
@@ -65,7 +65,7 @@ def load_plant(
         config = validate(document, "the config made from these files and options")
     settings: SensorSettings = config.sensors[sensor]
     if every_tag:
-        from softsensor.offline.selection import with_every_tag
+        from softsensor.studies.selection import with_every_tag
 
         settings = with_every_tag(settings, history.columns, series, history.units)
     events = declared_events(config, sensor) if config_file else []
@@ -77,7 +77,7 @@ def _read_history(
     tags: list[Path], assays: list[Path], files: FileOptions, config: "Config | None", sensor: str, column: str
 ) -> tuple["exports.TagFiles", "list[LabResult]"]:
     from softsensor.adapters.files import read_assays, read_tags
-    from softsensor.offline.plant import check_overlap
+    from softsensor.studies.plant import check_overlap
 
     history = read_tags(tags, read_options(files, config.tag_options() if config else None))
     print(f"tags: {history.summary}", file=sys.stderr)
@@ -93,7 +93,7 @@ def _read_history(
 
 
 def _possible_inputs(series: "dict[str, TagSeries]", results: "list[LabResult]") -> "dict[str, TagSeries]":
-    from softsensor.offline.plant import why_no_input
+    from softsensor.studies.plant import why_no_input
 
     reasons = {name: why_no_input(tag, results) for name, tag in series.items()}
     refusals = [f"{name!r} {reason}" for name, reason in reasons.items() if reason]

@@ -9,19 +9,19 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from softsensor.core import events
-from softsensor.core.history import TagHistory, project, window_step
-from softsensor.core.jumps import Jump, Suspect, suspects
-from softsensor.core.ledger import Ledger
-from softsensor.core.model import Estimate
-from softsensor.core.readings import Codes, Quality, Readings
+from softsensor.core.assays.snapshot import TrainingSnapshot
+from softsensor.core.lifecycle.refit import Fitted, Model
+from softsensor.core.lifecycle.registry import ModelRegistry
+from softsensor.core.lifecycle.retune import RetuneJob, RetuneResult, is_rescaled, setup
+from softsensor.core.output.status import Assessment, Situation, judge
 from softsensor.core.records import Assay, ModelRecord, PlantEvent, Window
-from softsensor.core.refit import Fitted, Model
-from softsensor.core.retune import RetuneJob, RetuneResult, is_rescaled, setup
-from softsensor.core.roster import Roster
 from softsensor.core.settings import SensorSettings
-from softsensor.core.status import Assessment, Situation, judge
-from softsensor.core.watch import InputWatch
+from softsensor.core.signals import plant_events as events
+from softsensor.core.signals.history import TagHistory, project, window_step
+from softsensor.core.signals.jumps import Jump, Suspect, suspects
+from softsensor.core.signals.readings import Codes, Quality, Readings
+from softsensor.core.signals.watch import InputWatch
+from softsensor.model import Estimate
 from softsensor.numerics.types import Floats
 
 # A young model does not wait for the schedule once it has half as many assays again.
@@ -29,7 +29,7 @@ _OUTGROWN = 1.5
 
 
 @dataclass(frozen=True)
-class Outlook:
+class Evaluation:
     """An assessment, with what it was made from."""
 
     at: float
@@ -57,7 +57,7 @@ class Engine:
         self.history = TagHistory(settings)
         self.assays: dict[int, tuple[Assay, Window]] = {}
         self.events: tuple[PlantEvent, ...] = ()
-        self.roster = Roster()
+        self.roster = ModelRegistry()
         self.model: Model | None = None  # the one that the next refit uses
         self.fitted = Fitted()
         self.refit_failed = False
@@ -83,9 +83,11 @@ class Engine:
         others = tuple(known for known in self.events if known.id != event.id)
         self.events = others if event.cancelled else (*others, event)
 
-    def ledger(self) -> Ledger:
+    def ledger(self) -> TrainingSnapshot:
         suspected = tuple(self._suspects(self.watch.jumps.found))
-        return Ledger(self.settings, tuple(self.assays.values()), self.events, tuple(self.watch.stops), suspected)
+        return TrainingSnapshot(
+            self.settings, tuple(self.assays.values()), self.events, tuple(self.watch.stops), suspected
+        )
 
     def _suspects(self, jumps: list[Jump]) -> list[Suspect]:
         if self.model is None:
@@ -98,7 +100,7 @@ class Engine:
         jumps = [jump for jump in self.watch.jumps.found if jump.at > since - 2 * self.settings.lag_range]
         return sorted({suspect.input for suspect in self._suspects(jumps) if suspect.at > since})
 
-    def outlook(self, at: float, clock_is_wrong: bool = False) -> Outlook:
+    def outlook(self, at: float, clock_is_wrong: bool = False) -> Evaluation:
         holds = self.watch.holds
         quality, cells = self.history.quality(at, holds), self.history.cells(at, holds)
         # Readings must be in the fit's terms, so an instrument change counts only once the fit has it.
@@ -106,7 +108,9 @@ class Engine:
         recent += [event for event in self._recent(self.fitted.events, at) if event.kind == "instrument_changed"]
         stop, settling = "", False
         if recent or self.settings.running:
-            in_stop = events.honour(recent, self.settings, self.inputs, self._step, np.array([at]), cells[None])[0]
+            in_stop = events.apply_events(recent, self.settings, self.inputs, self._step, np.array([at]), cells[None])[
+                0
+            ]
             settling = bool(in_stop.any())
             stop = "the plant is not running" if in_stop[0] else ""
             for event in events.lasting(recent, at):
@@ -132,7 +136,7 @@ class Engine:
         window = Window(self.inputs, self._step, cells)
         assessment = judge(situation, estimate_from(self.fitted, window, at), self.fitted, self.roster, self.settings)
         basis = self.events, self.fitted.events, self.history
-        return Outlook(at, assessment, quality, window, self.fitted, basis)
+        return Evaluation(at, assessment, quality, window, self.fitted, basis)
 
     def _mostly_missing(self, cells: Floats) -> list[str]:
         return [self.inputs[column] for column in np.flatnonzero(np.isnan(cells).sum(axis=0) > len(cells) / 2)]
@@ -177,7 +181,7 @@ class Engine:
 
     def judge_retune(
         self, job: RetuneJob, result: RetuneResult, at: float, seconds: float
-    ) -> tuple[ModelRecord, Roster] | None:
+    ) -> tuple[ModelRecord, ModelRegistry] | None:
         """The record and the roster to store and `adopt`; None if a rollback or reload has overtaken the job."""
         if job.generation != self._generation or job.ledger.settings is not self.settings:
             return None
@@ -206,7 +210,7 @@ class Engine:
             record, self._training_key(result.digest, job.ledger.events), min(left, self.fitted.paired)
         )
 
-    def adopt(self, roster: Roster, model: Model | None, retired: frozenset[int] = frozenset()) -> None:
+    def adopt(self, roster: ModelRegistry, model: Model | None, retired: frozenset[int] = frozenset()) -> None:
         """`model` is the roster's serving one. The old fit serves until the next refit is back."""
         if roster.serving != self.roster.serving:
             self._generation += 1

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, Literal
 
-from softsensor.core.readings import Codes
+from softsensor.core.signals.readings import Codes
 from softsensor.numerics.types import Floats
 
 

@@ -7,7 +7,7 @@ from softsensor.adapters import heap
 from softsensor.adapters.store.outbox import OutboxCounts
 from softsensor.adapters.store.store import Store
 from softsensor.daemon.clock import Clock
-from softsensor.daemon.runner import SensorRunner
+from softsensor.daemon.sensor.runner import SensorRunner
 
 _MAINTAIN_EVERY = 60.0
 _SAVE_EVERY = 600.0

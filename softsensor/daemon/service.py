@@ -12,14 +12,14 @@ from softsensor.adapters.opcua.connection import PlantConnection
 from softsensor.adapters.store.store import Store
 from softsensor.config import Config, load
 from softsensor.core.records import AuditEntry, Prediction, Sample, Status
-from softsensor.daemon.assay_sources import PolledAssays, take_node_results
-from softsensor.daemon.backfill import fill_gaps
 from softsensor.daemon.clock import Clock, SimulatorClock, WallClock
 from softsensor.daemon.housekeeping import Housekeeping
-from softsensor.daemon.polling import Link, Poller
 from softsensor.daemon.problems import Problems
-from softsensor.daemon.retunes import Retunes
-from softsensor.daemon.runner import SensorRunner
+from softsensor.daemon.sampling.backfill import fill_gaps
+from softsensor.daemon.sampling.polling import Link, Poller
+from softsensor.daemon.sensor.runner import SensorRunner
+from softsensor.daemon.sources.assay_sources import PolledAssays, take_node_results
+from softsensor.daemon.training.retunes import Retunes
 from softsensor.errors import NotFoundError, UserError
 
 if TYPE_CHECKING:

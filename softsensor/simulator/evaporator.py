@@ -6,8 +6,8 @@ from typing import Literal
 
 import numpy as np
 
-from softsensor.core.readings import TagSeries
 from softsensor.core.records import LabResult
+from softsensor.core.signals.readings import TagSeries
 from softsensor.numerics.types import Floats, Progress, no_progress
 from softsensor.simulator.campaign import CAMPAIGN_STEPS, HOUR, plan_campaign
 from softsensor.simulator.effects import STEP, Train

@@ -8,8 +8,8 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from softsensor.core.readings import TagSeries
 from softsensor.core.records import LabResult
+from softsensor.core.signals.readings import TagSeries
 from softsensor.core.times import exact_duration, iso
 from softsensor.errors import UserError
 from softsensor.simulator.evaporator import RUNNING_FEED, TAGS, UNIT, Evaporator

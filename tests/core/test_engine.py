@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 
 from softsensor.core.engine import Engine
-from softsensor.core.history import cut_window
+from softsensor.core.lifecycle.refit import Model
+from softsensor.core.lifecycle.retune import retune
 from softsensor.core.records import Assay, PlantEvent, Status
-from softsensor.core.refit import Model
-from softsensor.core.retune import retune
+from softsensor.core.signals.history import cut_window
 from softsensor.errors import UserError
 from tests.support import toy
 

@@ -3,7 +3,7 @@ import time
 from types import SimpleNamespace
 
 from softsensor.daemon.clock import WallClock
-from softsensor.daemon.polling import Link
+from softsensor.daemon.sampling.polling import Link
 
 
 def test_when_the_system_clock_steps_back_ours_creeps_on_and_the_pace_is_untouched():

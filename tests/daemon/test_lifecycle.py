@@ -20,7 +20,7 @@ def plant(tmp_path):
 def training_process(daemon):
     """Once it runs its own program: a child that is suspended before that holds up its parent."""
     child = wait_until(lambda: psutil.Process(daemon.process.pid).children(), 60)[0]
-    wait_until(lambda: "softsensor.daemon.training_process" in child.cmdline())
+    wait_until(lambda: "softsensor.daemon.training.training_process" in child.cmdline())
     return child
 
 

@@ -10,11 +10,11 @@ import pytest
 from softsensor.adapters.opcua.values import TagValue
 from softsensor.adapters.store.store import Store
 from softsensor.config import Config
-from softsensor.core.readings import Quality, Readings
+from softsensor.core.signals.readings import Quality, Readings
 from softsensor.daemon.housekeeping import Housekeeping
-from softsensor.daemon.retunes import Retunes
-from softsensor.daemon.runner import SensorRunner
-from softsensor.offline.backtest import backtest
+from softsensor.daemon.sensor.runner import SensorRunner
+from softsensor.daemon.training.retunes import Retunes
+from softsensor.studies.backtest.replay import backtest
 from tests.support import toy
 
 CONFIG = Config.model_validate({"sensors": {"toy": toy.settings().model_dump()}})

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from softsensor.core.status import CAUSES
+from softsensor.core.output.status import CAUSES
 from softsensor.daemon.api.metrics import HELP
 from tests.support.servers import program
 

@@ -3,9 +3,9 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from softsensor.core.readings import TagSeries
 from softsensor.core.records import LabResult
 from softsensor.core.settings import SensorSettings
+from softsensor.core.signals.readings import TagSeries
 from softsensor.errors import UserError
 from softsensor.simulator.lab_display import LabDisplay
 from softsensor.simulator.sources import Replay, read_replay

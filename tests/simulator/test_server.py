@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 from asyncua import Client, ua
 
-from softsensor.core.readings import TagSeries
 from softsensor.core.records import LabResult
+from softsensor.core.signals.readings import TagSeries
 from softsensor.errors import UserError
 from softsensor.simulator.evaporator import DEFAULT_START as START
 from softsensor.simulator.evaporator import TAGS, Evaporator

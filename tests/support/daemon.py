@@ -9,13 +9,13 @@ import httpx
 import tomli_w
 
 from softsensor.adapters.store.store import Store
+from softsensor.commissioning.importing import import_history
 from softsensor.config import load
 from softsensor.core.times import iso
-from softsensor.daemon.importing import import_history
-from softsensor.offline.plant import input_readings
 from softsensor.simulator import nodes
 from softsensor.simulator.evaporator import DEFAULT_START, Evaporator
 from softsensor.simulator.sources import LivePlant
+from softsensor.studies.plant import input_readings
 from tests.support.servers import free_port, wait_until
 
 COMMAND = [sys.executable, "-m", "softsensor"]

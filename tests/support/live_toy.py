@@ -3,7 +3,7 @@
 import time
 from dataclasses import replace
 
-from softsensor.core.readings import Readings
+from softsensor.core.signals.readings import Readings
 from tests.support import toy
 from tests.support.daemon import Daemon
 from tests.support.node_opcua import NodeServer, Tag, node_id

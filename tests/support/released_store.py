@@ -14,7 +14,7 @@ import numpy as np
 
 from softsensor import __version__
 from softsensor.adapters.store.backup import back_up
-from softsensor.daemon.tokens import add_token
+from softsensor.adapters.store.records.tokens import add_token
 from tests.support.daemon import Simulator, evaporator_daemon
 from tests.support.stored import DAY, open_store
 

@@ -4,8 +4,8 @@ import numpy as np
 
 from softsensor.adapters.store.settings import StoreSettings
 from softsensor.adapters.store.store import Store
-from softsensor.core.readings import Quality, Readings
 from softsensor.core.records import Assay, ModelRecord, Prediction, Sample, Status
+from softsensor.core.signals.readings import Quality, Readings
 
 T0 = 1_700_000_000.0
 DAY = 86400.0

@@ -5,13 +5,13 @@ from zoneinfo import ZoneInfo
 import numpy as np
 
 from softsensor.core.engine import Engine
-from softsensor.core.history import cut_window
-from softsensor.core.readings import Readings
+from softsensor.core.lifecycle.refit import Model, refit
+from softsensor.core.lifecycle.retune import retune
 from softsensor.core.records import Assay, LabResult
-from softsensor.core.refit import Model, refit
-from softsensor.core.retune import retune
 from softsensor.core.settings import SensorSettings
-from softsensor.offline.plant import Plant
+from softsensor.core.signals.history import cut_window
+from softsensor.core.signals.readings import Readings
+from softsensor.studies.plant import Plant
 
 START = 1_700_000_040.0
 MINUTE = 60.0

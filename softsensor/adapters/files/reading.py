@@ -8,8 +8,8 @@ import numpy as np
 
 from softsensor.adapters.files.options import ReadOptions
 from softsensor.adapters.files.summary import Summary
-from softsensor.core.readings import TagSeries
 from softsensor.core.records import LabResult
+from softsensor.core.signals.readings import TagSeries
 from softsensor.numerics.types import Floats
 
 

@@ -15,7 +15,7 @@ from softsensor.adapters.files.options import ReadOptions
 from softsensor.adapters.files.summary import Summary
 from softsensor.adapters.files.traces import read_traces, same_unit, seconds, skip_untimed, values_and_unit
 from softsensor.adapters.files.zones import newest_first
-from softsensor.core.readings import TagSeries
+from softsensor.core.signals.readings import TagSeries
 from softsensor.errors import UserError
 
 

@@ -7,11 +7,11 @@ from math import isfinite
 
 import numpy as np
 
-from softsensor.adapters.store.blocks import NUMBERS, Block
 from softsensor.adapters.store.outbox import Change
-from softsensor.adapters.store.records import Activation
-from softsensor.core.readings import Quality
+from softsensor.adapters.store.records.records import Activation
+from softsensor.adapters.store.samples.blocks import NUMBERS, Block
 from softsensor.core.records import Assay, ModelRecord, Status
+from softsensor.core.signals.readings import Quality
 
 _MAX_TEXT = 4000
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")

@@ -7,8 +7,8 @@ import numpy as np
 
 from softsensor.adapters.influx.client import InfluxClient
 from softsensor.adapters.influx.settings import InfluxAssays, InfluxSettings
-from softsensor.core.readings import TagSeries
 from softsensor.core.records import LabResult
+from softsensor.core.signals.readings import TagSeries
 from softsensor.core.times import iso
 from softsensor.errors import UserError
 

@@ -5,8 +5,8 @@ from datetime import UTC, datetime, tzinfo
 
 from softsensor.adapters.opcua.settings import AssayNodes
 from softsensor.adapters.opcua.values import TagValue
-from softsensor.core.readings import Quality
 from softsensor.core.records import LabResult
+from softsensor.core.signals.readings import Quality
 
 BRIEF_SETTLE = 1.0  # when both nodes have changed
 LATEST_TIME = 3600.0  # how long after its value a draw time may still come

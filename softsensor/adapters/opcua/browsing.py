@@ -12,7 +12,7 @@ from asyncua.ua.object_ids import ObjectIds
 from softsensor.adapters.opcua.errors import PlantError
 from softsensor.adapters.opcua.session import Session
 from softsensor.adapters.opcua.values import status_problem, tag_value
-from softsensor.core.readings import Quality
+from softsensor.core.signals.readings import Quality
 
 OBJECTS = f"i={ObjectIds.ObjectsFolder}"
 MAX_NODES = 200_000

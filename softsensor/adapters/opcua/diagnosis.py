@@ -14,7 +14,7 @@ from softsensor.adapters.opcua.outputs import WHOLE_RANGES, Output, inspect_outp
 from softsensor.adapters.opcua.session import Session
 from softsensor.adapters.opcua.settings import AssayNodes, OpcUaSettings, WriteBackNodes
 from softsensor.adapters.opcua.values import tag_value
-from softsensor.core.readings import Quality
+from softsensor.core.signals.readings import Quality
 from softsensor.core.times import rough_duration
 
 EXPIRY_WARNING = 30 * 86400.0

@@ -14,7 +14,7 @@ from softsensor.adapters.opcua.connection import PlantConnection
 from softsensor.adapters.opcua.errors import PlantError
 from softsensor.adapters.opcua.session import Session
 from softsensor.adapters.opcua.values import NO_NAMESPACE, status_problem, tag_value
-from softsensor.core.readings import TagSeries
+from softsensor.core.signals.readings import TagSeries
 from softsensor.numerics.types import Floats
 
 PAGE = 2000

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from asyncua import ua
 
-from softsensor.core.readings import Quality
+from softsensor.core.signals.readings import Quality
 
 _NUMBER_TYPES = frozenset(ua.VariantType(code) for code in range(1, 12))  # Boolean to Double
 _NOT_NUMBERS: dict[type, str] = {str: "text", list: "an array"}

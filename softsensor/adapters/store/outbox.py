@@ -6,12 +6,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from softsensor.adapters.store import upkeep
-from softsensor.adapters.store.blocks import Block, to_cells
 from softsensor.adapters.store.database import Database
-from softsensor.adapters.store.records import Activation, Records
-from softsensor.adapters.store.samples import Samples
-from softsensor.adapters.store.shelf import RECENT, Shelf
+from softsensor.adapters.store.records.records import Activation, Records
+from softsensor.adapters.store.samples import upkeep
+from softsensor.adapters.store.samples.block_table import RECENT, BlockTable
+from softsensor.adapters.store.samples.blocks import Block, to_cells
+from softsensor.adapters.store.samples.samples import Samples
 from softsensor.core.records import Assay, AssayOutcome, ModelRecord, PlantEvent
 
 SET_ASIDE = "set-aside.lp"
@@ -53,8 +53,8 @@ class OutboxCounts:
 
 
 class Outbox:
-    def __init__(self, shelf: Shelf, samples: Samples, records: Records, records_file: Database) -> None:
-        self._shelf, self._samples, self._samples_file = shelf, samples, shelf.database
+    def __init__(self, block_table: BlockTable, samples: Samples, records: Records, records_file: Database) -> None:
+        self._block_table, self._samples, self._samples_file = block_table, samples, block_table.database
         self._records, self._records_file = records, records_file
         self._bytes_per_second: float | None = None
 
@@ -69,7 +69,7 @@ class Outbox:
         if not rows:
             return None
         done = "UPDATE recent SET unsent = 0 WHERE unsent AND seq BETWEEN ? AND ?"
-        blocks = [block for block, _ in self._shelf.gather(rows)]
+        blocks = [block for block, _ in self._block_table.gather(rows)]
         acknowledge = partial(_execute, self._samples_file, done, [(rows[0][0], rows[-1][0])])
         return Batch(blocks, acknowledge, len(rows) == _BATCH_SAMPLES)
 
@@ -88,7 +88,7 @@ class Outbox:
         blocks, left, room, damaged = [], [], _BATCH_SAMPLES, 0
         for block_id, unsent in waiting:
             taken = min(unsent, room)
-            if block := self._shelf.get(block_id):
+            if block := self._block_table.get(block_id):
                 blocks.append(block[-unsent:][:taken])
             else:
                 damaged += taken

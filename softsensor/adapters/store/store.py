@@ -10,10 +10,10 @@ from typing import BinaryIO, Self
 from softsensor.adapters.store import reserve
 from softsensor.adapters.store.database import RECORDS, SAMPLES, Database, StoreError, inspect
 from softsensor.adapters.store.outbox import Outbox
-from softsensor.adapters.store.records import Records
-from softsensor.adapters.store.samples import Samples
+from softsensor.adapters.store.records.records import Records
+from softsensor.adapters.store.samples.block_table import BlockTable
+from softsensor.adapters.store.samples.samples import Samples
 from softsensor.adapters.store.settings import StoreSettings
-from softsensor.adapters.store.shelf import Shelf
 
 LOCK = "daemon.lock"
 
@@ -50,10 +50,10 @@ class Store:
             opened.callback(records_file.close)
             self.records = Records(records_file)
             self.simulated = self._mark(simulated)
-            shelf = Shelf(Database(state_dir, SAMPLES))
-            opened.callback(shelf.database.close)
-            self.samples = Samples(shelf, settings, self.simulated)
-            self.outbox = Outbox(shelf, self.samples, self.records, records_file)
+            block_table = BlockTable(Database(state_dir, SAMPLES))
+            opened.callback(block_table.database.close)
+            self.samples = Samples(block_table, settings, self.simulated)
+            self.outbox = Outbox(block_table, self.samples, self.records, records_file)
             self._opened = opened.pop_all()
 
     def lock(self) -> None:

@@ -21,8 +21,8 @@ from softsensor.core.times import iso, rough_duration
 from softsensor.errors import UserError
 
 if TYPE_CHECKING:
-    from softsensor.offline.backtest import Backtest
-    from softsensor.offline.scoring import Scores
+    from softsensor.studies.backtest.replay import Backtest
+    from softsensor.studies.backtest.scoring import Scores
 
 app = typer.Typer()
 
@@ -44,8 +44,8 @@ def backtest(
     import tomli_w
     from threadpoolctl import threadpool_limits
 
-    from softsensor.offline import backtest as replay
-    from softsensor.offline.scoring import score
+    from softsensor.studies.backtest import replay
+    from softsensor.studies.backtest.scoring import score
 
     check_outputs([predictions, report, save_config], [*tags, *assays, config])
     check_new_config(save_config, config)
@@ -67,7 +67,7 @@ def backtest(
     if scores is None:
         raise UserError(f"no assay could be scored: {_why_unscored(result)}")
     if report:
-        from softsensor.offline.report import render_report
+        from softsensor.studies.backtest.report import render_report
 
         report.write_text(render_report(plant, result, scores), encoding="utf-8")
     _print_summary(result, scores)

@@ -19,7 +19,7 @@ def check(
     as_json: AsJson = False,
 ) -> None:
     """Try everything that the daemon needs, without changing a plant value. Exits with 1 if anything fails."""
-    from softsensor.daemon import checks
+    from softsensor.commissioning import checks
 
     findings = []
     for finding in checks.check(config):

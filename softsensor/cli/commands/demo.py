@@ -52,14 +52,14 @@ def demo(
 
 
 def _prepare(folder: Path, start: float, plant_port: int, page_port: int) -> tuple[Path, str]:
+    from softsensor.adapters.store.records.tokens import add_token
     from softsensor.adapters.store.store import Store
+    from softsensor.commissioning.importing import import_history
     from softsensor.config import load
-    from softsensor.daemon.importing import import_history
-    from softsensor.daemon.tokens import add_token
-    from softsensor.offline.plant import input_readings
     from softsensor.simulator import nodes, saving
     from softsensor.simulator.evaporator import Evaporator
     from softsensor.simulator.sources import LivePlant
+    from softsensor.studies.plant import input_readings
 
     evaporator = Evaporator(0, start - _DAYS * 86400)
     history = evaporator.record(_DAYS)

@@ -32,8 +32,8 @@ def export(
 ) -> None:
     """Write predictions or assays as CSV that is safe in a spreadsheet. The daemon may be running or not."""
     from softsensor.adapters.store.store import Store, check
+    from softsensor.commissioning.exporting import write_assays, write_predictions
     from softsensor.config import load
-    from softsensor.daemon.exporting import write_assays, write_predictions
 
     loaded = load(config)
     chosen = loaded.pick_sensor(sensor), *period(start, end, loaded.zone)

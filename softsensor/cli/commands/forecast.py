@@ -10,7 +10,7 @@ from softsensor.cli.plant_options import Seed, check_outputs
 from softsensor.cli.progress import progress_bar
 
 if TYPE_CHECKING:
-    from softsensor.offline.forecast import Forecast, Plan
+    from softsensor.studies.forecast.comparison import Forecast, Plan
 
 app = typer.Typer()
 
@@ -39,7 +39,7 @@ def forecast(
     from threadpoolctl import threadpool_limits
 
     from softsensor.adapters.files import read_series, write_csv
-    from softsensor.offline import forecast as forecasting
+    from softsensor.studies.forecast import comparison as forecasting
 
     check_outputs([output], [file])
     series = read_series(file, read_options(files))

@@ -19,8 +19,8 @@ from softsensor.cli.progress import progress_bar
 from softsensor.core.times import iso
 
 if TYPE_CHECKING:
-    from softsensor.offline.formula import Offer
-    from softsensor.offline.holdout import Holdout
+    from softsensor.studies.formula.search import Offer
+    from softsensor.studies.holdout import Holdout
 
 app = typer.Typer()
 
@@ -46,9 +46,9 @@ def formula(
     from threadpoolctl import threadpool_limits
 
     from softsensor.numerics.types import stage
-    from softsensor.offline.formula import offer
-    from softsensor.offline.formula_text import plain_text
-    from softsensor.offline.holdout import hold_out
+    from softsensor.studies.formula.plain_text import plain_text
+    from softsensor.studies.formula.search import offer
+    from softsensor.studies.holdout import hold_out
 
     check_outputs([structured_text, predictions], [*tags, *assays, config])
     plant, _ = load_plant(tags, assays, config, sensor, assay_column, files)
@@ -68,8 +68,8 @@ def formula(
 
 
 def _blocks(sensor: str, holdout: "Holdout", found: "Offer") -> list[str]:
-    from softsensor.offline.formula_text import identifiers
-    from softsensor.offline.structured_text import function_block
+    from softsensor.studies.formula.plain_text import identifiers
+    from softsensor.studies.formula.structured_text import function_block
 
     (stem,) = identifiers([sensor], prefix="Soft_")
     unit = f" in {holdout.settings.unit}" if holdout.settings.unit else ""

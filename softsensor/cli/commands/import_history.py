@@ -19,10 +19,10 @@ from softsensor.core.times import iso
 from softsensor.errors import UserError
 
 if TYPE_CHECKING:
+    from softsensor.commissioning.importing import Imported
     from softsensor.config import Config
-    from softsensor.core.readings import Readings
     from softsensor.core.records import LabResult
-    from softsensor.daemon.importing import Imported
+    from softsensor.core.signals.readings import Readings
 
 app = typer.Typer()
 
@@ -72,7 +72,7 @@ def import_history(
     if opcua or influxdb or influxdb_assays:
         import asyncio
 
-        from softsensor.daemon import history_sources as sources
+        from softsensor.commissioning import history_sources as sources
 
         span = first, min(last, time.time())
         if not start or first >= span[1]:
@@ -106,7 +106,7 @@ def _lab_results(
     config: "Config", sensor: str, paths: list[Path], files: FileOptions, column: str, start: float, end: float
 ) -> "list[LabResult]":
     from softsensor.adapters.files import ReadOptions, read_assays
-    from softsensor.daemon.exporting import is_assay_export
+    from softsensor.commissioning.exporting import is_assay_export
 
     if all(map(is_assay_export, paths)):  # the config's choices are about the lab's own files
         lab = read_assays(paths, ReadOptions(decimal_comma=False), "value")
@@ -121,8 +121,8 @@ def _lab_results(
 
 def _file_tags(config: "Config", paths: list[Path], files: FileOptions, start: float, end: float) -> TagsOf:
     from softsensor.adapters.files import read_tags
-    from softsensor.daemon.importing import MOST_CELLS
-    from softsensor.offline.plant import input_readings
+    from softsensor.commissioning.importing import MOST_CELLS
+    from softsensor.studies.plant import input_readings
 
     history = read_tags(paths, read_options(files, config.tag_options()))
     _say(f"tags: {history.summary}")
@@ -146,7 +146,7 @@ def _store(
     config: "Config", sensors: list[str], tags_of: TagsOf, results: "dict[str, list[LabResult]]", origin: str
 ) -> "dict[str, Imported]":
     from softsensor.adapters.store.store import Store
-    from softsensor.daemon import importing
+    from softsensor.commissioning import importing
 
     for name in sensors:
         importing.check_history(config.sensors[name], tags_of(name), results.get(name, []), config.simulated)

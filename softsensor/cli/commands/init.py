@@ -15,8 +15,8 @@ from softsensor.endpoint import DEFAULT_STATE_DIR
 from softsensor.errors import UserError
 
 if TYPE_CHECKING:
+    from softsensor.commissioning.drafting import Lookup
     from softsensor.config import Config
-    from softsensor.daemon.commissioning import Lookup
 
 app = typer.Typer()
 
@@ -50,10 +50,10 @@ def init(
     import asyncio
 
     from softsensor.adapters.opcua.settings import check_node_id
+    from softsensor.commissioning.drafting import draft, find_nodes
     from softsensor.config import load
     from softsensor.config.loading import validate
     from softsensor.config.writing import commented
-    from softsensor.daemon.commissioning import draft, find_nodes
 
     check_outputs([config], [])
     check_node_id(root)

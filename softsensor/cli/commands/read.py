@@ -12,7 +12,7 @@ from softsensor.cli.file_options import AssayColumn, FileOptions, read_options, 
 from softsensor.core.times import iso
 
 if TYPE_CHECKING:
-    from softsensor.core.readings import TagSeries
+    from softsensor.core.signals.readings import TagSeries
 
 app = typer.Typer()
 

@@ -20,8 +20,8 @@ from softsensor.cli.progress import progress_bar
 from softsensor.errors import UserError
 
 if TYPE_CHECKING:
-    from softsensor.offline.holdout import Holdout
-    from softsensor.offline.selection import LaterErrors, Ranking
+    from softsensor.studies.holdout import Holdout
+    from softsensor.studies.selection import LaterErrors, Ranking
 
 app = typer.Typer()
 _OTHERS_SHOWN = 10
@@ -46,8 +46,8 @@ def select(
 
     from softsensor.adapters.files import write_csv
     from softsensor.numerics.types import stage
-    from softsensor.offline.holdout import hold_out
-    from softsensor.offline.selection import later_errors, rank
+    from softsensor.studies.holdout import hold_out
+    from softsensor.studies.selection import later_errors, rank
 
     check_outputs([ranking, save_config], [*tags, *assays, config])
     check_new_config(save_config, config)

@@ -35,7 +35,7 @@ def add(
     as_json: AsJson = False,
 ) -> None:
     """Make a token and print it. It works at once, and cannot be shown again."""
-    from softsensor.daemon.tokens import add_token
+    from softsensor.adapters.store.records.tokens import add_token
 
     with _open(config) as store:
         secret = add_token(store.records, name, role, f"local:{local_user()}", time.time())
@@ -46,7 +46,7 @@ def add(
 @token.command()
 def remove(name: str, config: ConfigFile, as_json: AsJson = False) -> None:
     """Withdraw a token, at once."""
-    from softsensor.daemon.tokens import remove_token
+    from softsensor.adapters.store.records.tokens import remove_token
 
     with _open(config) as store:
         remove_token(store.records, name, f"local:{local_user()}", time.time())

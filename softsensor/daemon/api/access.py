@@ -15,11 +15,11 @@ from urllib.parse import unquote
 from fastapi import Depends, HTTPException, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
+from softsensor.adapters.store.records.tokens import token_hash
 from softsensor.core.times import parse_time
 from softsensor.daemon.api.schemas import Role
-from softsensor.daemon.runner import SensorRunner
+from softsensor.daemon.sensor.runner import SensorRunner
 from softsensor.daemon.service import Daemon
-from softsensor.daemon.tokens import token_hash
 
 _ROLES = get_args(Role)
 _ASK_FOR_TOKEN = {"WWW-Authenticate": "Bearer"}

@@ -10,14 +10,14 @@ from fastapi import APIRouter, Query, Request
 from fastapi import Path as InPath
 
 from softsensor.adapters.files import AssayFiles, ReadOptions, read_assays
-from softsensor.core.intake import SAME_SAMPLE_SPAN
+from softsensor.core.assays.intake import SAME_SAMPLE_SPAN
 from softsensor.core.records import Assay, LabResult
 from softsensor.core.times import iso
-from softsensor.daemon import actions
 from softsensor.daemon.api import schemas, views
 from softsensor.daemon.api.access import Lab, Operator, Sensor, TheDaemon, plant_time
-from softsensor.daemon.published import published_at
-from softsensor.daemon.runner import SensorRunner
+from softsensor.daemon.sensor import actions
+from softsensor.daemon.sensor.published import published_at
+from softsensor.daemon.sensor.runner import SensorRunner
 from softsensor.errors import UserError
 
 router = APIRouter(prefix="/sensors/{sensor}", tags=["assays"])
@@ -29,7 +29,7 @@ _DRAW_WAITS_FOR = 7 * 86400.0
 
 
 async def _shown(runner: SensorRunner, assays: list[Assay]) -> list[schemas.AssayView]:
-    return [views.assay_view(row) for row in await asyncio.to_thread(published_at, runner.books, assays)]
+    return [views.assay_view(row) for row in await asyncio.to_thread(published_at, runner.repository, assays)]
 
 
 @router.get("/assays")
@@ -52,7 +52,7 @@ async def add_assay(daemon: TheDaemon, caller: Lab, runner: Sensor, body: schema
     if body.drawn_at:
         drawn_at = plant_time(daemon, body.drawn_at)
     else:
-        noted = {draw["sample_id"]: draw["drawn_at"] for draw in await asyncio.to_thread(runner.books.draws)}
+        noted = {draw["sample_id"]: draw["drawn_at"] for draw in await asyncio.to_thread(runner.repository.draws)}
         if not body.sample_id or body.sample_id not in noted:
             raise UserError("the draw time is missing; give the time when the sample was taken, or a noted sample id")
         drawn_at = noted[body.sample_id]
@@ -129,8 +129,8 @@ def _read_upload(content: bytes, name: str, options: ReadOptions, runner: Sensor
 async def waiting_draws(runner: Sensor) -> list[schemas.DrawView]:
     """Samples noted in the last week that have no result yet, oldest first."""
     since = runner.clock.now() - _DRAW_WAITS_FOR
-    draws = await asyncio.to_thread(runner.books.draws)
-    assays = await asyncio.to_thread(runner.books.records.assays, runner.name, since - SAME_SAMPLE_SPAN)
+    draws = await asyncio.to_thread(runner.repository.draws)
+    assays = await asyncio.to_thread(runner.repository.records.assays, runner.name, since - SAME_SAMPLE_SPAN)
     answered = {assay.drawn_at for assay in assays}
     return [schemas.DrawView(**d) for d in draws if d["drawn_at"] >= since and d["drawn_at"] not in answered]
 

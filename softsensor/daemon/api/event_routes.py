@@ -5,17 +5,17 @@ import asyncio
 from fastapi import APIRouter
 
 from softsensor.core.records import PlantEvent
-from softsensor.daemon import actions
 from softsensor.daemon.api import schemas
 from softsensor.daemon.api.access import Operator, Sensor, TheDaemon, plant_time
 from softsensor.daemon.api.assay_routes import Id
+from softsensor.daemon.sensor import actions
 
 router = APIRouter(prefix="/sensors/{sensor}/events", tags=["events"])
 
 
 @router.get("")
 async def list_events(runner: Sensor) -> list[schemas.EventView]:
-    events = await asyncio.to_thread(runner.books.records.events, runner.name)
+    events = await asyncio.to_thread(runner.repository.records.events, runner.name)
     return [schemas.EventView.model_validate(event) for event in events]
 
 

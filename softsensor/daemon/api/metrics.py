@@ -11,11 +11,11 @@ from fastapi import APIRouter
 from fastapi.responses import PlainTextResponse, Response
 from prometheus_client import Metric, ProcessCollector, generate_latest
 
-from softsensor.core.readings import Quality
+from softsensor.core.signals.readings import Quality
 from softsensor.daemon.api import views
 from softsensor.daemon.api.access import TheDaemon
 from softsensor.daemon.api.schemas import SensorView, StatusView
-from softsensor.daemon.runner import SensorRunner
+from softsensor.daemon.sensor.runner import SensorRunner
 from softsensor.daemon.service import Daemon
 
 router = APIRouter(tags=["health"])

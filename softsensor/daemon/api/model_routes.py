@@ -7,12 +7,12 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
+from softsensor.core.lifecycle.registry import ModelRegistry
 from softsensor.core.records import AuditEntry
-from softsensor.core.roster import Roster
-from softsensor.daemon import actions
 from softsensor.daemon.api import schemas, views
 from softsensor.daemon.api.access import Engineer, Operator, Sensor, TheDaemon
-from softsensor.daemon.runner import SensorRunner
+from softsensor.daemon.sensor import actions
+from softsensor.daemon.sensor.runner import SensorRunner
 from softsensor.daemon.service import Daemon
 
 router = APIRouter(prefix="/sensors/{sensor}", tags=["models"])
@@ -35,13 +35,13 @@ async def retrain_progress(runner: Sensor) -> schemas.RetrainView:
 @router.get("/models")
 async def list_models(runner: Sensor, limit: Annotated[int, Query(ge=1, le=1000)] = 50) -> list[schemas.ModelView]:
     """Newest first."""
-    records = await asyncio.to_thread(runner.books.records.models, runner.name, limit)
-    served = {entry.version for entry in await asyncio.to_thread(runner.books.records.activations, runner.name)}
+    records = await asyncio.to_thread(runner.repository.records.models, runner.name, limit)
+    served = {entry.version for entry in await asyncio.to_thread(runner.repository.records.activations, runner.name)}
     return [views.model_view(record, runner.engine.roster, record.version in served) for record in records]
 
 
 async def _change(
-    daemon: Daemon, runner: SensorRunner, change: Callable[[Roster], Roster], by: AuditEntry
+    daemon: Daemon, runner: SensorRunner, change: Callable[[ModelRegistry], ModelRegistry], by: AuditEntry
 ) -> schemas.SensorView:
     await actions.change_roster(runner, change, by)
     return views.sensor_view(daemon, runner)
@@ -52,7 +52,7 @@ async def rollback(
     daemon: TheDaemon, caller: Operator, runner: Sensor, body: schemas.Action = schemas.NO_REASON
 ) -> schemas.SensorView:
     """Goes back to the model before, and holds it until it is released. Role: operator."""
-    return await _change(daemon, runner, Roster.rolled_back, runner.entry(caller.name, "rollback", why=body.why))
+    return await _change(daemon, runner, ModelRegistry.rolled_back, runner.entry(caller.name, "rollback", why=body.why))
 
 
 @router.post("/release")
@@ -60,7 +60,7 @@ async def release(
     daemon: TheDaemon, caller: Operator, runner: Sensor, body: schemas.Action = schemas.NO_REASON
 ) -> schemas.SensorView:
     """Lets retunes run again after a rollback. Role: operator."""
-    return await _change(daemon, runner, Roster.released, runner.entry(caller.name, "release", why=body.why))
+    return await _change(daemon, runner, ModelRegistry.released, runner.entry(caller.name, "release", why=body.why))
 
 
 @router.post("/approve")

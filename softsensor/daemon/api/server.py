@@ -11,10 +11,10 @@ from ipaddress import ip_address
 
 import uvicorn
 
+from softsensor.adapters.store.records.tokens import new_token, token_hash
 from softsensor.config import HttpSettings
 from softsensor.daemon.api.app import create_app
 from softsensor.daemon.service import Daemon
-from softsensor.daemon.tokens import new_token, token_hash
 from softsensor.endpoint import ENDPOINT_FILE
 from softsensor.errors import UserError
 

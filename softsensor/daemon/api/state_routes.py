@@ -5,12 +5,12 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from softsensor.core.performance import not_ready_because
-from softsensor.core.readings import with_nulls
+from softsensor.core.output.performance import not_ready_because
 from softsensor.core.records import Status
+from softsensor.core.signals.readings import with_nulls
 from softsensor.daemon.api import schemas, views
 from softsensor.daemon.api.access import Engineer, Sensor, TheDaemon, Viewer, plant_time
-from softsensor.daemon.published import period_performance
+from softsensor.daemon.sensor.published import period_performance
 from softsensor.daemon.service import Daemon
 from softsensor.errors import UserError
 
@@ -66,7 +66,7 @@ async def report(
 ) -> schemas.ReportView:
     """Scores what was really published. The period is cut to the time since the sensor's first sample."""
     first, last = period(daemon, start, end)
-    result = await asyncio.to_thread(period_performance, runner.books, first, min(last, daemon.clock.now()))
+    result = await asyncio.to_thread(period_performance, runner.repository, first, min(last, daemon.clock.now()))
     reasons = not_ready_because(result.performance, result.availability, runner.settings.tolerance)
     return schemas.ReportView(
         **dict(views.performance_view(result.performance)),

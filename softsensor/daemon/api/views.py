@@ -4,15 +4,15 @@ import math
 import time
 
 from softsensor import __version__
-from softsensor.core.performance import Performance, Published
-from softsensor.core.readings import Quality
+from softsensor.core.lifecycle.registry import ModelRegistry
+from softsensor.core.output.performance import Performance, Published
+from softsensor.core.output.status import Assessment
 from softsensor.core.records import ModelRecord, Prediction
-from softsensor.core.roster import Roster
-from softsensor.core.status import Assessment
+from softsensor.core.signals.readings import Quality
 from softsensor.core.times import rough_duration
 from softsensor.daemon.api import schemas
-from softsensor.daemon.published import fresh_for
-from softsensor.daemon.runner import SensorRunner
+from softsensor.daemon.sensor.published import fresh_for
+from softsensor.daemon.sensor.runner import SensorRunner
 from softsensor.daemon.service import Daemon
 
 _SKEW_TO_REPORT = 30.0
@@ -122,7 +122,7 @@ def _input_views(runner: SensorRunner) -> list[schemas.InputView]:
     ]
 
 
-def model_view(record: ModelRecord, roster: Roster, has_served: bool = True) -> schemas.ModelView:
+def model_view(record: ModelRecord, roster: ModelRegistry, has_served: bool = True) -> schemas.ModelView:
     states = {roster.serving: "serving", roster.shadow: "shadow"}
     state = states.get(record.version, "retired" if has_served else "rejected")
     return schemas.ModelView.model_validate(vars(record) | record.details | {"state": state})

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from softsensor.adapters.opcua.assays import AssayNodeReader
 from softsensor.adapters.opcua.settings import AssayNodes
 from softsensor.adapters.opcua.values import NO_CONNECTION, TagValue
-from softsensor.core.readings import Quality
 from softsensor.core.records import LabResult
+from softsensor.core.signals.readings import Quality
 from tests.support.node_opcua import NodeServer, Tag, node_id
 from tests.support.opcua_client import on_connection
 

@@ -5,7 +5,7 @@ import pytest
 from asyncua import ua
 
 from softsensor.adapters.opcua.errors import PlantError
-from softsensor.core.readings import Quality
+from softsensor.core.signals.readings import Quality
 from tests.support.node_opcua import DECOY, NodeServer, Tag, node_id
 from tests.support.opcua_client import on_connection, until
 

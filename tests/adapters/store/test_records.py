@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from softsensor.adapters.store import reserve
-from softsensor.adapters.store.records import Activation, Token
+from softsensor.adapters.store.records.records import Activation, Token
 from softsensor.core.records import AssayOutcome, AuditEntry, PlantEvent, Window
 from softsensor.errors import UserError
 from tests.support.stored import T0, assay, model, open_store

@@ -6,9 +6,9 @@ import tarfile
 import pytest
 
 from softsensor.adapters.influx.lines import to_lines
+from softsensor.adapters.store.sensor.repository import SensorRepository
 from softsensor.config import Config
-from softsensor.core.model import Recipe
-from softsensor.daemon.books import Books
+from softsensor.model import Hyperparameters
 from tests.support.released_store import FOLDER, SENSOR, contents
 from tests.support.stored import open_store
 
@@ -24,8 +24,8 @@ def test_a_released_store_opens_whole_and_its_model_serves(release, tmp_path):
         assert contents(store) == expected["contents"]
         assert all(count for count, _ in expected["contents"].values())
         for model in store.records.models(SENSOR):
-            assert Recipe.from_json(model.recipe).sigma == model.sigma
-        engine, _ = Books(store, SENSOR, settings).load(store.samples.last_time(SENSOR))
+            assert Hyperparameters.from_json(model.recipe).sigma == model.sigma
+        engine, _ = SensorRepository(store, SENSOR, settings).load(store.samples.last_time(SENSOR))
         assert engine.roster.serving == store.records.activations(SENSOR)[-1].version
         for take in (store.outbox.live, store.outbox.changes, store.outbox.backlog):
             assert to_lines(take().items, store.simulated)

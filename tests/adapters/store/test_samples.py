@@ -3,9 +3,9 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from softsensor.adapters.store.database import StoreError
-from softsensor.adapters.store.shelf import Shelf
-from softsensor.core.readings import Quality
+from softsensor.adapters.store.samples.block_table import BlockTable
 from softsensor.core.records import Prediction, Sample, Status
+from softsensor.core.signals.readings import Quality
 from tests.support.stored import DAY, INPUTS, T0, noisy_samples, open_store, readings, sample
 
 NAN = np.nan
@@ -94,8 +94,10 @@ def test_a_backfill_mends_an_outage_and_leaves_good_live_readings_alone(store):
 def test_an_import_is_unseen_until_whole_and_one_too_large_leaves_nothing(tmp_path, monkeypatch):
     history, seen = readings(np.arange(60_000), np.random.default_rng(0).normal(size=(60_000, 2))), []
     with open_store(tmp_path, max_megabytes=1) as store, open_store(tmp_path) as reader:
-        put = Shelf.put
-        monkeypatch.setattr(Shelf, "put", lambda *a: seen.append(len(reader.samples.readings("s", INPUTS))) or put(*a))
+        put = BlockTable.put
+        monkeypatch.setattr(
+            BlockTable, "put", lambda *a: seen.append(len(reader.samples.readings("s", INPUTS))) or put(*a)
+        )
         size = store.outbox.counts().store_bytes
         with pytest.raises(StoreError, match="max_megabytes"):
             store.samples.import_readings("s", INPUTS, history)
@@ -107,7 +109,7 @@ def test_an_import_is_unseen_until_whole_and_one_too_large_leaves_nothing(tmp_pa
 
 @pytest.mark.parametrize("packed", [False, True])
 def test_a_thinned_trend_keeps_spikes_gaps_and_the_worst_status(store, packed, monkeypatch):
-    monkeypatch.setattr("softsensor.adapters.store.trend._CELLS_AT_ONCE", 7000)
+    monkeypatch.setattr("softsensor.adapters.store.samples.trend._CELLS_AT_ONCE", 7000)
     rows = noisy_samples(9000)
     rows[1000] = sample(T0 + 5000, 99.0, (-7.0, 50.0))
     rows[2000] = sample(T0 + 10_000, 50.0, (50.0, NAN), status=Status.UNCERTAIN)

@@ -1,0 +1,1 @@
+"""`records.db`: assays, models, plant events, state, the audit log and tokens."""

@@ -1,0 +1,1 @@
+"""`samples.db`: readings and predictions, packed into blocks."""

@@ -1,0 +1,1 @@
+"""One sensor's part of the store, in the engine's terms."""

@@ -1,0 +1,1 @@
+"""What an engineer runs beside the daemon: init, import, check and export."""

@@ -1,0 +1,38 @@
+"""Tries everything that the daemon will need, and changes no plant value."""
+
+import asyncio
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from softsensor.adapters.findings import Finding
+from softsensor.adapters.influx.diagnosis import diagnose, diagnose_assays
+from softsensor.commissioning.checks.machine import check_disk, check_http, check_lab_folder, check_store
+from softsensor.commissioning.checks.plant import check_plant
+from softsensor.config import load
+from softsensor.errors import UserError
+
+
+def check(config_file: Path) -> Iterator[Finding]:
+    try:
+        config = load(config_file, live=True)
+        yield Finding("Config", "ok", f"{config_file} is valid")
+    except UserError as error:
+        yield Finding("Config", "failed", str(error), "correct it, and check again; docs/config.md lists every key")
+        try:
+            config = load(config_file)  # if only a server or nodes are lacking, the rest can still be tried
+        except UserError:
+            return
+    yield check_disk(config)
+    findings, levels = check_store(config)
+    yield from findings
+    yield from check_http(config)
+    for name, sensor in config.sensors.items():
+        if sensor.lab_files.folder:
+            yield check_lab_folder(config, name, sensor.lab_files.folder)
+    if config.opcua:
+        yield from asyncio.run(check_plant(config, config.opcua, levels))
+    if config.influxdb:
+        yield from diagnose(config.influxdb)
+        labs = filter(None, (sensor.assay_influxdb for sensor in config.sensors.values()))
+        yield from (diagnose_assays(config.influxdb, lab, time.time()) for lab in labs)

@@ -1,0 +1,81 @@
+"""Reads the history that `softsensor import` loads, from an OPC UA server or from InfluxDB."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from softsensor.adapters.influx.reading import read_assays, read_series
+from softsensor.adapters.influx.settings import InfluxSettings
+from softsensor.adapters.opcua.connection import PlantConnection
+from softsensor.adapters.opcua.input_history import server_history
+from softsensor.adapters.opcua.session import Session
+from softsensor.commissioning.importing import MOST_CELLS
+from softsensor.config import Config
+from softsensor.core.records import LabResult
+from softsensor.core.signals.history import window_step
+from softsensor.core.signals.readings import Quality, Readings
+from softsensor.core.signals.watch import align
+from softsensor.core.times import iso
+from softsensor.errors import UserError
+
+MAX_STEPS = 2_500_000  # of a sensor's window, in one download
+
+
+async def opcua_tags(
+    config: Config, sensors: Sequence[str], start: float, end: float, say: Callable[[str], None]
+) -> dict[str, Readings]:
+    if not (server := config.opcua):
+        raise UserError("the config has no server; add an [opcua] table, or use `softsensor init`")
+    if end - start > MAX_STEPS * min(window_step(config.sensors[sensor]) for sensor in sensors):
+        raise UserError("that period is too long for one download; import a part of it at a time")
+    # A connection would go on trying a login that is refused.
+    async with Session.open(server, config.pki_dir):
+        pass
+    found = {}
+    async with PlantConnection(server, config.pki_dir) as connection:
+        await connection.wait_connected(server.connect_timeout)
+        for sensor in sensors:
+            readings, coverage = await server_history(connection, config.sensors[sensor], start, end)
+            known = np.isfinite(readings.values)
+            for name, words in coverage.items():
+                say(f"{sensor}: the server's record of {name} is {words}")
+            if lacking := [name for column, name in enumerate(coverage) if not known[:, column].any()]:
+                raise UserError(f"the server has no history of {', '.join(lacking)} then; import a file instead")
+            rows = np.flatnonzero(known.any(axis=1))
+            # Missing, not bad, so that what another import knows of that time stands.
+            quality = np.where(known, np.uint8(0), np.uint8(Quality.MISSING))
+            found[sensor] = Readings(readings.times, readings.values, quality)[rows[0] : rows[-1] + 1]
+    return found
+
+
+def influx_tags(
+    config: Config, sensor: str, measurement: str, where: dict[str, str], bucket: str, start: float, end: float
+) -> Readings:
+    """Each input is the field of its name; or, if a value in `where` is `*`, the field `value` with that tag."""
+    server, series = _influx(config), []
+    for name, tag in config.sensors[sensor].inputs.items():
+        column = tag.column or name
+        field = "value" if "*" in where.values() else column
+        tags = {key: column if value == "*" else value for key, value in where.items()}
+        series.append(read_series(server, measurement, [field], tags, start, end, bucket)[field])
+    return align(series, most_cells=MOST_CELLS)
+
+
+def influx_assays(config: Config, sensor: str, start: float, end: float) -> list[LabResult]:
+    settings = config.sensors[sensor]
+    if not (lab := settings.assay_influxdb):
+        raise UserError(f"{sensor} names no measurement of assays; add a [sensors.NAME.assay_influxdb] table")
+    results = read_assays(_influx(config), lab.model_copy(update={"look_back": end - start}), end)
+    if not results:
+        raise UserError(
+            f"InfluxDB has no result in {lab.measurement}.{lab.field} from {iso(start)} to {iso(end)}; "
+            "check the period, and the spelling and letter case of the measurement, field and tags"
+        )
+    return [replace(result, reported_at=result.drawn_at + settings.lab_files.turnaround) for result in results]
+
+
+def _influx(config: Config) -> InfluxSettings:
+    if not config.influxdb:
+        raise UserError("the config has no InfluxDB; add an [influxdb] table")
+    return config.influxdb

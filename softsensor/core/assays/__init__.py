@@ -1,0 +1,1 @@
+"""From what the lab states to the assays that a model learns from."""

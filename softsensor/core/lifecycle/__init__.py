@@ -1,0 +1,1 @@
+"""A model's life: refits, retunes, and which version serves."""

@@ -1,0 +1,84 @@
+"""What declared plant events and the running condition mean for windows of tag history."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from softsensor.core.records import PlantEvent
+from softsensor.core.settings import SensorSettings
+from softsensor.core.signals.history import cell_times
+from softsensor.core.signals.watch import ABSURD, stopped
+from softsensor.errors import UserError
+from softsensor.numerics.types import Bools, Floats
+
+
+def check_event(event: PlantEvent, settings: SensorSettings, now: float) -> None:
+    if event.kind in ("maintenance", "instrument_changed"):
+        if event.input not in settings.inputs:
+            cause = f"there is no input {event.input!r}" if event.input else "this event needs an input"
+            raise UserError(f"{cause}; name one of {', '.join(settings.inputs)}")
+    elif event.input:
+        raise UserError("this event is about the whole sensor; leave the input out")
+    if event.end is not None and event.end <= event.start:
+        raise UserError("the event ends before it starts; check both times")
+    if event.kind == "instrument_changed":
+        if event.end is not None or event.start > now + 60 or event.gain == 0:
+            raise UserError("an instrument change has a time in the past, no end, and a gain other than 0; correct it")
+        if max(abs(event.gain), abs(event.offset)) >= ABSURD:
+            raise UserError("no instrument has such a gain or offset; check both")
+    elif _rescales(event):
+        raise UserError("only an instrument change has a gain and an offset; leave them out")
+
+
+def during(event: PlantEvent, times: Floats) -> Bools:
+    return (times >= event.start) & (times < (np.inf if event.end is None else event.end))
+
+
+def lasting(events: Iterable[PlantEvent], at: float) -> list[PlantEvent]:
+    return [event for event in events if event.start <= at and (event.end is None or at < event.end)]
+
+
+def apply_events(
+    events: Iterable[PlantEvent],
+    settings: SensorSettings,
+    inputs: tuple[str, ...],
+    step: float,
+    at: Floats,
+    cells: Floats,
+) -> Bools:
+    """Edits the windows `cells`, (n, rows, inputs), that end at `at`. Returns the rows in a stop, (n, rows).
+
+    Old readings of a changed instrument are put in the new one's terms. Maintenance and stops become NaN.
+    """
+    times = cell_times(at, step)
+    in_stop = np.zeros(times.shape, dtype=bool)
+    for event in sorted(events, key=lambda event: event.start):
+        if event.kind == "cleaning":
+            in_stop |= during(event, times)
+        elif event.input in inputs:
+            tag = cells[..., inputs.index(event.input)]
+            if event.kind == "maintenance":
+                tag[during(event, times)] = np.nan
+            else:
+                before = times < event.start
+                tag[before] = event.gain * tag[before] + event.offset
+                if _rescales(event):  # a mean across the change is in neither instrument's terms
+                    tag[:, 1:][abs(times[:, 1:] - event.start) < step / 2] = np.nan
+    in_stop |= stopped(settings, inputs, cells)
+    cells[in_stop] = np.nan
+    return in_stop
+
+
+def _rescales(event: PlantEvent) -> bool:
+    return (event.gain, event.offset) != (1, 0)
+
+
+def rescalings(events: Iterable[PlantEvent]) -> list[tuple[int, str, float, float]]:
+    """The id, input, gain and offset of each instrument change that alters readings."""
+    return sorted((event.id, event.input, event.gain, event.offset) for event in events if _rescales(event))
+
+
+def breaks(events: Iterable[PlantEvent], stops: Sequence[float]) -> Floats:
+    """The times after which the bias may jump."""
+    times = [event.start if event.kind == "instrument_changed" else event.end for event in events]
+    return np.unique([*stops, *(time for time in times if time is not None)])

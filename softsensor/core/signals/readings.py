@@ -1,0 +1,55 @@
+"""Tag values over time, with their quality."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from softsensor.numerics.types import Floats
+
+Codes = NDArray[np.uint8]
+
+
+class Quality(IntEnum):
+    """The numbers are stored, so they never change."""
+
+    GOOD = 0
+    BAD = 1
+    MISSING = 2
+    STALE = 3
+    FROZEN = 4
+    OUT_OF_RANGE = 5
+    SPIKE = 6
+    MAINTENANCE = 7
+
+
+@dataclass(frozen=True)
+class TagSeries:
+    """One tag as a historian gives it. A value holds until the next one."""
+
+    times: Floats  # (n,), rising
+    values: Floats  # (n,), NaN where the source said that there is no value
+    reported_at: Floats | None = None  # (n,), when each value became known, if the source says
+    states: tuple[str, ...] = ()  # for a tag of words, such as grades; each value is then a place in this list
+
+
+@dataclass(frozen=True)
+class Readings:
+    """One sensor's inputs side by side, in the order of its settings."""
+
+    times: Floats  # (n,), rising
+    values: Floats  # (n, inputs), NaN where there is no number
+    quality: Codes  # (n, inputs)
+
+    def __len__(self) -> int:
+        return len(self.times)
+
+    def __getitem__(self, rows: slice) -> "Readings":
+        return Readings(self.times[rows], self.values[rows], self.quality[rows])
+
+
+def with_nulls(values: Floats) -> Any:
+    """As plain lists for JSON, with None where there is no finite number."""
+    return np.where(np.isfinite(values), values, np.array(None)).tolist()

@@ -1,0 +1,1 @@
+"""Reads the plant's tags, live and from the server's history."""

@@ -1,0 +1,1 @@
+"""Brings in lab results from outside."""

@@ -1,0 +1,1 @@
+"""Runs retunes in a child process."""

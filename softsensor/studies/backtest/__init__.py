@@ -1,0 +1,1 @@
+"""Replays a plant's history through the engine, and scores the result."""

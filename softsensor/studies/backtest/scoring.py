@@ -1,0 +1,117 @@
+"""A backtest's error beside that of the last lab value and of a linear model."""
+
+from dataclasses import dataclass, replace
+from itertools import compress, pairwise
+
+import numpy as np
+
+from softsensor.core.output.scores import last_lab_value, rmse
+from softsensor.core.records import Status
+from softsensor.numerics.types import Bools, Floats, Ints
+from softsensor.studies.backtest.replay import Backtest, Draw
+
+_BIAS_GAIN = 0.3
+_REFIT_EVERY = 10
+_LINEAR_ROWS = 500
+# Less than this over a filter of the assays is within chance on a few hundred of them.
+_USEFUL_GAIN = 0.05
+_FEW = 100
+
+
+@dataclass(frozen=True)
+class Scores:
+    scored: Bools  # which draws count
+    ours: float
+    last_lab: float
+    linear: float
+    assays_alone: float  # of the best filter of past assays
+    coverage: float
+    # The same without the assays that were held back or not used, if any was scored. One typo would swamp every RMSE.
+    taken: "Scores | None" = None
+
+    @property
+    def tags_predict(self) -> bool:
+        fair = self.taken or self
+        return fair.ours < (1 - _USEFUL_GAIN) * fair.assays_alone
+
+    def conclusion(self) -> str:
+        fair = self.taken or self
+        basis = f"on the {fair.scored.sum()} assays that were taken, " if self.taken else ""
+        if self.tags_predict:
+            gain = 1 - fair.ours / fair.last_lab
+            return f"The tags predict the target: {basis}the error is {gain:.0%} below the last lab value's."
+        return (
+            f"These tags do not predict the target: {basis}a running average of past assays alone has an RMSE of "
+            f"{fair.assays_alone:.4g}, and the tags improve on it by less than {_USEFUL_GAIN:.0%}. "
+            "Check the draw times and time zones, and look for other inputs with `softsensor select`."
+            + f" {fair.scored.sum()} assays are few, so a longer history may show more."
+            * bool(fair.scored.sum() < _FEW)
+        )
+
+
+def score(result: Backtest) -> Scores | None:
+    """Over every draw that has an estimate and was in service, held assays included; None if there is none."""
+    scores = _score(result.draws)
+    taken = np.array([result.outcomes[index].state == "taken" for index in range(len(result.draws))])
+    if scores is None or taken[scores.scored].all():
+        return scores
+    return replace(scores, taken=_score(list(compress(result.draws, taken))))
+
+
+def _score(draws: list[Draw]) -> Scores | None:
+    estimates = [
+        draw.assessment.estimate if draw.assessment.status != Status.OUT_OF_SERVICE else None for draw in draws
+    ]
+    scored = np.array([estimate is not None for estimate in estimates], dtype=bool)
+    if not scored.any():
+        return None
+    value, lower, upper = np.array([(e.value, e.lower, e.upper) for e in estimates if e]).T
+    truth = np.array([draw.result.value for draw in draws])
+    drawn_at = np.array([draw.result.drawn_at for draw in draws])
+    last = last_lab_value(drawn_at, np.array([draw.result.reported_at for draw in draws]))
+    filters = [_filtered(truth, gain)[last] for gain in (0.0, 0.03, 0.1, 0.3, 0.6, 1.0)]
+    linear = _lagged_ridge(np.array([draw.window.cells for draw in draws]), truth, last + 1, scored)
+    actual = truth[scored]
+    return Scores(
+        scored=scored,
+        ours=rmse(value - actual),
+        last_lab=rmse(truth[last][scored] - actual),
+        linear=rmse(linear[scored] - actual),
+        assays_alone=min(rmse(guess[scored] - actual) for guess in filters),
+        coverage=float(np.mean((lower <= actual) & (actual <= upper))),
+    )
+
+
+def _filtered(values: Floats, gain: float) -> Floats:
+    """An exponential filter that starts as a running mean."""
+    levels, level = np.empty(len(values)), 0.0
+    for count, value in enumerate(values):
+        levels[count] = level = level + max(gain, 1 / (count + 1)) * (value - level)
+    return levels
+
+
+def _lagged_ridge(windows: Floats, truth: Floats, known: Ints, wanted: Bools) -> Floats:
+    """What plants build: ridge regression on means of each tag's history, plus a filtered lab bias."""
+    edges = np.unique(np.append(0, np.geomspace(1, windows.shape[1], 8).round().astype(int)))
+    means = np.ma.hstack([np.ma.masked_invalid(windows[:, a:b]).mean(axis=1) for a, b in pairwise(edges)])
+    guesses, rows = np.full(len(truth), np.nan), np.flatnonzero(wanted)
+    for batch in np.split(rows, range(_REFIT_EVERY, len(rows), _REFIT_EVERY)):
+        count = max(int(known[batch].min()), 1)
+        past = slice(max(count - _LINEAR_ROWS, 0), count)
+        seen = means[past.start : batch[-1] + 1]
+        x = np.clip(((seen - means[past].mean(axis=0)) / (means[past].std(axis=0) + 1e-12)).filled(0), -6, 6)
+        fitted = x @ _ridge(x[: count - past.start], truth[past] - truth[past].mean()) + truth[past].mean()
+        bias = _filtered(truth[past.start : batch[-1] + 1] - fitted, _BIAS_GAIN)
+        guesses[batch] = fitted[batch - past.start] + bias[known[batch] - 1 - past.start]
+    return guesses
+
+
+def _ridge(x: Floats, y: Floats) -> Floats:
+    """Coefficients at the penalty with the least leave-one-out error."""
+    u, s, vt = np.linalg.svd(x, full_matrices=False)
+    penalties = np.logspace(-2, 4, 13)
+    shrink = s[:, None] ** 2 / (s[:, None] ** 2 + penalties)
+    leverage = u**2 @ shrink + 1 / (len(y) + 1)
+    left_out = (y[:, None] - u @ (shrink * (u.T @ y)[:, None])) / (1 - leverage)
+    coefficients: Floats = vt.T @ (s / (s**2 + penalties[(left_out**2).sum(axis=0).argmin()]) * (u.T @ y))
+    return coefficients

@@ -1,0 +1,1 @@
+"""Forecasts one series from its own past."""

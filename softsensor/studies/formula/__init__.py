@@ -1,0 +1,1 @@
+"""A formula that a control system can compute by itself."""

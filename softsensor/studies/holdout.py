@@ -1,0 +1,119 @@
+"""Splits a plant's assays into earlier ones to learn from, and later ones that only judge."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from softsensor.core.assays.intake import check_result
+from softsensor.core.assays.snapshot import TrainingSnapshot
+from softsensor.core.lifecycle.retune import training_options
+from softsensor.core.output.scores import last_lab_value
+from softsensor.core.records import Assay
+from softsensor.core.settings import SensorSettings
+from softsensor.core.signals.history import cut_window, window_step
+from softsensor.core.signals.readings import Readings
+from softsensor.core.signals.watch import InputWatch
+from softsensor.errors import UserError
+from softsensor.model import Dataset, Fit, Hyperparameters, fit, train
+from softsensor.numerics.types import Bools, Floats, Ints, Progress
+from softsensor.studies.plant import Plant
+
+LATER_SHARE = 0.3
+FEWEST_ASSAYS = 30
+MOST_ASSAYS = 1200
+_TYPO_SPANS = 4
+
+
+@dataclass(frozen=True)
+class Lssvm:
+    """The product's model, tuned and fitted on the earlier assays."""
+
+    recipe: Hyperparameters
+    fitted: Fit
+    corrected: Floats  # its estimate of each later assay, when the assays reported by then have corrected it
+
+
+@dataclass(frozen=True)
+class Holdout:
+    settings: SensorSettings
+    data: Dataset
+    earlier: Ints  # rows in order of draw, all reported before the first later one was drawn
+    later: Ints
+    typos: tuple[float, ...] = ()  # later assays that are not in the data
+
+    def notes(self) -> list[str]:
+        values = ", ".join(f"{value:g}" for value in self.typos)
+        return [f"Not scored, as they look mistyped: {values}."] if values else []
+
+    def last_lab_values(self) -> Floats:
+        return self.data.values[last_lab_value(self.data.drawn_at, self.data.reported_at)[self.later]]
+
+    def with_inputs(self, columns: Sequence[int]) -> "Holdout":
+        inputs = list(self.settings.inputs.items())
+        settings = self.settings.model_copy(update={"inputs": dict(inputs[column] for column in columns)})
+        return replace(self, settings=settings, data=replace(self.data, windows=self.data.windows[:, :, columns]))
+
+    def lssvm(self, progress: Progress) -> Lssvm:
+        earlier = np.sort(self.earlier)
+        training = train(self.data[earlier], training_options(self.settings), progress=progress)
+        kept = earlier[training.keep]
+        rows = np.union1d(kept, np.arange(earlier[-1] + 1, len(self.data.values)))
+        corrected = fit(training.recipe, self.data[rows]).forward[rows.searchsorted(self.later)]
+        return Lssvm(training.recipe, fit(training.recipe, self.data[kept]), corrected)
+
+
+def hold_out(plant: Plant, progress: Progress) -> Holdout:
+    data = _paired(plant, progress)
+    rows = np.argsort(data.drawn_at, kind="stable")
+    rows = rows[~np.isnan(data.windows[rows]).all(axis=(1, 2))]
+    if len(rows) < FEWEST_ASSAYS:
+        raise UserError(
+            f"only {len(rows)} of the {len(plant.results)} assays are usable and have tags at their draw time, "
+            f"and {FEWEST_ASSAYS} are needed; export a longer period from both, and check the time zone"
+        )
+    earlier, later = np.split(rows, [round((1 - LATER_SHARE) * len(rows))])
+    earlier = earlier[data.reported_at[earlier] < data.drawn_at[later[0]]]
+    if len(earlier) < FEWEST_ASSAYS // 2:
+        raise UserError(
+            f"only {len(earlier)} assays had been reported when the last {LATER_SHARE:.0%} began to be drawn; "
+            "check the report times or --turnaround, or export a longer period"
+        )
+    if np.ptp(data.values[earlier]) == 0:
+        raise UserError(
+            f"the earlier assays are all {data.values[earlier[0]]:g}, so there is nothing to learn; "
+            "name the right column with --assay-column, or export a period in which the product varies"
+        )
+    typos = later[_far_out(data.values[later], data.values[rows])]
+    kept = np.setdiff1d(np.arange(len(data.values)), typos)
+    earlier, later = kept.searchsorted(earlier), kept.searchsorted(later[~np.isin(later, typos)])
+    return Holdout(plant.settings, data[kept], earlier, later, tuple(data.values[typos].tolist()))
+
+
+def _far_out(values: Floats, usual: Floats) -> Bools:
+    """One slipped decimal point would swamp every method's RMSE. No model judges it, so that none is favoured."""
+    low, high = np.percentile(usual, [5, 95])
+    margin = _TYPO_SPANS * (high - low) or np.inf
+    is_far: Bools = (values < low - margin) | (values > high + margin)
+    return is_far
+
+
+def _paired(plant: Plant, progress: Progress) -> Dataset:
+    """Each assay with the tags before its draw, screened as the engine would have by then."""
+    settings, raw, watch = plant.settings, plant.readings, InputWatch(plant.settings)
+    screened = Readings(raw.times, raw.values, raw.quality.copy())
+    results = [result for result in plant.results if result.drawn_at <= raw.times[-1] + settings.lag_range]
+    results = results[-MOST_ASSAYS:]
+    entries, seen = [], 0
+    for index, result in enumerate(results):
+        progress(index / len(results), f"assay {index + 1} of {len(results)}")
+        arrived = int(raw.times.searchsorted(result.drawn_at, side="right"))
+        screened.quality[seen:arrived] = watch.screen(raw[seen:arrived]).quality
+        seen, reported_at = arrived, result.reported_at or result.drawn_at
+        with suppress(UserError):
+            check_result(result, settings, reported_at)
+            assay = Assay(index, result.drawn_at, reported_at, result.value, "import", result.sample_id)
+            entries.append((assay, cut_window(settings, screened, result.drawn_at, watch.holds)))
+    ledger = TrainingSnapshot(settings, tuple(entries), tuple(plant.events), tuple(watch.stops))
+    return ledger.select(tuple(settings.inputs), window_step(settings)).data

@@ -1,0 +1,107 @@
+"""Ranks a wide export's tags, names the few to wire up, and scores them on later assays."""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from softsensor.adapters.files import match_columns
+from softsensor.core.output.scores import rmse
+from softsensor.core.settings import MAX_INPUTS, InputSettings, SensorSettings
+from softsensor.errors import UserError
+from softsensor.numerics.selection.annealed import choose
+from softsensor.numerics.selection.scaling import standardised
+from softsensor.numerics.selection.shortlist import shortlist
+from softsensor.numerics.types import Progress, no_progress, stage
+from softsensor.studies.delays import Delay, delayed_inputs
+from softsensor.studies.holdout import Holdout
+
+MOST_TAGS = 2000
+_MOST_ROWS = 500
+# A tag that follows a chosen one this closely could stand in for it.
+_ALIKE = 0.9
+
+
+@dataclass(frozen=True)
+class RankedTag:
+    tag: int
+    delay: Delay
+    alone: float  # the share of the assays' movement that it explains with no other tag
+    loss: float | None  # the share by which the error grows without it; None if it is not chosen
+    like: int | None  # the chosen tag that it moves with
+
+
+@dataclass(frozen=True)
+class Ranking:
+    tags: list[RankedTag]  # chosen ones first; a constant or mostly missing tag is left out
+    C: float
+    sigma: float
+
+    @property
+    def chosen(self) -> list[int]:
+        return [ranked.tag for ranked in self.tags if ranked.loss is not None]
+
+
+def with_every_tag(
+    settings: SensorSettings, columns: Iterable[str], tags: Collection[str], units: Mapping[str, str]
+) -> SensorSettings:
+    """Adds those of `tags` that are no input yet, past the number that a running sensor may have."""
+    if len(tags) > MOST_TAGS:
+        raise UserError(f"there are {len(tags)} tags and the limit is {MOST_TAGS}; export those of one unit")
+    taken = set(match_columns({name: tag.column for name, tag in settings.inputs.items()}, columns).values())
+    others = {
+        f"{name} (export)" if name in settings.inputs else name: InputSettings(column=name, unit=units.get(name, ""))
+        for name in tags
+        if name not in taken
+    }
+    return settings.model_copy(update={"inputs": settings.inputs | others})
+
+
+def rank(holdout: Holdout, seed: int = 0, progress: Progress = no_progress) -> Ranking:
+    """Sees only the earlier assays."""
+    rows = holdout.earlier[-_MOST_ROWS:]
+    delays, candidates = delayed_inputs(holdout, rows)
+    y = standardised(holdout.data.values[rows])
+    listed = shortlist(candidates, y, stage(progress, 0, 0.2, "shortlisting"))
+    few, trusted, rng = listed.columns(), len(listed.columns(listed.sound)), np.random.default_rng(seed)
+    choice = choose(candidates[few], y, trusted, rng, drifts=True, progress=stage(progress, 0.2, 1, "annealing"))
+    chosen = few[choice.columns]
+    # A chosen tag is shown by its first chosen column, and any other by its best.
+    shown: dict[int, int] = {}
+    for column in [*chosen.tolist(), *np.argsort(-listed.alone, kind="stable").tolist()]:
+        shown.setdefault(delays[column].tag, column)
+    likeness = np.abs(candidates.x[:, chosen].T @ candidates.x) / len(rows)
+    ranked = []
+    for tag, column in shown.items():
+        own = candidates.inputs == tag
+        closeness = likeness[:, own].max(axis=1, initial=0)
+        is_alike = tag not in choice.losses and closeness.max(initial=0) >= _ALIKE
+        like = delays[chosen[closeness.argmax()]].tag if is_alike else None
+        ranked.append(RankedTag(tag, delays[column], float(listed.alone[own].max()), choice.losses.get(tag), like))
+    ranked.sort(key=lambda tag: np.inf if tag.loss is None else -tag.loss)
+    return Ranking(ranked, choice.C, choice.sigma)
+
+
+@dataclass(frozen=True)
+class LaterErrors:
+    """RMSE on the later assays, each estimated from the tags and the assays reported by its draw."""
+
+    chosen: float | None
+    rivals: float
+    rival_count: int  # every tag that moves, or as many of the best as a sensor takes
+    last_lab: float
+
+
+def later_errors(holdout: Holdout, ranking: Ranking, progress: Progress = no_progress) -> LaterErrors:
+    assays = holdout.data.values[holdout.later]
+
+    def error(tags: list[int], progress: Progress) -> float:
+        return rmse(holdout.with_inputs(sorted(tags)).lssvm(progress).corrected - assays)
+
+    rivals = [ranked.tag for ranked in ranking.tags[:MAX_INPUTS]]
+    return LaterErrors(
+        chosen=error(ranking.chosen, stage(progress, 0, 0.3, "scoring the chosen tags")) if ranking.chosen else None,
+        rivals=error(rivals, stage(progress, 0.3, 1, "scoring all tags")),
+        rival_count=len(rivals),
+        last_lab=rmse(holdout.last_lab_values() - assays),
+    )

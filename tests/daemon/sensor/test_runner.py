@@ -1,0 +1,201 @@
+"""One sensor on a real store, through restarts, reloads and failures."""
+
+import asyncio
+import logging
+import os
+from dataclasses import replace
+from types import SimpleNamespace
+
+import pytest
+
+from softsensor.adapters.opcua.values import TagValue
+from softsensor.adapters.store.store import Store
+from softsensor.adapters.systemd import SayOnce
+from softsensor.commissioning.importing import import_history
+from softsensor.config import Config
+from softsensor.core.records import LabResult, Prediction, Status
+from softsensor.core.signals.readings import Quality
+from softsensor.core.times import iso
+from softsensor.daemon.housekeeping import Housekeeping
+from softsensor.daemon.problems import StatusLog
+from softsensor.daemon.sampling.polling import Poller
+from softsensor.daemon.sensor import actions
+from softsensor.daemon.sensor.runner import SensorRunner
+from softsensor.daemon.sources import assay_sources
+from softsensor.daemon.training.retunes import Retunes
+from tests.support import toy
+
+PLANT, ROWS = toy.plant(assays=40), 641
+
+
+class Sensor:
+    """The toy plant with its history imported, on a clock that the test sets."""
+
+    def __init__(self, folder):
+        table = toy.settings().model_dump() | {"lab_files": {"folder": folder / "lab"}}
+        self.config = Config.model_validate({"sensors": {"toy": table}})
+        self.settings, self.store = self.config.sensors["toy"], Store(folder / "state", self.config.store)
+        import_history(self.store, "toy", self.settings, PLANT.readings[:ROWS], PLANT.results, "test", "simulated")
+        self.row, self.error = ROWS - 1, 0.0
+        self.clock = SimpleNamespace(now=self.now, pace=self.now, ahead=0.0)
+
+    def now(self):
+        return float(PLANT.readings.times[self.row]) + self.error
+
+    async def start(self):
+        self.runner = SensorRunner("toy", self.settings, self.store, self.clock)
+        await self.runner.start()
+        return self.runner
+
+    async def train(self):
+        runner = await self.start()
+        before = runner.engine.roster
+        self.store.records.add_model("toy", toy.train_now(runner.engine))
+        runner.repository.put_roster(before, runner.engine.roster, runner.entry("test"))
+        return runner
+
+    async def sample(self, quality=Quality.GOOD):
+        self.row += 1
+        sample = self.runner.sample(self.now(), [TagValue(value, quality) for value in PLANT.readings.values[self.row]])
+        self.store.samples.append([sample])
+        await Housekeeping(self.store, self.clock, {"toy": self.runner}).save_state(older_than=600)
+        return sample.prediction
+
+    def late_assays(self):
+        return [(assay.drawn_at, assay.value) for assay in self.store.records.assays("toy") if assay.id > 40]
+
+
+@pytest.fixture
+def sensor(tmp_path):
+    sensor = Sensor(tmp_path)
+    yield sensor
+    sensor.store.close()
+
+
+@pytest.mark.parametrize("first_source", ["influxdb", "hand"])
+def test_the_lab_repeating_what_an_operator_has_corrected_adds_no_assay(sensor, first_source):
+    async def run():
+        runner, result = await sensor.start(), LabResult(sensor.now() - 300, 45.0)
+        typed = replace(result, drawn_at=result.drawn_at + 120 * (first_source == "hand"))
+        [receipt] = await runner.take([typed], first_source, runner.entry("lab"))
+        await actions.revise_assay(runner, receipt.assay.id, "corrected", runner.entry("ann"), 46.0, sensor.now() - 60)
+        await runner.take([result], "influxdb", runner.entry("lab"))
+
+    asyncio.run(run())
+    assert sensor.late_assays() == [(sensor.now() - 60, 46.0)]
+
+
+def test_reading_the_folder_again_does_not_replay_a_result_that_was_corrected(sensor, tmp_path, monkeypatch):
+    monkeypatch.setattr(assay_sources, "_FOLDER_EVERY", 0)
+    (tmp_path / "lab").mkdir()
+    for number, value in enumerate((4.5, 45.0)):
+        path = tmp_path / "lab" / f"{number}.csv"
+        path.write_text(f"sampled_at,value\n{iso(sensor.now())},{value}\n")
+        os.utime(path, (number, number))
+
+    async def run():
+        for _ in range(2):
+            polled = assay_sources.PolledAssays(await sensor.start(), sensor.config)
+            await polled.poll()
+            await polled.poll()
+
+    asyncio.run(run())
+    assert [revision.assay.value for revision in sensor.store.records.revisions("toy", 41)] == [45.0]
+
+
+def test_a_restart_in_a_spell_with_no_value_still_starts_from_the_last_one_written(sensor):
+    async def run():
+        await sensor.train()
+        last = await sensor.sample()
+        for _ in range(5):
+            assert (await sensor.sample(Quality.BAD)).value is None
+        await sensor.start()
+        first = await sensor.sample()
+        assert first.control_value == pytest.approx(last.control_value)
+        assert first.value != pytest.approx(last.control_value, abs=0.05)
+
+    asyncio.run(run())
+
+
+def test_a_fit_that_could_not_take_in_a_change_is_uncertain_until_one_can(sensor, monkeypatch):
+    def fail(*_):
+        raise MemoryError
+
+    async def run():
+        runner = await sensor.train()
+        with monkeypatch.context() as patch:
+            patch.setattr("softsensor.daemon.sensor.runner.refit", fail)
+            await actions.revise_assay(runner, 40, "retracted", runner.entry("ann"))
+        assert "could not take in" in (await sensor.sample()).reason
+        await runner.refit()
+        assert (await sensor.sample()).status is Status.GOOD
+
+    asyncio.run(run())
+
+
+def test_after_a_clock_that_was_a_year_ahead_moving_the_samples_away_is_a_cure(sensor):
+    async def run():
+        await sensor.train()
+        sensor.error = 365 * 86400.0
+        await sensor.sample()
+        sensor.store.records.put_state("toy", "last_retune", sensor.now())
+        sensor.error = 0.0
+        assert "clock is behind" in (await sensor.sample()).reason
+        sensor.store.close()
+        (sensor.store.state_dir / "samples.db").unlink()
+        sensor.store = Store(sensor.store.state_dir, sensor.config.store)
+        Retunes(lambda: sensor.config).schedule(await sensor.start())
+        assert sensor.runner.retune_due == sensor.now() + sensor.settings.retune_every
+        shown = await sensor.sample()
+        assert (shown.at, shown.model_version, "clock" in shown.reason) == (sensor.now(), 1, False)
+
+    asyncio.run(run())
+
+
+def test_the_retune_of_a_sensor_that_a_reload_has_removed_stores_nothing(sensor):
+    async def run():
+        runner, retunes = await sensor.start(), Retunes(lambda: sensor.config)
+        training, retrain = asyncio.create_task(retunes.run()), retunes.ask(runner, "ann")
+        runner.is_removed = True
+        while retrain.is_active:
+            await asyncio.sleep(0.01)
+        training.cancel()
+        await asyncio.wait([training])
+        assert "overtook" in retrain.message
+
+    asyncio.run(run())
+    assert (sensor.store.records.models("toy"), sensor.store.records.get_state("toy", "last_retune")) == ([], None)
+
+
+@pytest.mark.parametrize("is_dropped", [False, True])
+def test_a_link_that_a_reload_drops_in_mid_sample_writes_nothing_more(sensor, is_dropped):
+    written = []
+
+    async def read(nodes):
+        return [TagValue(10.0, Quality.GOOD)] * len(nodes)
+
+    async def write(prediction):
+        written.append(prediction)
+
+    async def run():
+        runners, server = {"toy": await sensor.start()}, SimpleNamespace(read=read)
+        poller = Poller(
+            sensor.store, sensor.clock, lambda *_: poller.connect({} if is_dropped else runners, server, None)
+        )
+        poller.connect(runners, server, None)
+        poller.links["toy"].write_back = SimpleNamespace(write=write)
+        await poller.step()
+
+    asyncio.run(run())
+    assert len(written) == (0 if is_dropped else 1)
+
+
+def test_a_flickering_status_does_not_flood_the_log_and_its_last_line_comes_true(caplog):
+    caplog.set_level(logging.INFO)
+    caplog.handler.addFilter(once := SayOnce())
+    log, good, doubtful = StatusLog("toy"), Prediction(0, Status.GOOD, ""), Prediction(0, Status.UNCERTAIN, "a is bad")
+    for second in range(720):
+        log.note(doubtful if second % 2 and second < 590 else good, second)
+    caplog.handler.removeFilter(once)
+    assert caplog.messages[:3] == ["toy is good", "toy is uncertain: a is bad", "toy is good"]
+    assert (caplog.messages[-1], len(caplog.messages)) == ("toy is good", 15)
