@@ -41,6 +41,8 @@ class Section(BaseModel):
 class InputSettings(Section):
     node: str = ""
     """OPC UA node id, best with its namespace URI: `nsu=urn:plant;s=T1`. Needed by `run`."""
+    server: str = ""
+    """The name of the `[servers.NAME]` table that has the node. If not set, the node is on `[opcua]`."""
     column: str = ""
     """The tag's name in history files, if it differs from the input's name."""
     unit: str = ""

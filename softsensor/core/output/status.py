@@ -39,6 +39,8 @@ _QUALITY_WORDS = {
     Quality.OUT_OF_RANGE: "is out of range",
     Quality.SPIKE: "has spiked",
     Quality.MAINTENANCE: "is in maintenance",
+    Quality.OVERRIDDEN: "is overridden",
+    Quality.LIMITED: "is at its limit",
 }
 _INPUTS_NAMED = 8
 

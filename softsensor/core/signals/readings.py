@@ -23,6 +23,8 @@ class Quality(IntEnum):
     OUT_OF_RANGE = 5
     SPIKE = 6
     MAINTENANCE = 7
+    OVERRIDDEN = 8  # a person has forced the value in the control system
+    LIMITED = 9  # at the end of the instrument's range
 
 
 @dataclass(frozen=True)
