@@ -1,6 +1,6 @@
 """Tag values over time, with their quality."""
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from enum import IntEnum
 from typing import Any
 
@@ -33,6 +33,7 @@ class TagSeries:
 
     times: Floats  # (n,), rising
     values: Floats  # (n,), NaN where the source said that there is no value
+    _: KW_ONLY
     reported_at: Floats | None = None  # (n,), when each value became known, if the source says
     states: tuple[str, ...] = ()  # for a tag of words, such as grades; each value is then a place in this list
 
