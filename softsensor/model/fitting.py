@@ -8,6 +8,7 @@ import numpy as np
 from softsensor.errors import UserError
 from softsensor.model import blend
 from softsensor.model.dataset import Dataset
+from softsensor.model.limits import OVERDUE_INTERVALS
 from softsensor.model.predictor import Predictor
 from softsensor.model.recipe import Hyperparameters
 from softsensor.model.region import Territory, bounded
@@ -24,7 +25,6 @@ _MOST_NOVELTY = 2.0
 _WITHOUT_AN_INPUT = 1.05
 # The 90% quantile of a normal error, for the part that missing tags add.
 _LOST_FACTOR = 1.645
-_OVERDUE_INTERVALS = 3.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,7 +92,7 @@ class Fit:
         # Few assays, if any, have tested the model in a new region, with an input lost, or so long after the last.
         widening = min(max(novelty, 1), _MOST_NOVELTY)
         widening *= _WITHOUT_AN_INPUT if lost and np.isnan(window[0]).any() else 1
-        widening *= 1 + log1p(max(time - self._last_taken - _OVERDUE_INTERVALS, 0)) / 20
+        widening *= 1 + log1p(max(time - self._last_taken - OVERDUE_INTERVALS, 0)) / 20
         half = widening * (self._factor**2 * variance + _LOST_FACTOR**2 * lost) ** 0.5
         low, high = self._sane
         value = min(max(units.centre + units.spread * score, low), high)

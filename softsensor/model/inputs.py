@@ -8,12 +8,12 @@ import numpy as np
 from softsensor.model.arrays import Stored, rounded
 from softsensor.model.dataset import Dataset, TrainingOptions
 from softsensor.model.filters import AGES, imposed
+from softsensor.model.limits import ABSURD
 from softsensor.numerics.types import Floats, Ints
 
 # In standard deviations. Beyond this a score grows only as a logarithm, and may be a spike.
 _FAR = 4.0
 _SPIKE_JUMP = 5.0
-_ABSURD = 1e30
 # With more inputs missing in a row than this, each is filled from its own history alone.
 _MOST_FILLED_TOGETHER = 8
 
@@ -31,7 +31,7 @@ class InputScale:
     @classmethod
     def learn(cls, data: Dataset, options: TrainingOptions) -> "InputScale":
         robust = options.kernel != "rbf"
-        cells = np.where(abs(data.windows) < _ABSURD, data.windows, np.nan).transpose(2, 0, 1)
+        cells = np.where(abs(data.windows) < ABSURD, data.windows, np.nan).transpose(2, 0, 1)
         centres, per_unit = np.array([_standard(tag if robust else tag[:, 0], robust) for tag in cells]).T
         x = np.clip((cells - centres[:, None, None]) * per_unit[:, None, None], -_FAR, _FAR)
         changes = (x - x[..., :1]) ** 2
@@ -66,7 +66,7 @@ class InputScale:
         x = np.ascontiguousarray(((windows - self.centres) * self._per_unit).transpose(2, 0, 1))
         variances = None
         if not abs(x).max() <= _FAR:
-            x[abs(x) > _ABSURD] = np.nan
+            x[abs(x) > ABSURD] = np.nan
             if self.robust:
                 _tame(x)
             if len(missing := np.flatnonzero(np.isnan(x))):

@@ -7,6 +7,7 @@ import numpy as np
 
 from softsensor.model.arrays import Stored, rounded
 from softsensor.model.dataset import Dataset
+from softsensor.model.limits import ABSURD
 from softsensor.numerics.lssvm import squared_distances, squared_norms
 from softsensor.numerics.types import Floats, Ints
 
@@ -83,7 +84,7 @@ def bounded(data: Dataset, size: int) -> Ints:
 
 def _places(data: Dataset) -> Floats:
     """Each input's level at each assay, in standard scores. The assay plays no part, or typing errors would be kept."""
-    seen = abs(data.windows) < 1e30
+    seen = abs(data.windows) < ABSURD
     levels = data.windows.sum(axis=1, where=seen) / np.maximum(seen.sum(axis=1), 1)
     present = seen.any(axis=1)
     counts = np.maximum(present.sum(axis=0), 1)
