@@ -21,14 +21,14 @@ def save_history(folder: Path, days: float, seed: int, end: float, progress: Pro
 
     if not 1 <= days <= MAX_DAYS:
         raise UserError(f"history is 1 to {MAX_DAYS} days long; change --days")
-    tags, assays = folder / "tags.csv", folder / "assays.csv"
-    if (tags.exists() or assays.exists()) and not (folder / NOTE).exists():
+    tags, assays, truth = folder / "tags.csv", folder / "assays.csv", folder / "truth.csv"
+    if any(path.exists() for path in (tags, assays, truth)) and not (folder / NOTE).exists():
         raise UserError(f"{folder} holds data that is not marked as simulated; choose another folder")
     history = Evaporator(seed, end - days * 86400).record(days, progress=progress)
     folder.mkdir(parents=True, exist_ok=True)
     units = ", ".join(f"{name} in {tag.unit}" for name, tag in TAGS.items())
     (folder / NOTE).write_text(
-        f"tags.csv and assays.csv are simulated, not measured: {units}; assays in {UNIT}.\n"
+        f"tags.csv, assays.csv and truth.csv are simulated, not measured: {units}; assays and truth in {UNIT}.\n"
         f"The same plant goes on with: {resume_command(seed, end)}\n",
         encoding="utf-8",
     )
@@ -38,6 +38,8 @@ def save_history(folder: Path, days: float, seed: int, end: float, progress: Pro
     with assays.open("w", encoding="utf-8", newline="") as file:
         rows = ((iso(result.drawn_at), iso(report_time(result)), result.value) for result in history.assays)
         write_csv(file, ("sampled_at", "reported_at", "value"), rows)
+    with truth.open("w", encoding="utf-8", newline="") as file:
+        write_csv(file, ("time", "value"), zip(map(iso, history.times), history.truth.round(2), strict=True))
     return len(history.assays)
 
 

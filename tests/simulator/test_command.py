@@ -1,3 +1,4 @@
+import csv
 import signal
 import subprocess
 import sys
@@ -31,6 +32,18 @@ def test_history_reads_back_as_the_plant_that_ends_at_the_start(tmp_path):
     assert results == expected.assays
 
 
+def rows(path):
+    with path.open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def test_history_has_the_truth_for_each_row_of_tags(tmp_path):
+    simulate("--history", tmp_path, "--days", 2, "--seed", 4, *START)
+    truth = rows(tmp_path / "truth.csv")
+    assert [row["time"] for row in truth] == [row["time"] for row in rows(tmp_path / "tags.csv")]
+    assert [float(row["value"]) for row in truth] == pytest.approx(history(2, seed=4).truth, abs=0.005)
+
+
 @pytest.mark.parametrize(("copies", "last", "node"), [(0, "evaporator", "F2"), (3, "evaporator-2", "2.F2")])
 def test_the_daemon_accepts_the_saved_config(tmp_path, copies, last, node):
     simulate("--history", tmp_path, "--days", 1, "--copies", copies, "--save-config", tmp_path / "c.toml")
@@ -40,7 +53,7 @@ def test_the_daemon_accepts_the_saved_config(tmp_path, copies, last, node):
     assert config.sensors[last].inputs["F2"].node == f"nsu=urn:softsensor:simulator;s={node}"
 
 
-@pytest.mark.parametrize("name", ["tags.csv", "c.toml"])
+@pytest.mark.parametrize("name", ["tags.csv", "truth.csv", "c.toml"])
 def test_someone_elses_file_is_kept(tmp_path, name):
     (tmp_path / name).write_text("precious")
     with pytest.raises(UserError, match="choose another"):
