@@ -44,7 +44,7 @@ async def opcua_tags(
                 raise UserError(f"the server has no history of {', '.join(lacking)} then; import a file instead")
             rows = np.flatnonzero(known.any(axis=1))
             # Missing, not bad, so that what another import knows of that time stands.
-            quality = np.where(known, np.uint8(0), np.uint8(Quality.MISSING))
+            quality = np.where(known, readings.quality, np.uint8(Quality.MISSING))
             found[sensor] = Readings(readings.times, readings.values, quality)[rows[0] : rows[-1] + 1]
     return found
 

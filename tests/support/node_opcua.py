@@ -165,7 +165,9 @@ class NodeServer:
         self._ask("history", name, list(points))
 
     def page_badly(self, name, fault):
-        """`fault` is truncates (no continuation point), repeats (one that leads back) or stuck (always one page)."""
+        """`fault` is truncates (no continuation point), repeats (one that leads back), stuck (always one page),
+        empty (20 empty pages first), endless (only empty pages) or undated (source times in 1601).
+        """
         self._ask("paging", name, fault)
 
     def hide_read_limit(self):

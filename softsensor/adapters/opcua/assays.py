@@ -6,7 +6,6 @@ from datetime import UTC, datetime, tzinfo
 from softsensor.adapters.opcua.settings import AssayNodes
 from softsensor.adapters.opcua.values import TagValue
 from softsensor.core.records import LabResult
-from softsensor.core.signals.readings import Quality
 
 BRIEF_SETTLE = 1.0  # when both nodes have changed
 LATEST_TIME = 3600.0  # how long after its value a draw time may still come
@@ -66,7 +65,8 @@ class AssayNodeReader:
 
     def _pair(self, value: TagValue, time: TagValue) -> LabResult | None:
         drawn_at = _draw_time(time.raw, self._zone)
-        if value.quality != Quality.GOOD:
+        # A result that was entered by hand is often marked as overridden, and is an assay like any other.
+        if not value.has_number:
             self.problem = f"assay value {self.node_ids[0]}: {value.problem}"
         elif drawn_at is None:
             fault = time.problem if time.raw is None else "is not a DateTime, ISO 8601 text or seconds since 1970"

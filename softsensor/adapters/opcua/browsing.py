@@ -12,7 +12,6 @@ from asyncua.ua.object_ids import ObjectIds
 from softsensor.adapters.opcua.errors import PlantError
 from softsensor.adapters.opcua.session import Session
 from softsensor.adapters.opcua.values import status_problem, tag_value
-from softsensor.core.signals.readings import Quality
 
 OBJECTS = f"i={ObjectIds.ObjectsFolder}"
 MAX_NODES = 200_000
@@ -116,5 +115,5 @@ def _tag(place: _Place, node_id: str, data: ua.DataValue, unit: ua.DataValue) ->
     shown = str(tag.raw)[:200] if isinstance(tag.raw, str | datetime) else None
     units = unit.to_python()
     unit_name = units.DisplayName.Text if isinstance(units, ua.EUInformation) else units
-    value = tag.number if tag.quality == Quality.GOOD else shown
+    value = tag.number if tag.has_number else shown
     return Tag(place.path, node_id, value, unit_name if isinstance(unit_name, str) else "", tag.problem)

@@ -73,12 +73,15 @@ def _expiry_finding(owner: str, certificate: x509.Certificate) -> Finding:
 
 def _tag_finding(node_id: str, data: ua.DataValue) -> Finding:
     tag = tag_value(data)
-    if tag.quality != Quality.GOOD:
+    if not tag.has_number:
         is_wrong_node = tag.quality == Quality.MISSING or tag.raw is not None
         return Finding(
             node_id, "failed", tag.problem, _FIND_IT if is_wrong_node else "check the instrument and its link"
         )
     detail = f"{tag.number:g}"
+    if tag.problem:
+        remedy = "it is not used while it is forced or at a limit; check it in the control system"
+        return Finding(node_id, "warning", f"{detail}, but {tag.problem}", remedy)
     if data.SourceTimestamp and abs(data.SourceTimestamp.timestamp() - time.time()) > OLD_SOURCE_TIME:
         detail += f" (source time {data.SourceTimestamp:%Y-%m-%d %H:%M} UTC; readings get our own)"
     if node_id.startswith("ns="):

@@ -4,6 +4,7 @@ import socket
 
 from asyncua import ua
 
+from softsensor.adapters.opcua.values import status_name
 from softsensor.errors import UserError
 
 _LOGIN = ("refused the login", "check the user and password, or the user certificate, and the user's rights")
@@ -36,7 +37,7 @@ def explain(error: Exception, url: str) -> PlantError:
         return PlantError(cause, remedy)
     server = f"the OPC UA server at {url}"
     if isinstance(error, ua.uaerrors.UaStatusCodeError):
-        name = ua.StatusCode(error.code).name
+        name = status_name(ua.StatusCode(error.code))
         refusal = _REFUSALS.get(name, ("refused a request", "see the server's log"))
         return PlantError(f"{server} {refusal[0]} ({name})", refusal[1], login_refused=refusal is _LOGIN)
     if isinstance(error, TimeoutError):

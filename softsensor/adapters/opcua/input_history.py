@@ -6,7 +6,7 @@ from softsensor.adapters.opcua.connection import PlantConnection
 from softsensor.adapters.opcua.history import history
 from softsensor.core.settings import SensorSettings
 from softsensor.core.signals.history import window_step
-from softsensor.core.signals.readings import Readings, TagSeries
+from softsensor.core.signals.readings import Quality, Readings, TagSeries
 from softsensor.core.signals.watch import align
 
 _ROWS_PER_STEP = 4
@@ -25,4 +25,8 @@ async def server_history(
         name: f"{found[tag.node].coverage:.0%} covered" + (found[tag.node].problem and f" ({found[tag.node].problem})")
         for name, tag in settings.inputs.items()
     }
-    return align(series, grid), coverage
+    codes = [
+        TagSeries(found[tag.node].times, found[tag.node].quality.astype(float)) for tag in settings.inputs.values()
+    ]
+    quality = np.nan_to_num(align(codes, grid).values, nan=Quality.BAD).astype(np.uint8)
+    return Readings(grid, align(series, grid).values, quality), coverage

@@ -15,29 +15,53 @@ _ABSENT = {
     "BadNoMatch": "its namespace is not on the server",
     "BadAttributeIdInvalid": "not a variable",
 }
+# The low 16 bits of a status code add detail to it. Two of them say whether the value is at a limit.
+_CODE_BITS = 0xFFFF_0000
+_LIMIT_BITS = 0x0300
+_LIMITS = {0x0100: "low limit", 0x0200: "high limit", 0x0300: "constant"}
 
 
 class TagValue(NamedTuple):
-    number: float  # NaN unless the quality is good
+    number: float  # NaN unless the quality is good, overridden or limited
     quality: Quality
     problem: str = ""  # empty when good; the same words for as long as the fault lasts
     raw: object = None  # the value in its own type, if the server calls it good
+
+    @property
+    def has_number(self) -> bool:
+        return not math.isnan(self.number)
 
 
 NO_CONNECTION = TagValue(math.nan, Quality.MISSING, "no connection to the server")
 NO_NAMESPACE = ua.StatusCode("BadNoMatch")  # stands for the answer about a node that cannot be asked for
 
 
+def status_name(status: ua.StatusCode | None) -> str:
+    """The code's name, whatever its info bits."""
+    if status is None:
+        return "Good"
+    return ua.StatusCode(ua.UInt32(status.value & _CODE_BITS)).name
+
+
 def status_problem(status: ua.StatusCode | None) -> str:
     if status is None or status.is_good():
         return ""
-    return _ABSENT.get(status.name) or f"the server says {status.name}"
+    return _ABSENT.get(status_name(status)) or _in_words(status)
+
+
+def _in_words(status: ua.StatusCode) -> str:
+    words = f"the server says {status_name(status)}"
+    if limit := _LIMITS.get(status.value & _LIMIT_BITS):
+        words += f" ({limit})"
+    return words
 
 
 def tag_value(data: ua.DataValue) -> TagValue:
     """A number that comes with a bad or uncertain status is dropped: it is often the last good one."""
-    if data.StatusCode is not None and data.StatusCode.value and (problem := status_problem(data.StatusCode)):
-        return TagValue(math.nan, Quality.MISSING if data.StatusCode.name in _ABSENT else Quality.BAD, problem)
+    status = data.StatusCode
+    if problem := status_problem(status):
+        quality = Quality.MISSING if status_name(status) in _ABSENT else Quality.BAD
+        return TagValue(math.nan, quality, problem)
     if data.Value is None or (raw := data.Value.Value) is None:
         return TagValue(math.nan, Quality.BAD, "has no value")
     if data.Value.VariantType not in _NUMBER_TYPES or isinstance(raw, list):
@@ -45,4 +69,9 @@ def tag_value(data: ua.DataValue) -> TagValue:
         return TagValue(math.nan, Quality.BAD, f"is {kind}, not a number", raw)
     if not math.isfinite(raw):
         return TagValue(math.nan, Quality.BAD, "is not a finite number", raw)
+    if status is not None and status.value:
+        if status_name(status) == "GoodLocalOverride":
+            return TagValue(float(raw), Quality.OVERRIDDEN, _in_words(status), raw)
+        if status.value & _LIMIT_BITS:
+            return TagValue(float(raw), Quality.LIMITED, _in_words(status), raw)
     return TagValue(float(raw), Quality.GOOD, "", raw)

@@ -3,6 +3,9 @@ import pytest
 
 from softsensor.adapters.opcua import history as history_module
 from softsensor.adapters.opcua.history import history
+from softsensor.adapters.opcua.input_history import server_history
+from softsensor.core.settings import SensorSettings
+from softsensor.core.signals.readings import Quality
 from tests.support.node_opcua import NodeServer, node_id
 from tests.support.opcua_client import on_connection
 
@@ -35,7 +38,7 @@ def download(server, pki, request):
     return download
 
 
-@pytest.mark.parametrize("fault", [None, "truncates", "repeats"])
+@pytest.mark.parametrize("fault", [None, "truncates", "repeats", "empty"])
 def test_all_pages_are_read_with_the_value_at_the_start_and_none_after_the_end(download, fault):
     found = download(RAMP, T0 + 55, T0 + 905, fault)
     assert found.times.tolist() == [T0 + 55] + [at for at, _ in RAMP[6:91]]
@@ -48,6 +51,24 @@ def test_a_server_stuck_on_one_page_ends_the_download_and_the_last_value_is_not_
     assert "repeats a page" in found.problem
     np.testing.assert_array_equal(found.values, [*range(16), np.nan])
     assert found.coverage == pytest.approx(0.15, abs=0.001)
+
+
+@pytest.mark.parametrize(("fault", "cause"), [("endless", "over 30 empty pages"), ("undated", "source time in 1601")])
+def test_pages_that_are_all_empty_or_undated_are_called_so(download, monkeypatch, fault, cause):
+    monkeypatch.setattr(history_module, "MAX_EMPTY_PAGES", 30)
+    found = download(RAMP, T0, T0 + 1000, fault)
+    assert cause in found.problem
+    assert len(found.times) == 0
+
+
+def test_an_input_that_was_overridden_or_at_a_limit_is_marked_and_keeps_its_number(server, pki):
+    statuses = ["Good", "GoodLocalOverride", "Good|LimitHigh", "BadSensorFailure"]
+    server.add({"marked": 0.0})
+    server.add_history("marked", [(T0 + 100 * row, row, status) for row, status in enumerate(statuses)])
+    sensor = SensorSettings(inputs={"a": {"node": node_id("marked"), "scale": 2}}, sample_period=100)
+    readings, _ = on_connection(server.settings(timeout=30), pki, lambda c: server_history(c, sensor, T0 - 1, T0 + 350))
+    np.testing.assert_array_equal(readings.values[:, 0], [0, 2, 4, np.nan])
+    assert readings.quality[:, 0].tolist() == [Quality.GOOD, Quality.OVERRIDDEN, Quality.LIMITED, Quality.BAD]
 
 
 def test_a_download_is_bounded(download, monkeypatch):

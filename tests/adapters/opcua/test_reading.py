@@ -15,7 +15,7 @@ NUMBERS = {
     "integer": (Tag(-7, "Int16"), -7.0),
     "long": (Tag(2**40, "UInt64"), 2.0**40),
     "boolean": (Tag(True, "Boolean"), 1.0),
-    "overridden": (Tag(3.0, status="GoodLocalOverride"), 3.0),
+    "overflowed": (Tag(3.0, status="Good|Overflow"), 3.0),
     "stamped 1601": (Tag(4.0, source_time=-11644473600), 4.0),
     '"DB1"."温度";s=x': (Tag(5.0), 5.0),
 }
@@ -27,6 +27,14 @@ BAD = {
     "infinite": (Tag("Infinity"), "is not a finite number"),
     "broken": (Tag(6.0, status="BadSensorFailure"), "the server says BadSensorFailure"),
     "doubtful": (Tag(6.0, status="UncertainLastUsableValue"), "the server says UncertainLastUsableValue"),
+    "pegged": (Tag(6.0, status="BadSensorFailure|LimitHigh"), "the server says BadSensorFailure (high limit)"),
+}
+MARKED = {
+    "GoodLocalOverride": Quality.OVERRIDDEN,
+    "GoodLocalOverride|LimitConstant": Quality.OVERRIDDEN,
+    "Good|LimitLow": Quality.LIMITED,
+    "Good|LimitHigh": Quality.LIMITED,
+    "Good|LimitConstant": Quality.LIMITED,
 }
 MANY = {f"tag{number}": float(number) for number in range(95)}
 
@@ -34,6 +42,7 @@ MANY = {f"tag{number}": float(number) for number in range(95)}
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
     tags = {name: tag for name, (tag, _) in (NUMBERS | BAD).items()} | MANY
+    tags |= {status: Tag(7.0, status=status) for status in MARKED}
     with NodeServer(tmp_path_factory.mktemp("server"), tags, secure=True, read_limit=10) as server:
         yield server
 
@@ -51,6 +60,12 @@ def test_anything_else_is_a_named_bad_input_with_no_number(server, pki):
     tags = read(server, pki, [node_id(name) for name in BAD])
     assert [tag.problem for tag in tags] == [problem for _, problem in BAD.values()]
     assert all(tag.quality == Quality.BAD and math.isnan(tag.number) for tag in tags)
+
+
+def test_a_value_that_is_overridden_or_at_a_limit_is_marked_and_keeps_its_number(server, pki):
+    tags = read(server, pki, [node_id(status) for status in MARKED])
+    assert [(tag.number, tag.quality) for tag in tags] == [(7.0, quality) for quality in MARKED.values()]
+    assert tags[2].problem == "the server says Good (low limit)"
 
 
 def test_wrong_node_ids_do_not_disturb_the_others(server, pki):

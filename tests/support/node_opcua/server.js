@@ -1,7 +1,7 @@
 // Takes one JSON command on each line of stdin and answers each on stdout. Ends when stdin closes.
 const readline = require("node:readline");
 const ua = require("node-opcua");
-const { EUInformation } = require("node-opcua-types");
+const { EUInformation, HistoryData } = require("node-opcua-types");
 
 const tags = new Map();
 const writes = [];
@@ -15,9 +15,15 @@ function variant(type, value) {
   return { dataType, value: type === "Double" ? Number(value) : value };
 }
 
+// A status is a name, or a name and its info bits, such as "Good|LimitHigh".
+function statusCode(status) {
+  const [name, ...bits] = status.split("|");
+  return bits.length ? ua.StatusCode.makeStatusCode(ua.StatusCodes[name], ["InfoTypeDataValue", ...bits].join(" | ")) : ua.StatusCodes[name];
+}
+
 function dataValue(type, value, status, at) {
   const sourceTimestamp = at === null ? new Date() : new Date(at * 1000);
-  return new ua.DataValue({ value: variant(type, value), statusCode: ua.StatusCodes[status], sourceTimestamp });
+  return new ua.DataValue({ value: variant(type, value), statusCode: statusCode(status), sourceTimestamp });
 }
 
 function write(name, tag, data) {
@@ -137,10 +143,18 @@ const commands = {
     const { node } = tags.get(name);
     const read = (node.readWell ??= node._historyReadRaw.bind(node));
     let first;
+    let empty = 0;
     node._historyReadRaw = (context, details, range, encoding, paging, done) => {
+      if (fault === "endless" || (fault === "empty" && empty++ < 20)) {
+        return done(null, new ua.HistoryReadResult({ continuationPoint: Buffer.from("empty"), historyData: new HistoryData({}) }));
+      }
+      if (paging.continuationPoint?.toString() === "empty") paging = {};
       if (first && (fault === "stuck" || (fault === "repeats" && paging.continuationPoint))) return done(null, first);
       read(context, details, range, encoding, paging, (error, result) => {
         if (fault === "truncates") result.continuationPoint = null;
+        if (fault === "undated") {
+          result.historyData.dataValues = result.historyData.dataValues.map(({ value }) => new ua.DataValue({ value, sourceTimestamp: ua.getMinOPCUADate() }));
+        }
         done(error, (first = result));
       });
     };
