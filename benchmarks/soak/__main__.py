@@ -10,6 +10,7 @@ from benchmarks.soak.kills import kills
 from benchmarks.soak.outage import outage
 from benchmarks.soak.server_faults import server_faults
 from benchmarks.soak.year import year
+from benchmarks.verdicts import exit_code
 
 TRIALS = {"kills": kills, "server-faults": server_faults, "outage": outage, "year": year}
 
@@ -18,14 +19,12 @@ parser.add_argument("trials", nargs="*", metavar="TRIAL", help=f"of {', '.join(T
 chosen = parser.parse_args().trials or list(TRIALS)
 if unknown := set(chosen) - set(TRIALS):
     parser.error(f"there is no trial {unknown.pop()}")
-missed = False
+all_verdicts = []
 for name in chosen:
     print(f"{name}...", flush=True)
     started = time.monotonic()
     with TemporaryDirectory() as folder:
-        figures, misses = TRIALS[name](Path(folder))
-    print(
-        f"  {figures} ({time.monotonic() - started:.0f} s)", *(f"  MISSED: {m}" for m in misses), sep="\n", flush=True
-    )
-    missed |= bool(misses)
-sys.exit(missed)
+        figures, verdicts = TRIALS[name](Path(folder))
+    print(f"  {figures} ({time.monotonic() - started:.0f} s)", flush=True)
+    all_verdicts += [(f"{name} [{target}]", met) for target, met in verdicts.items()]
+sys.exit(exit_code(all_verdicts))

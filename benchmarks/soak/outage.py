@@ -5,7 +5,7 @@ import time
 import psutil
 
 from softsensor.simulator import nodes
-from softsensor.simulator.evaporator import Evaporator
+from softsensor.simulator.evaporator import TAGS, Evaporator
 from softsensor.simulator.sources import LivePlant
 from tests.support.daemon import Daemon, Simulator
 from tests.support.live_toy import settings_table
@@ -32,21 +32,26 @@ def outage(folder, points=1_000_000):
             daemon.stop()
         with daemon.open_store() as store:
             stored = sum(len(part) for name in document["sensors"] for part in store.samples.prediction_blocks(name))
-        [row] = influx.query("SELECT count(status_code) FROM prediction")
-    settled, most = max(away[: len(away) // 5 + 1]), max(away + draining)
+        delivered = influx.query("SELECT count(status_code) FROM prediction")[0]["count"]
+        readings = influx.query("SELECT count(quality_code) FROM input")[0]["count"]
+    settled = max(away[: len(away) // 5 + 1])
+    most = max(away + draining)
     figures = (
-        f"{row['count']:,} of {stored:,} predictions delivered, each with five inputs, in {seconds:.0f} s; memory "
+        f"{delivered:,} of {stored:,} predictions delivered, with {readings:,} readings, in {seconds:.0f} s; memory "
         f"{settled:.0f} MB early in the outage and at most {most:.0f} MB"
     )
-    checks = {
-        "not all were delivered": not points <= stored == row["count"],
-        "memory grew": most > settled + MOST_GROWTH,
+    return figures, {
+        "every prediction is delivered": stored >= points and delivered == stored,
+        "every reading is delivered": readings == stored * len(TAGS),
+        "no growth of memory": most <= settled + MOST_GROWTH,
     }
-    return figures, [miss for miss, failed in checks.items() if failed]
 
 
 def _memory_until(daemon, is_done):
-    process, megabytes, deadline = psutil.Process(daemon.process.pid), [], time.monotonic() + _GIVE_UP_AFTER
+    """The daemon's memory in MB, each second, until `is_done` accepts the number of points that wait."""
+    process = psutil.Process(daemon.process.pid)
+    deadline = time.monotonic() + _GIVE_UP_AFTER
+    megabytes = []
     while True:
         time.sleep(1)
         megabytes.append(process.memory_info().rss / 1e6)

@@ -41,7 +41,8 @@ def _renumber(plc, pause):
 
 
 def server_faults(folder, count=50, longest_pause=6.0):
-    rng, outages, recoveries, marks = random.Random(0), [], [], []
+    rng = random.Random(0)
+    outages, recoveries, marks = [], [], []
     write_back = {role: node_id(role) for role in live_toy.OUTPUTS}
     with live_toy.server(folder) as plc, live_toy.daemon(folder, plc, sensor={"write_back": write_back}) as daemon:
         daemon.wait_for(lambda view: view["status"] == "good")
@@ -63,15 +64,19 @@ def server_faults(folder, count=50, longest_pause=6.0):
             rows = store.samples.readings("toy", ("a", "c"), shown.times[0])
     good = shown.times[shown.status == Status.GOOD.code]
     a, c = rows.values[np.searchsorted(rows.times, good)].T
-    stale = a != live_toy.STEADY["a"]
+    stale = a != live_toy.STEADY["a"]  # so it came from another node
     for (down, up), (set_at, mark) in zip(outages, marks, strict=True):
-        stale |= ((good > down + _MARGIN) & (good < up - 0.5)) | ((good > set_at + _MARGIN) & (c < mark))
+        in_the_outage = (good > down + _MARGIN) & (good < up - 0.5)
+        from_before_the_mark = (good > set_at + _MARGIN) & (c < mark)
+        stale |= in_the_outage | from_before_the_mark
     figures = (
         f"{count} faults: publishing again within {max(recoveries):.1f} s (median {np.median(recoveries):.1f} s); "
         f"{stale.sum()} of {len(good)} good values were stale or from a wrong node"
     )
-    checks = {"recovery was slow": max(recoveries) > RECOVER_WITHIN, "stale values were marked good": stale.any()}
-    return figures, [miss for miss, failed in checks.items() if failed]
+    return figures, {
+        f"it recovers within {RECOVER_WITHIN:g} s": max(recoveries) <= RECOVER_WITHIN,
+        "no stale value is good": not stale.any(),
+    }
 
 
 def _first_good(daemon, after):
