@@ -18,7 +18,13 @@ from softsensor.core.times import parse_duration
 from softsensor.errors import UserError
 
 if TYPE_CHECKING:
-    from softsensor.adapters.files import ReadOptions
+    from softsensor.adapters.files import AmbiguousFile, ReadOptions
+
+_FLAGS = {
+    "day_first": "--day-first or --month-first",
+    "year_first": "--year-first, --day-first or --month-first",
+    "decimal_comma": "--decimal-comma or --decimal-point",
+}
 
 
 def _option(*names: str, help: str, metavar: str | None = None) -> Any:
@@ -51,6 +57,15 @@ class FileOptions:
     value_column: Annotated[str | None, _option(metavar="NAME", help="The values of a long file.")] = None
 
 
+def _how_to_answer(error: "AmbiguousFile") -> str:
+    from softsensor.adapters.files.columns import listing
+
+    if error.setting in _FLAGS:
+        return f"Give {_FLAGS[error.setting]}"
+    option = "--assay-column" if error.setting == "column" else f"--{error.setting.replace('_', '-')}"
+    return f"Give {option} with one of {listing(str(value) for _, value in error.choices)}"
+
+
 def reads_files(command: Callable[..., None]) -> Callable[..., None]:
     """Shows Typer the fields of `FileOptions` in place of the command's `files` parameter."""
     shared = inspect.signature(FileOptions).parameters
@@ -60,7 +75,14 @@ def reads_files(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def gather(**given: Any) -> None:
         files = FileOptions(**{name: given.pop(name) for name in shared})
-        command(files=files, **given)
+        try:
+            command(files=files, **given)
+        except UserError as error:
+            from softsensor.adapters.files import AmbiguousFile
+
+            if isinstance(error, AmbiguousFile):
+                raise UserError(f"{error} {_how_to_answer(error)}") from None
+            raise
 
     gather.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     gather.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}

@@ -8,6 +8,7 @@ import numpy as np
 
 from softsensor.adapters.files import limits
 from softsensor.adapters.files import vocabulary as words
+from softsensor.adapters.files.ambiguity import choice_of_names
 from softsensor.adapters.files.columns import candidates, fold, listing
 from softsensor.adapters.files.layout import Trace
 from softsensor.adapters.files.options import ReadOptions
@@ -27,12 +28,11 @@ def _choose(traces: list[Trace], column: str, hint: str, summary: Summary) -> li
     if not matches and not column:
         results = [name for name in names if name not in words.LIMIT]
         matches = [name for name in names if name in words.VALUE] or results or names
-    # The name of a lone column says little, but a row's label says that it is another analysis.
-    elif not matches and len(names) == 1 and (not traces[0].is_labelled or candidates(column, [traces[0].column.name])):
+    elif not matches and len(names) == 1 and candidates(column, [traces[0].column.name]):
         matches = names
     if len(matches) != 1:
         cause = f"no result is named {column!r}" if not matches else "there are several results"
-        raise UserError(f"{cause}; name one of {listing(matches or names)} with --assay-column or in the config")
+        raise choice_of_names(f"{cause}. Which is the one to read?", "column", matches or names)
     if matches[0]:
         summary.note(f"the result is {matches[0]!r}")
     return [trace for trace in traces if fold(trace.name) == fold(matches[0])]
@@ -99,9 +99,10 @@ def _results(trace: Trace, options: ReadOptions, summary: Summary) -> Iterator[L
 
 def merge_assays(
     paths: Iterable[Path], options: ReadOptions, summary: Summary, column: str, hint: str, growing: bool
-) -> tuple[list[LabResult], str]:
+) -> tuple[list[LabResult], str, str]:
     results: list[LabResult] = []
     names: list[str] = []
+    unit = ""
     for path, traces in read_traces(paths, options, summary, growing).items():
         with naming(path):
             chosen = _choose(traces, column, hint, summary) if traces else []
@@ -109,8 +110,10 @@ def merge_assays(
             if not column and len(set(map(fold, names))) > 1:
                 raise UserError(
                     f"its result is {names[-1]!r} but another file's is {names[0]!r}; "
-                    "leave one out, or give --assay-column if they are the same"
+                    "leave one out, or head them alike if they are the same"
                 )
+            for trace in chosen:
+                unit = unit or values_and_unit(trace, summary)[1]
             results += [result for trace in chosen for result in _results(trace, options, summary)]
         labelled = {id(trace.rows): len(trace.column.codes[trace.rows]) for trace in traces if trace.is_labelled}
         others = labelled.keys() - {id(trace.rows) for trace in chosen}
@@ -126,4 +129,4 @@ def merge_assays(
             summary.skip("corrected by a later result for the same draw", example=iso(result.drawn_at))
         samples[key] = result
     summary.rows_used = len(samples)
-    return [samples[key] for key in sorted(samples)], names[0] if names else ""
+    return [samples[key] for key in sorted(samples)], names[0] if names else "", unit

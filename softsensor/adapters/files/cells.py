@@ -11,8 +11,8 @@ from unicodedata import normalize
 import numpy as np
 from numpy.typing import NDArray
 
+from softsensor.adapters.files.ambiguity import AmbiguousFile
 from softsensor.adapters.files.vocabulary import UNIT_OF_MEASURE
-from softsensor.errors import UserError
 from softsensor.numerics.types import Floats, Ints
 
 BLANK, NUMBER, OTHER = 0, 1, 2
@@ -192,7 +192,9 @@ class Column:
             return False
         if mark == "," and table.comma_likely and other not in table.decimal | own.decimal:
             return False
-        raise UserError(
-            f"{digits!r} in column {self.name!r} could be {digits.replace(mark, '.')} or {digits.replace(mark, '')}; "
-            "give --decimal-comma or --decimal-point"
+        raise AmbiguousFile(
+            f"{digits!r} in column {self.name!r} could be {digits.replace(mark, '.')} or {digits.replace(mark, '')}. "
+            "Which is the decimal mark?",
+            "decimal_comma",
+            [("A comma", True), ("A point", False)],
         )

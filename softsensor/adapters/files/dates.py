@@ -5,6 +5,7 @@ from datetime import date
 
 import numpy as np
 
+from softsensor.adapters.files.ambiguity import AmbiguousFile
 from softsensor.adapters.files.options import ReadOptions
 from softsensor.adapters.files.timestamps import DAY_MS, NO_CLOCK, NO_DATE, NO_OFFSET, Stamps, full_year
 from softsensor.errors import UserError
@@ -50,7 +51,7 @@ def date_order(columns: Iterable[Stamps], options: ReadOptions, guess: bool = Fa
         others = min((span[order] for order in fitting if order != YEAR_FIRST), default=-1)
         if 0 < span[YEAR_FIRST] < others / 2:
             return YEAR_FIRST
-        if span[YEAR_FIRST] > 2 * others or (-codes // 1_000_000).max() < 13:
+        if options.year_first is False or span[YEAR_FIRST] > 2 * others or (-codes // 1_000_000).max() < 13:
             fitting.remove(YEAR_FIRST)
     if not fitting:
         one, other = (_spelt(codes[real & np.isnan(days[order])][0]) for order in (MONTH_FIRST, DAY_FIRST))
@@ -59,10 +60,10 @@ def date_order(columns: Iterable[Stamps], options: ReadOptions, guess: bool = Fa
         return DAY_FIRST
     differing = real & np.any([days[order] != days[fitting[0]] for order in fitting], axis=0)
     if differing.any() and not guess:
-        raise UserError(
-            f"the date {_spelt(codes[differing][0])} could have the {' or the '.join(fitting)}; "
-            f"give {' or '.join('--' + order.replace(' ', '-') for order in fitting)}"
-        )
+        question = f"the date {_spelt(codes[differing][0])} could have the {' or the '.join(fitting)}. Which is it?"
+        if YEAR_FIRST in fitting:
+            raise AmbiguousFile(question, "year_first", [("Year first", True), ("Year last", False)])
+        raise AmbiguousFile(question, "day_first", [("Day first", True), ("Month first", False)])
     return fitting[0]
 
 

@@ -12,7 +12,7 @@ DEFAULT_TURNAROUND = 4 * 3600.0
 class ReadOptions:
     timezone: str = "UTC"  # of times that carry no offset
     day_first: bool | None = None  # None: tell from the file, or refuse
-    year_first: bool = False  # 24-01-31
+    year_first: bool | None = None  # 24-01-31
     turnaround: float = DEFAULT_TURNAROUND  # seconds from draw to report, where a lab file does not say
     decimal_comma: bool | None = None  # None: tell from the file, or refuse
     encoding: str = ""

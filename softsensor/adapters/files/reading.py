@@ -2,15 +2,21 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
+from softsensor.adapters.files import limits
+from softsensor.adapters.files.child import Child
 from softsensor.adapters.files.options import ReadOptions
 from softsensor.adapters.files.summary import Summary
 from softsensor.core.records import LabResult
 from softsensor.core.signals.readings import TagSeries
+from softsensor.errors import UserError
 from softsensor.numerics.types import Floats
+
+_READER = Child()
 
 
 @dataclass(frozen=True)
@@ -31,6 +37,7 @@ class AssayFiles:
     results: list[LabResult]  # by draw time; each has a report time
     summary: Summary
     column: str = ""  # the result's name in the files; empty if they call it only `value`
+    unit: str = ""  # empty if the files state none
 
 
 @dataclass(frozen=True)
@@ -50,15 +57,35 @@ def read_tags(paths: Iterable[Path], options: ReadOptions) -> TagFiles:
 def read_assays(
     paths: Iterable[Path], options: ReadOptions, column: str = "", hint: str = "", *, growing: bool = False
 ) -> AssayFiles:
-    """`column` must name a result if there are several; `hint` is used only if it does.
+    """Each file must have the result `column`, if that is given. Otherwise `hint` may choose among several.
 
     A file that may be `growing` can be empty so far, and its last line counts only once it has a line end.
     """
     from softsensor.adapters.files.assays import merge_assays
 
     summary = Summary()
-    results, name = merge_assays(paths, options, summary, column, hint, growing)
-    return AssayFiles(results, summary, name)
+    results, name, unit = merge_assays(paths, options, summary, column, hint, growing)
+    return AssayFiles(results, summary, name, unit)
+
+
+def read_assays_apart(
+    paths: Iterable[Path], options: ReadOptions, column: str = "", sensor: str = "", *, growing: bool = False
+) -> AssayFiles:
+    """As `read_assays`, in a child process, so that the caller survives any file and loads no parser. It blocks."""
+    paths = [path.absolute() for path in paths]
+    read = partial(_read_in_child, paths, options, column, sensor, growing)
+    try:
+        return _READER.call(read, limits.DAEMON_MEGABYTES, limits.DAEMON_SECONDS)
+    except UserError as error:
+        if any(path.name in str(error) for path in paths):
+            raise
+        raise UserError(f"{', '.join(path.name for path in paths)}: {error}") from None
+
+
+def _read_in_child(paths: list[Path], options: ReadOptions, column: str, sensor: str, growing: bool) -> AssayFiles:
+    found = read_assays(paths, options, column, sensor, growing=growing)
+    limits.refuse_past(limits.DAEMON_RESULTS, len(found.results), "lab results in a file for the daemon")
+    return found
 
 
 def read_series(path: Path, options: ReadOptions, column: str = "") -> Series:

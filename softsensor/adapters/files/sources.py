@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from softsensor.adapters.files.ambiguity import AmbiguousFile
 from softsensor.adapters.files.options import ReadOptions
 from softsensor.adapters.files.text_file import Source, text_source
 from softsensor.adapters.files.workbook import is_workbook, sheets
@@ -15,6 +16,8 @@ from softsensor.errors import UserError
 def naming(path: Path) -> Iterator[None]:
     try:
         yield
+    except AmbiguousFile as error:
+        raise AmbiguousFile(f"{path.name}: {error}", error.setting, error.choices) from None
     except UserError as error:
         raise UserError(f"{path.name}: {error}") from None
     except OSError as error:

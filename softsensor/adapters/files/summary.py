@@ -4,6 +4,10 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
 @dataclass
 class Summary:
     rows_used: int = 0
@@ -26,7 +30,7 @@ class Summary:
             self.notes.append(text)
 
     def __str__(self) -> str:
-        lines = [f"{self.rows_used:,} rows used, {self.rows_skipped:,} skipped"]
+        lines = [f"{counted(self.rows_used, 'row')} used, {self.rows_skipped:,} skipped"]
         for reason, rows in self.skipped.most_common():
             example = f", such as {self.examples[reason]!r}" if reason in self.examples else ""
             lines.append(f"  {rows:,} skipped: {reason}{example}")

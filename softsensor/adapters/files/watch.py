@@ -2,19 +2,21 @@
 
 import re
 import time
-import zipfile
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from softsensor.adapters.files.ambiguity import AmbiguousFile
 from softsensor.adapters.files.columns import candidates
 from softsensor.adapters.files.options import ReadOptions
-from softsensor.adapters.files.reading import AssayFiles, read_assays
+from softsensor.adapters.files.reading import AssayFiles, read_assays_apart
 from softsensor.errors import UserError
 
 _ZIPPED = (".xlsx", ".xlsm", ".xlsb", ".ods")
-SUFFIXES = (".csv", ".tsv", ".txt", ".xls", *_ZIPPED)
+_TEXT = (".csv", ".tsv", ".txt")
+SUFFIXES = (*_TEXT, *_ZIPPED, ".xls", ".parquet")
+_WHOLE_PART = re.compile(rb'[ "+-]*(\d{1,15})(?:[.,]\d*)?"?')
 QUIET_SECONDS = 60.0  # a file that has not changed for this long is finished
 
 Version = tuple[int, int, int, int]
@@ -36,17 +38,38 @@ def _version(path: Path) -> Version:
     return stat.st_mtime_ns, stat.st_size, stat.st_ctime_ns, stat.st_ino
 
 
+def _has_its_index(path: Path) -> bool:
+    """Workbooks and Parquet files end with an index, so one that lacks it is still being written."""
+    endings = dict.fromkeys(_ZIPPED, b"PK\x05\x06") | {".parquet": b"PAR1"}
+    with path.open("rb") as file:
+        file.seek(max(4, path.stat().st_size - 1024))
+        return endings.get(path.suffix.lower(), b"") in file.read(1024)
+
+
 def _looks_cut_off(path: Path) -> bool:
-    """A writer that died leaves a last line with fewer cells, or a shorter last cell, than any line before it."""
+    """Whether a last line with no line end shows that its writer died. `248` after `247.6` does not, and `24` does."""
     with path.open("rb") as file:
         file.seek(max(0, path.stat().st_size - 8192))
-        *before, last = re.split(rb"\r\n?|\n", file.read().replace(b"\0", b""))
-    separator = next((mark for mark in (b"\t", b";", b"|") if any(mark in line for line in before)), b",")
-    *whole, tail = [
-        (line.count(separator), len(line.rpartition(separator)[2].strip(b" -+")))
-        for line in (*(line for line in before[1:] if separator in line and re.search(rb"\d", line)), last)
-    ]
-    return bool(last.strip() and whole) and tail < min(whole)
+        *lines, last = re.split(rb"\r\n?|\n", file.read().replace(b"\0", b""))
+    separator = next((mark for mark in (b"\t", b";", b"|") if any(mark in line for line in lines)), b",")
+    rows = [line.split(separator) for line in lines[1:] if separator in line and re.search(rb"\d", line)]
+    if not rows or not last.strip() or path.suffix.lower() not in _TEXT:
+        return False
+    cells = last.split(separator)
+    if len(cells) < min(map(len, rows)):
+        return True
+    end, ends = cells[-1], [row[-1] for row in rows]
+    if all(b":" in time for time in ends):
+        return len(end) < min(map(len, ends))
+    sizes = [float(size[1]) for cell in ends if (size := _WHOLE_PART.fullmatch(cell))]
+    size = _WHOLE_PART.fullmatch(end)
+    # A number that lost a whole digit is about a tenth of its neighbours.
+    return bool(size and sizes and (end.endswith((b".", b",")) or 5 * float(size[1]) < min(sizes)))
+
+
+def _with_config_key(error: AmbiguousFile) -> UserError:
+    values = [str(value).lower() if isinstance(value, bool) else repr(value) for _, value in error.choices[:20]]
+    return UserError(f"{error} Set lab_files.{error.setting} to {' or '.join(values)}, or move the file")
 
 
 class WatchFolder:
@@ -83,8 +106,8 @@ class WatchFolder:
                 due = now - unread_since >= QUIET_SECONDS
             else:
                 due = not watched.done
-            if due and (answer := self._read(path, watched)):
-                answers.append((path, answer))
+            if due:
+                answers += [(path, answer) for answer in self._news(path, watched)]
             self._files[path] = watched
         return answers
 
@@ -97,31 +120,41 @@ class WatchFolder:
                     versions[path] = _version(path)
         return versions
 
-    def _read(self, path: Path, watched: _Watched) -> AssayFiles | UserError | None:
+    def _news(self, path: Path, watched: _Watched) -> list[AssayFiles | UserError]:
+        """A file is read once more when it is quiet, as its last line counts only then, and a lock may have gone."""
         quiet = self._clock() - watched.since >= QUIET_SECONDS
         if watched.given is not None and not quiet:
-            return None
-        answer: AssayFiles | UserError
+            return []
         try:
-            if not quiet and path.suffix.lower() in _ZIPPED and not zipfile.is_zipfile(path):
-                return None  # its index is written last
-            growing = not quiet or _looks_cut_off(path)
-            answer = read_assays([path], self._options, self._column, self._hint, growing=growing)
-            # Nobody looks at what comes this way, and a lab may drop its other analyses in the same folder.
-            self._expected = self._expected or answer.column
-            if answer.column and not candidates(self._expected, [answer.column]):
-                cause = f"{path.name}: has {answer.column!r}, not {self._expected!r}"
-                answer = UserError(f"{cause}; move the file, or set lab_files.column to the right result")
-        except UserError as error:
-            answer = error
-        except Exception as error:  # one odd file must not hold up the others
-            answer = UserError(f"{path.name}: cannot be read ({error!r}); save it again as CSV")
+            if not quiet and not _has_its_index(path):
+                return []
+            is_cut_off = quiet and _looks_cut_off(path)
+        except OSError:
+            is_cut_off = False  # The reader will say why the file cannot be opened.
+        answer = self._read(path, growing=is_cut_off or not quiet)
         try:
             if _version(path) != watched.version:
-                return None
+                return []
         except OSError:
-            return None
-        # A file that fails is tried once more when it is quiet, as its writer may have had it locked.
+            return []
         gist = str(answer) if isinstance(answer, UserError) else hash(tuple(answer.results))
-        is_news, watched.given, watched.done = gist != watched.given, gist, quiet
-        return answer if is_news else None
+        news = [] if gist == watched.given else [answer]
+        watched.given = gist
+        watched.done = quiet
+        if is_cut_off and not isinstance(answer, UserError):
+            news.append(UserError(f"{path.name}: its last line looks cut off, and is not read; end it with a new line"))
+        return news
+
+    def _read(self, path: Path, growing: bool) -> AssayFiles | UserError:
+        try:
+            found = read_assays_apart([path], self._options, self._column, self._hint, growing=growing)
+        except AmbiguousFile as error:
+            return _with_config_key(error)
+        except UserError as error:
+            return error
+        # Nobody looks at what comes this way, and a lab may drop its other analyses in the same folder.
+        self._expected = self._expected or found.column
+        if found.column and not candidates(self._expected, [found.column]):
+            cause = f"{path.name}: has {found.column!r}, not {self._expected!r}"
+            return UserError(f"{cause}; move the file, or set lab_files.column to the right result")
+        return found

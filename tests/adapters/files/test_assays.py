@@ -1,6 +1,6 @@
 import pytest
 
-from softsensor.adapters.files import ReadOptions, match_columns, read_assays
+from softsensor.adapters.files import AmbiguousFile, ReadOptions, match_columns, read_assays
 from softsensor.core.records import LabResult
 from softsensor.errors import UserError
 
@@ -83,12 +83,21 @@ def test_sample_ids_stay_as_written(lab, name):
 def test_one_result_among_several(lab, text):
     assert lab(text, column="SOLIDS").results[0].value == lab(text, hint="solids").results[0].value == 45.2
     for unclear in ({}, {"hint": "Lout"}, {"column": "Lout"}):
-        with pytest.raises(UserError, match="name one of 'pH', 'Solids"):
+        with pytest.raises(AmbiguousFile) as asked:
             lab(text, **unclear)
+        assert asked.value.setting == "column"
+        assert [value[:6] for _, value in asked.value.choices] == ["pH", "Solids"]
 
 
-def test_a_lone_column_answers_to_any_name_but_another_analysis_does_not(lab):
-    assert lab(f"time,Solids\n{AT8},1\n", column="Lout").results[0].value == 1
+def test_the_result_is_named_with_its_unit(lab):
+    found = lab(f"time,Solids (g/L)\n{AT8},1\n", hint="Lout")
+    assert (found.column, found.unit) == ("Solids (g/L)", "g/L")
+    assert str(found.summary).startswith("1 row used")
+
+
+def test_a_file_without_the_named_column_is_refused(lab):
+    with pytest.raises(AmbiguousFile, match="no result is named 'Lout'"):
+        lab(f"time,Density\n{AT8},1\n", column="Lout")
     with pytest.raises(UserError, match="no result is named 'Solids'"):
         lab(f"time,Analysis,Result\n{AT8},pH,7\n", column="Solids")
 
@@ -107,8 +116,9 @@ def test_files_of_different_analyses_are_not_merged(save):
 
 def test_sampling_points_are_never_mixed(lab):
     text = f"time,Sample point,Solids\n{AT8},Feed,15\n{AT9},Product,45\n"
-    with pytest.raises(UserError, match=r"Solids .Feed.*Solids .Product"):
+    with pytest.raises(AmbiguousFile) as asked:
         lab(text, column="Solids")
+    assert [value for _, value in asked.value.choices] == ["Solids (Feed)", "Solids (Product)"]
     assert [result.value for result in lab(text, column="solids (product)").results] == [45]
 
 

@@ -68,7 +68,7 @@ def test_the_neighbours_settle_a_mark(values, cells, beside, options, first):
 
 @pytest.mark.parametrize("cells", [["1,234", "1.5"], ["1.5"] * 300 + ["1,234"]])
 def test_an_open_mark_is_never_guessed(values, cells):
-    with pytest.raises(UserError, match=r"1\.234 or 1234; give --decimal-comma"):
+    with pytest.raises(UserError, match=r"1\.234 or 1234. Which is the decimal mark"):
         values(*cells)
 
 
@@ -85,7 +85,7 @@ def test_a_word_after_every_number_is_their_unit(values):
 
 
 def test_a_quoted_mark_between_commas_is_not_guessed(tags):
-    with pytest.raises(UserError, match="--decimal-comma"):
+    with pytest.raises(UserError, match="decimal mark"):
         tags('time,T1\n2024-01-15,"1,234"\n')
 
 

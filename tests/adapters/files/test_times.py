@@ -66,8 +66,8 @@ def test_order_of_day_and_month(times, cells, options, first):
 @pytest.mark.parametrize(
     ("cells", "remedy"),
     [
-        (["01/02/2024", "02/02/2024"], "--day-first or --month-first"),
-        (["24/01/15"], "--day-first or --year-first"),
+        (["01/02/2024", "02/02/2024"], "day first or the month first"),
+        (["24/01/15"], "day first or the year first"),
         (["13/02/2024", "02/14/2024"], "all the dates one way"),
     ],
 )

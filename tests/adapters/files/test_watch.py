@@ -56,10 +56,18 @@ def test_a_last_line_with_no_line_end_counts_once_the_file_is_quiet(watcher, sav
     assert watcher.poll(QUIET_SECONDS) == [[45.25, 46.75]]
 
 
-@pytest.mark.parametrize("cut", [2, 3, 4, 5, 6, 9])
-def test_the_last_line_of_a_writer_that_died_never_counts(watcher, save, cut):
+@pytest.mark.parametrize(("before", "last"), [(247.6, 248), (101.25, 98), (0.25, 0.3)])
+def test_a_short_last_number_counts_once_the_file_is_quiet(watcher, save, before, last):
+    save(f"time,value\n2024-01-15 08:00,{before}\n2024-01-15 12:00,{last}")
+    assert watcher.settle() + watcher.poll(QUIET_SECONDS) == [[before], [before, last]]
+
+
+@pytest.mark.parametrize("cut", [3, 5, 9])
+def test_a_last_line_that_is_plainly_cut_off_is_reported_and_not_read(watcher, save, cut):
     save(LAB[:-cut])
-    assert watcher.settle() + watcher.poll(QUIET_SECONDS) == [[45.25]]
+    values, error = watcher.settle() + watcher.poll(QUIET_SECONDS)
+    assert values == [45.25]
+    assert "last line looks cut off" in str(error)
 
 
 def test_a_rewrite_is_seen_even_with_the_same_size_and_time(watcher, save):
@@ -109,10 +117,10 @@ def test_a_half_written_workbook_is_waited_for(watcher, save):
 def test_another_analysis_in_the_folder_is_not_taken(tmp_path, save):
     save(LAB.replace("value", "pH"), "a.csv")
     save(LAB.replace("value", "Solids (%)"), "b.csv")
-    save(LAB, "c.csv")
-    error, *values = Watcher(tmp_path, "solids").settle()
-    assert "has 'pH', not 'solids'" in str(error)
-    assert values == [[45.25, 46.75]] * 2
+    error, values = Watcher(tmp_path, "solids").settle()
+    assert "no result is named 'solids'" in str(error)
+    assert "Set lab_files.column to 'pH'" in str(error)
+    assert values == [45.25, 46.75]
 
 
 def test_a_lost_folder_is_reported_once_and_read_when_it_is_back(tmp_path, save):
