@@ -21,6 +21,7 @@ class ReadOptions:
     reported_column: str = ""
     tag_column: str = ""  # of a long file
     value_column: str = ""  # of a long file
+    keep_last: bool = False  # where many rows share a time
 
     def __post_init__(self) -> None:
         try:
