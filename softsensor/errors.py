@@ -9,5 +9,9 @@ class NotFoundError(UserError):
     """There is no such sensor, assay, model or event."""
 
 
+class ConflictError(UserError):
+    """What the person was looking at has changed since, so their change was not made."""
+
+
 class NoDaemonError(UserError):
     """A command could not reach the daemon."""

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from softsensor.core.times import parse_time
+from softsensor.core.typed_times import parse_time
 from softsensor.errors import UserError
 
 From = Annotated[

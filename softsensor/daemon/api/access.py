@@ -16,7 +16,7 @@ from fastapi import Depends, HTTPException, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from softsensor.adapters.store.records.tokens import token_hash
-from softsensor.core.times import parse_time
+from softsensor.core.typed_times import parse_time
 from softsensor.daemon.api.schemas import Role
 from softsensor.daemon.sensor.runner import SensorRunner
 from softsensor.daemon.service import Daemon
