@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from softsensor.core.records import LabResult
+from softsensor.simulator.process.streams import Stream
 
 
 @dataclass(frozen=True)
@@ -16,18 +17,21 @@ class LabSettings:
 
 
 class Lab:
-    def __init__(self, seed: int, settings: LabSettings) -> None:
-        self._seed, self._settings = seed, settings
+    def __init__(self, seed: int, settings: LabSettings, stream: Stream = Stream.LAB) -> None:
+        self._seed = seed
+        self._settings = settings
+        self._stream = stream
         self._round: int | None = None
         self._waiting: list[tuple[float, float, float]] = []  # a heap of report time, draw time and value
 
     def sample(self, at: float, concentration: float | None) -> None:
         """Draws a sample if one is due. None means that there is no product to draw."""
-        number, last = int(at // self._settings.every), self._round
+        number = int(at // self._settings.every)
+        is_due = self._round is not None and number != self._round
         self._round = number
-        if last in (None, number) or concentration is None:
+        if not is_due or concentration is None:
             return
-        rng = np.random.default_rng([self._seed, 1, number])
+        rng = np.random.default_rng([self._seed, self._stream, number])
         value = round(concentration + rng.normal(0, self._settings.noise), 1)
         heapq.heappush(self._waiting, (at + round(rng.uniform(*self._settings.delay)), at, value))
 

@@ -13,7 +13,8 @@ DRAW_TIME_LAG = 3.0  # seconds for which a new value stands beside the old draw 
 class LabDisplay:
     def __init__(self, hold: float) -> None:
         self.value = self.drawn_at = math.nan
-        self._hold, self._lag = hold, min(DRAW_TIME_LAG, hold / 4)
+        self._hold = hold
+        self._lag = min(DRAW_TIME_LAG, hold / 4)
         self._queue: deque[tuple[float, LabResult]] = deque()  # each with the time at which it is shown
         self.free_at = -math.inf  # when all results so far have had their turn
 

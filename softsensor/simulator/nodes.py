@@ -9,6 +9,7 @@ from softsensor.simulator.sources import Source
 NAMESPACE = "urn:softsensor:simulator"
 CLOCK, CLOCK_NOW, WAIT_UNTIL = "Clock", "Clock.Now", "Clock.WaitUntil"
 LAB_VALUE, LAB_DRAWN_AT = "Lab.Value", "Lab.DrawnAt"
+FEED_LAB_VALUE, FEED_LAB_DRAWN_AT = "Lab.Lin.Value", "Lab.Lin.DrawnAt"
 TRUTH, STEAM_SET_POINT = "Truth", "F2.SetPoint"
 # By their keys in the daemon's config.
 WRITE_BACK = {

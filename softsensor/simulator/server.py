@@ -15,8 +15,9 @@ from asyncua.ua.status_codes import StatusCodes
 from softsensor.errors import UserError
 from softsensor.simulator import nodes
 from softsensor.simulator.clock import FreeClock, LockstepClock
-from softsensor.simulator.evaporator import UNIT
+from softsensor.simulator.evaporator import TAGS, UNIT, Evaporator
 from softsensor.simulator.lab_display import LabDisplay
+from softsensor.simulator.signals import ANALYSER, LAB_INPUT, SiteValue
 from softsensor.simulator.sources import Source
 
 TICK = 0.05  # real seconds between updates when free-running
@@ -41,14 +42,18 @@ class Simulator:
         self._tags = source.settings["inputs"]
         if copies * len(self._tags) > MAX_COPIED_TAGS:
             raise UserError(f"that is more than {MAX_COPIED_TAGS} tags; ask for fewer copies")
-        self.source, self.port, self.now = source, port, source.start
+        self.source = source
+        self.port = port
+        self.now = source.start
         self.ended = asyncio.Event()  # set when a replay has given its last row and result
         self._clock = (LockstepClock if lockstep else FreeClock)(source.start, speed)
         self._copies = copies
         self._lab = LabDisplay(source.result_hold)
+        self._feed_lab = LabDisplay(source.result_hold)
         self._server = Server()
         self._ids: dict[str, ua.NodeId] = {}
-        self._shown: dict[str, float] = {}
+        self._types: dict[str, ua.VariantType] = {}
+        self._shown: dict[str, SiteValue] = {}
         self._closing = AsyncExitStack()
 
     @property
@@ -97,40 +102,49 @@ class Simulator:
             await asyncio.sleep(TICK)
 
     async def _publish(self, now: float) -> None:
-        self.now, plant = now, self.source.plant
-        if plant:
-            set_point = self.value(nodes.STEAM_SET_POINT)
-            plant.steam_set_point = set_point if set_point and set_point > 0 else None
-        values, reported = self.source.advance(now)
-        self._lab.advance(now, reported)
-        numbers = dict(zip(self._tags, values, strict=True))
-        numbers |= {nodes.CLOCK_NOW: now, nodes.LAB_VALUE: self._lab.value, nodes.LAB_DRAWN_AT: self._lab.drawn_at}
-        if plant:
-            numbers[nodes.TRUTH] = plant.truth
+        self.now = now
+        values = self._advance(now)
         stamp = _moment(now)
-        for name, number in numbers.items():
-            if number == self._shown.get(name):
-                continue
-            if math.isnan(number):
-                value = ua.DataValue(StatusCode=_NO_VALUE, SourceTimestamp=stamp)
-            elif name == nodes.LAB_DRAWN_AT:
-                value = ua.DataValue(ua.Variant(_moment(number), ua.VariantType.DateTime), SourceTimestamp=stamp)
-            else:
-                value = ua.DataValue(ua.Variant(number, _DOUBLE), SourceTimestamp=stamp)
-            await self._server.write_attribute_value(self._ids[name], value)
-        self._shown = numbers
+        for name, value in values.items():
+            if value != self._shown.get(name):
+                await self._server.write_attribute_value(self._ids[name], self._data_value(name, value, stamp))
+        self._shown = values
         if now >= max(self.source.end, self._lab.free_at):
             self.ended.set()
 
+    def _advance(self, now: float) -> dict[str, SiteValue]:
+        """Runs the source up to a time, and returns what each node should show."""
+        plant = self.source.plant
+        if plant:
+            set_point = self.value(nodes.STEAM_SET_POINT)
+            plant.steam_set_point = set_point if set_point and set_point > 0 else None
+        readings, reported = self.source.advance(now)
+        self._lab.advance(now, reported)
+        values: dict[str, SiteValue] = dict(zip(self._tags, readings, strict=True))
+        values |= {nodes.CLOCK_NOW: now, nodes.LAB_VALUE: self._lab.value, nodes.LAB_DRAWN_AT: self._lab.drawn_at}
+        if plant:
+            values[nodes.TRUTH] = plant.truth
+            values |= plant.read_site_tags()
+        if plant and plant.signals.lab_input:
+            self._feed_lab.advance(now, plant.take_feed_assays())
+            values[nodes.FEED_LAB_VALUE] = self._feed_lab.value
+            values[nodes.FEED_LAB_DRAWN_AT] = self._feed_lab.drawn_at
+        return values
+
+    def _data_value(self, name: str, value: SiteValue, stamp: ua.DateTime) -> ua.DataValue:
+        if isinstance(value, float) and math.isnan(value):
+            return ua.DataValue(StatusCode=_NO_VALUE, SourceTimestamp=stamp)
+        kind = self._types[name]
+        content = _moment(float(value)) if kind == ua.VariantType.DateTime else value
+        return ua.DataValue(ua.Variant(content, kind), SourceTimestamp=stamp)
+
     async def _add_plant(self) -> None:
         plant = await self._server.nodes.objects.add_folder(self._namespace, "Plant")
-        await self._add(plant, nodes.LAB_VALUE, unit=self.source.settings.get("unit", ""))
-        await self._add(plant, nodes.LAB_DRAWN_AT, ua.Variant(_moment(0), ua.VariantType.DateTime))
+        await self._add_lab(plant, nodes.LAB_VALUE, nodes.LAB_DRAWN_AT, self.source.settings.get("unit", ""))
         for key, name in nodes.WRITE_BACK.items():
             await (await self._add(plant, name, _WRITE_BACK_STARTS[key])).set_writable()
         if self.source.plant:
-            await self._add(plant, nodes.TRUTH, unit=UNIT)
-            await (await self._add(plant, nodes.STEAM_SET_POINT, unit=self._tags["F2"]["unit"])).set_writable()
+            await self._add_evaporator(plant, self.source.plant)
         for tag, settings in self._tags.items():
             await self._add(plant, tag, unit=settings.get("unit", ""))
 
@@ -146,6 +160,20 @@ class Simulator:
                 originals[node.nodeid] = self._ids[tag]
                 self._server.set_attribute_value_callback(node.nodeid, original)
 
+    async def _add_evaporator(self, folder: Node, plant: Evaporator) -> None:
+        """Adds the nodes that a replay does not have."""
+        await self._add(folder, nodes.TRUTH, unit=UNIT)
+        set_point = await self._add(folder, nodes.STEAM_SET_POINT, unit=TAGS["F2"].unit)
+        await set_point.set_writable()
+        for name, value in plant.read_site_tags().items():
+            await self._add(folder, name, ua.Variant(value), unit=UNIT if name == ANALYSER else "")
+        if plant.signals.lab_input:
+            await self._add_lab(folder, nodes.FEED_LAB_VALUE, nodes.FEED_LAB_DRAWN_AT, TAGS[LAB_INPUT].unit)
+
+    async def _add_lab(self, folder: Node, value: str, drawn_at: str, unit: str) -> None:
+        await self._add(folder, value, unit=unit)
+        await self._add(folder, drawn_at, ua.Variant(_moment(0), ua.VariantType.DateTime))
+
     async def _add_clock(self) -> None:
         async def wait_until(_: ua.NodeId, target: ua.Variant) -> list[ua.Variant] | ua.StatusCode:
             if not isinstance(target.Value, int | float) or not 0 <= target.Value <= LATEST_TIME:
@@ -157,7 +185,9 @@ class Simulator:
         await clock.add_method(*self._name(nodes.WAIT_UNTIL), wait_until, [_DOUBLE], [_DOUBLE])
 
     async def _add(self, parent: Node, name: str, first: ua.Variant | None = None, unit: str = "") -> Node:
-        node = await parent.add_variable(*self._name(name), first or ua.Variant(0.0, _DOUBLE))
+        first = first or ua.Variant(0.0, _DOUBLE)
+        node = await parent.add_variable(*self._name(name), first)
+        self._types[name] = first.VariantType
         if unit:
             units = ua.EUInformation(DisplayName=ua.LocalizedText(unit))
             await node.add_property(ua.NodeId(NamespaceIndex=ua.Int16(self._namespace)), "0:EngineeringUnits", units)

@@ -12,7 +12,7 @@ from softsensor.core.records import LabResult
 from softsensor.core.signals.readings import TagSeries
 from softsensor.core.times import exact_duration, iso
 from softsensor.errors import UserError
-from softsensor.simulator.evaporator import RUNNING_FEED, TAGS, UNIT, Evaporator
+from softsensor.simulator.evaporator import RUNNING_FEED, UNIT, Evaporator
 
 POLLS_FOR_A_RESULT = 4  # a replayed result is shown for at least this many sample periods
 LAG_ROWS = 40
@@ -35,14 +35,17 @@ class LivePlant(Source):
     plant: Evaporator
 
     def __init__(self, plant: Evaporator) -> None:
-        self.name, self.plant = "evaporator", plant
-        self.start, self.end, self.result_hold = plant.now, math.inf, 600.0
+        self.name = "evaporator"
+        self.plant = plant
+        self.start = plant.now
+        self.end = math.inf
+        self.result_hold = 600.0
         self.settings = {
             "unit": UNIT,
             "sample_period": "5s",
             "lag_range": "2h",
             "running": {"input": "F1", "above": RUNNING_FEED},
-            "inputs": {name: {"unit": tag.unit, "expected_sign": tag.sign} for name, tag in TAGS.items()},
+            "inputs": {name: {"unit": tag.unit, "expected_sign": tag.sign} for name, tag in plant.instruments.items()},
         }
 
     def advance(self, to: float) -> tuple[list[float], list[LabResult]]:
@@ -51,7 +54,7 @@ class LivePlant(Source):
 
 
 class Replay(Source):
-    """Each value holds until the next. The tags go bad one row after the last."""
+    """Each value is carried forward until the next. The tags go bad one row after the last."""
 
     def __init__(
         self, tags: dict[str, TagSeries], results: list[LabResult], units: dict[str, str], start: float | None = None
@@ -60,10 +63,12 @@ class Replay(Source):
         draws = np.unique([result.drawn_at for result in results])
         if len(times) < 2 or len(draws) < 2:
             raise UserError("a replay needs at least two rows of tags and two assays; give a longer history")
-        row, between_assays = float(np.median(np.diff(times))), float(np.median(np.diff(draws)))
+        row = float(np.median(np.diff(times)))
+        between_assays = float(np.median(np.diff(draws)))
         # The lab nodes show one result at a time, so they are polled faster than rows come if assays are as frequent.
         period = round(min(row, between_assays / (POLLS_FOR_A_RESULT + 2)), 3)
-        self.name, self.plant = "replay", None
+        self.name = "replay"
+        self.plant = None
         self.settings = {
             "sample_period": exact_duration(period),
             "lag_range": exact_duration(round(LAG_ROWS * row, 3)),
@@ -71,7 +76,8 @@ class Replay(Source):
             "inputs": {name: {"unit": units[name]} if name in units else {} for name in tags},
         }
         self.start = float(times[0]) if start is None else start
-        self._tags, self._tags_end = list(tags.values()), float(times[-1]) + row
+        self._tags = list(tags.values())
+        self._tags_end = float(times[-1]) + row
         if not times[0] <= self.start < self._tags_end:
             raise UserError(f"the recording runs from {iso(times[0])} to {iso(times[-1])}; start within that time")
         self._waiting = deque(sorted((r for r in results if report_time(r) >= self.start), key=report_time))
@@ -82,7 +88,7 @@ class Replay(Source):
         reported = []
         while self._waiting and report_time(self._waiting[0]) <= to:
             reported.append(self._waiting.popleft())
-        return [_held(tag, to) if to < self._tags_end else math.nan for tag in self._tags], reported
+        return [_carried_forward(tag, to) if to < self._tags_end else math.nan for tag in self._tags], reported
 
 
 def read_replay(folder: Path, start: float | None = None) -> Replay:
@@ -99,6 +105,6 @@ def report_time(result: LabResult) -> float:
     return result.drawn_at if result.reported_at is None else result.reported_at
 
 
-def _held(tag: TagSeries, at: float) -> float:
+def _carried_forward(tag: TagSeries, at: float) -> float:
     row = bisect_right(tag.times, at) - 1
     return float(tag.values[row]) if row >= 0 else math.nan

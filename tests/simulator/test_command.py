@@ -44,6 +44,39 @@ def test_history_has_the_truth_for_each_row_of_tags(tmp_path):
     assert [float(row["value"]) for row in truth] == pytest.approx(history(2, seed=4).truth, abs=0.005)
 
 
+def test_history_holds_a_sites_signals_and_says_how_to_carry_them_on(tmp_path):
+    signals = "--lab-input --pump --grades --analyser --analyser-fault fail,2026-01-09T08:00:00Z,2h"
+    signals += " --analyser-fault spike,2026-01-09T12:00:00Z,-30.0"
+    said = simulate("--history", tmp_path, "--days", 10, "--start", "2026-01-11", *signals.split())
+    assert f"--start 2026-01-11T00:00:00Z {signals}\n" in said.output
+    tags = {row["time"]: row for row in rows(tmp_path / "tags.csv")}
+    failed, sound = tags["2026-01-09T09:00:00Z"], tags["2026-01-09T11:00:00Z"]
+    assert list(sound) == ["time", "T1", "F1", "T2", "F2", "Pump", "Analyser", "AnalyserValid", "Grade"]
+    assert [float(row["AnalyserValid"]) for row in (failed, sound)] == [0, 1]
+    assert {row["Pump"] for row in tags.values()} == {"On", "Off"}
+    assert {row["Grade"] for row in tags.values()} == {"A", "B", "C"}
+    feed = rows(tmp_path / "Lin.csv")
+    assert list(feed[0]) == ["sampled_at", "reported_at", "Lin"]
+    assert len(feed) > 50
+
+    simulate("--history", tmp_path, "--days", 1)
+    assert not (tmp_path / "Lin.csv").exists()
+
+
+def test_a_file_that_was_added_to_a_simulated_folder_is_kept(tmp_path):
+    simulate("--history", tmp_path, "--days", 1)
+    (tmp_path / "Lin.csv").write_text("precious")
+    simulate("--history", tmp_path, "--days", 1)
+    with pytest.raises(UserError, match="choose another"):
+        simulate("--history", tmp_path, "--days", 1, "--lab-input")
+    assert (tmp_path / "Lin.csv").read_text() == "precious"
+
+
+def test_a_replay_takes_no_added_signal():
+    with pytest.raises(UserError, match="leave out --replay"):
+        simulate("--replay", "plant", "--pump")
+
+
 @pytest.mark.parametrize(("copies", "last", "node"), [(0, "evaporator", "F2"), (3, "evaporator-2", "2.F2")])
 def test_the_daemon_accepts_the_saved_config(tmp_path, copies, last, node):
     simulate("--history", tmp_path, "--days", 1, "--copies", copies, "--save-config", tmp_path / "c.toml")
@@ -68,6 +101,11 @@ def test_someone_elses_file_is_kept(tmp_path, name):
         (("--days", "nan"), "change --days"),
         (("--days", 1e6), "change --days"),
         (("--replay", "plant"), "leave out one"),
+        (("--analyser-fault", "freeze"), "such as freeze,"),
+        (("--analyser-fault", "melt,2026-01-01,6h"), "such as freeze,"),
+        (("--analyser-fault", "fail,noon,6h"), "write one such as"),
+        (("--analyser-fault", "fail,2026-01-01,6"), "a number and a unit"),
+        (("--analyser-fault", "spike,2026-01-01,nan"), "a number of g/L"),
     ],
 )
 def test_bad_options_get_a_remedy(tmp_path, arguments, remedy):

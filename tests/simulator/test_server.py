@@ -11,10 +11,12 @@ from asyncua import Client, ua
 from softsensor.core.records import LabResult
 from softsensor.core.signals.readings import TagSeries
 from softsensor.errors import UserError
+from softsensor.simulator.analyser import AnalyserSettings
 from softsensor.simulator.evaporator import DEFAULT_START as START
 from softsensor.simulator.evaporator import TAGS, Evaporator
 from softsensor.simulator.nodes import NAMESPACE
 from softsensor.simulator.server import Simulator
+from softsensor.simulator.signals import Signals
 from softsensor.simulator.sources import LivePlant, Replay
 
 
@@ -71,6 +73,31 @@ def test_lockstep_serves_the_plant_and_takes_writes():
             for target in (math.nan, math.inf, -1):
                 with pytest.raises(ua.uaerrors.BadInvalidArgument):
                     await visitor.wait_once(target)
+
+    asyncio.run(scenario())
+
+
+def test_a_sites_signals_are_served_with_their_own_types():
+    async def scenario():
+        signals = Signals(lab_input=True, pump=True, analyser=AnalyserSettings(), grades=True)
+        twin = Evaporator(3, signals=signals)
+        source = LivePlant(Evaporator(3, signals=signals))
+        async with visit(source, lockstep=True, speed=0) as (_, visitor):
+            assert await visitor.read("Lab.Lin.Value") is None
+            twin.step_to(await visitor.wait_until(START + 6 * 86400))
+            for name, expected in twin.read_site_tags().items():
+                served = await visitor.read(name)
+                assert (served, type(served)) == (expected, type(expected))
+            last = twin.take_feed_assays()[-1]
+            assert await visitor.read("Lab.Lin.Value") == last.value
+            assert (await visitor.read("Lab.Lin.DrawnAt")).timestamp() == last.drawn_at
+            assert await visitor.read("Lin") is None
+            assert [await visitor.read(tag) for tag in twin.instruments] == twin.read().tolist()
+
+            assert [await visitor.read(name) for name in ("Pump", "AnalyserValid")] == [True, True]
+            source.plant.stop_for_cleaning()
+            await visitor.wait_until(twin.now + 3600)
+            assert [await visitor.read(name) for name in ("Pump", "AnalyserValid")] == [False, False]
 
     asyncio.run(scenario())
 

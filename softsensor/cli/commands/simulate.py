@@ -1,7 +1,6 @@
 """Gives the daemon a plant to run against."""
 
 import time
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -33,18 +32,36 @@ def simulate(
     history: Annotated[Path | None, typer.Option(metavar="DIR", help="Write history here, and do not serve.")] = None,
     days: Annotated[float, typer.Option(help="Length of --history.")] = 30,
     save_config: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a config for `run`.")] = None,
+    lab_input: Annotated[bool, typer.Option("--lab-input", help="Make Lin a lab result in place of a tag.")] = False,
+    pump: Annotated[bool, typer.Option("--pump", help="Add the feed pump's On/Off state.")] = False,
+    grades: Annotated[bool, typer.Option("--grades", help="Make three grades in turn, named by a tag.")] = False,
+    analyser: Annotated[bool, typer.Option("--analyser", help="Add a biased analyser on the product.")] = False,
+    analyser_fault: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="KIND,TIME,AMOUNT",
+            help="Add the analyser, with this fault: fail or freeze for a duration, spike or recalibration by g/L.",
+        ),
+    ] = None,
 ) -> None:
     """Serve a simulated evaporator, or a recorded plant, over OPC UA (loopback only, no security)."""
-    from softsensor.simulator import nodes, saving
+    from softsensor.simulator import nodes, options, saving
+    from softsensor.simulator.analyser import AnalyserSettings
     from softsensor.simulator.evaporator import Evaporator
+    from softsensor.simulator.signals import NO_SIGNALS, Signals
     from softsensor.simulator.sources import LivePlant, read_replay
 
     if replay and history:
         raise UserError("--history is made by the evaporator, not from a replay; leave out one of them")
     if history and save_config and not port:
         raise UserError("a config cannot name port 0; give the --port that you will serve on")
-    at = _parse_start(start) if start else None
-    source = read_replay(replay, at) if replay else LivePlant(Evaporator(seed, at or time.time() // 60 * 60))
+    faults = tuple(map(options.parse_fault, analyser_fault or ()))
+    signals = Signals(lab_input, pump, AnalyserSettings(faults=faults) if analyser or faults else None, grades)
+    if replay and signals != NO_SIGNALS:
+        raise UserError("a replay has only its own tags; leave out --replay, or the options that add a signal")
+    at = options.parse_time(start, "--start") if start else None
+    this_minute = time.time() // 60 * 60
+    source = read_replay(replay, at) if replay else LivePlant(Evaporator(seed, at or this_minute, signals=signals))
 
     def write_config(url: str) -> None:
         if save_config:
@@ -53,24 +70,14 @@ def simulate(
 
     if history:
         with progress_bar("Simulating") as progress:
-            assays = saving.save_history(history, days, seed, source.start, progress)
+            assays = saving.save_history(history, days, seed, source.start, progress, signals)
         write_config(nodes.server_url(port))
         print(f"Wrote {days:g} simulated days with {assays} assays to {history}.")
-        print(f"The same plant goes on with: {saving.resume_command(seed, source.start)}")
+        print(f"The same plant goes on with: {options.resume_command(seed, source.start, signals)}")
     else:
         from softsensor.simulator.server import Simulator
 
         _serve(Simulator(source, port, speed=speed, lockstep=lockstep, copies=copies), write_config)
-
-
-def _parse_start(text: str) -> float:
-    try:
-        moment = datetime.fromisoformat(text)
-    except ValueError:
-        moment = None
-    if not moment or not 1981 <= moment.year < 2200:
-        raise UserError(f"--start {text!r} is not a time from 1981 to 2199; write one such as 2026-01-31T08:00:00Z")
-    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
 
 def _serve(simulator: "Simulator", on_listening: "Callable[[str], None]") -> None:

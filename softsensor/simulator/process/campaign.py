@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from softsensor.numerics.types import Floats
-from softsensor.simulator.effects import STEP
+from softsensor.simulator.process.effects import STEP
+from softsensor.simulator.process.streams import Stream
 
 HOUR = round(3600 / STEP)
 CAMPAIGN_STEPS = 240 * HOUR
@@ -22,7 +23,7 @@ class Campaign:
 
 
 def plan_campaign(seed: int, number: int) -> Campaign:
-    rng = np.random.default_rng([seed, 0, number])
+    rng = np.random.default_rng([seed, Stream.CAMPAIGN, number])
     stop = number * CAMPAIGN_STEPS + int(rng.integers(0, 72 * HOUR))
     cleaning = range(stop, stop + int(rng.integers(4 * HOUR, 8 * HOUR)))
     steps = np.arange(CAMPAIGN_STEPS)

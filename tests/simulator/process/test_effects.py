@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from softsensor.simulator.effects import HEAT_CAPACITY, Train
 from softsensor.simulator.evaporator import DEAD_STEPS, STEAM_RANGE, TAGS
+from softsensor.simulator.process.effects import HEAT_CAPACITY, Train
 
 USUAL = {"T1": 76, "F1": 420 / 60, "Lin": 160, "T2": 166, "F2": 41 / 60, "condenser": 40, "loss": 0.025, "scale": 0.3}
 

@@ -1,0 +1,1 @@
+"""What happens to the liquor, whether or not anything measures it."""
