@@ -69,12 +69,15 @@ def whole_plant(folder, sensors=200):
             share, memory, steady = process.cpu_percent() / 100, megabytes(daemon), cycle_milliseconds(daemon)
             status = daemon.get("/status")
         missed, cycle = sum(view["missed_samples"] for view in status["sensors"]), max(retuning, steady)
-        [row] = influx.query("SELECT count(value) FROM prediction")
+        delivered = sum(row["count"] for row in influx.query("SELECT count(value) FROM prediction"))
     name = f"{sensors} sensors at 1 Hz"
     yield f"{name}: {share:.2f} of a core between retunes [under 0.5]", share < 0.5
     yield f"{name}: {memory:.0f} MB between retunes, {peak:.0f} MB during them [under 500 between]", memory < 500
     yield f"{name}: all retuned in {minutes:.1f} minutes [under 10]", minutes < 10
-    yield f"{name}: {missed} samples missed, {row['count']:,} values in InfluxDB [none missed]", not missed
+    yield f"{name}: {missed} samples missed [none]", not missed
+    # A daemon that predicts or delivers nothing would meet every other target.
+    least = sensors * STEADY_FOR
+    yield f"{name}: {delivered:,} values in InfluxDB [at least {least:,.0f}]", delivered >= least
     yield (
         f"{name}: p99 from read to stored {cycle:.0f} ms, retunes and a round of assays included [under 100]",
         cycle < 100,
@@ -101,10 +104,8 @@ def one_sensor(folder):
             restarts.append(time.monotonic() - started)
         commands = {
             "--help": lambda _: command("--help"),
-            "status": lambda _: command("status", *config, code=None),
-            "assay add": lambda n: command(
-                "assay", "add", value, "--drawn-at", iso(time.time() - n), *config, code=None
-            ),
+            "status": lambda _: answered("status", *config),
+            "assay add": lambda n: answered("assay", "add", value, "--drawn-at", iso(time.time() - n), *config),
         }
         for name, run in commands.items():
             seconds = median_seconds(run)
@@ -115,6 +116,12 @@ def one_sensor(folder):
         memory = megabytes(daemon)
     yield f"one sensor: {memory:.0f} MB, {peak:.0f} MB with the training process [under 150 between]", memory < 150
     yield f"one sensor: first prediction {max(restarts):.1f} s after a restart [under 3]", max(restarts) < 3
+
+
+def answered(*arguments):
+    """Runs a command that must do its work, since one that fails is quick. Code 4 means done, with a warning."""
+    done = command(*arguments, code=None)
+    assert done.returncode in (0, 4), done.stdout + done.stderr
 
 
 def median_seconds(run):

@@ -4,6 +4,7 @@ import re
 import shlex
 import time
 import tomllib
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from zoneinfo import ZoneInfo
@@ -20,10 +21,20 @@ from tests.support.servers import free_port
 
 MANUAL = (Path(__file__).parents[2] / "docs/commissioning.md").read_text(encoding="utf-8")
 DAYS = 9
+SEED = 5  # it ends 23 g/L above its mean and 12 above its last assay, so only the tags can give the right value
 
 
 def local(at):
     return datetime.fromtimestamp(at, ZoneInfo("Asia/Shanghai")).replace(tzinfo=None)
+
+
+def ending_now(plant):
+    """The same days whenever the test runs, so that the sensor's value can be held to a narrow range."""
+    shift = time.time() // 1 - plant.times[-1]
+    times = plant.times + shift
+    tags = {name: replace(tag, times=times) for name, tag in plant.tags.items()}
+    assays = [replace(a, drawn_at=a.drawn_at + shift, reported_at=a.reported_at + shift) for a in plant.assays]
+    return replace(plant, times=times, tags=tags, assays=assays)
 
 
 def write_messy_exports(plant):
@@ -47,7 +58,7 @@ def write_messy_exports(plant):
 
 def test_six_commands_lead_from_exports_to_a_live_sensor(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    plant = history(DAYS, start=time.time() // 600 * 600 - DAYS * 86400, period=600)
+    plant = ending_now(history(DAYS, SEED, period=600))
     write_messy_exports(plant)
     Path("opcua-password").write_text("hunter2\n")
     # Tags that all still read as in the export's last row would rightly be called frozen.
@@ -64,7 +75,7 @@ def test_six_commands_lead_from_exports_to_a_live_sensor(tmp_path, monkeypatch):
         softsensor(*init)
         config = Path("softsensor.toml")  # other tests may hold the default port
         config.write_text(config.read_text().replace("# port = 8650", f"port = {free_port()}"))
-        # At some hours, the first result is of a sample that was drawn before the tags begin.
+        # The first result may be of a sample that was drawn before the tags begin.
         with_tags = sum(result.drawn_at >= plant.times[0] for result in plant.assays)
         assert f"Lout has {with_tags - 1} assays paired" in softsensor(*load).out
         assert not re.search("FAILED|WARNING +Lout", softsensor(*check).out)
@@ -72,6 +83,6 @@ def test_six_commands_lead_from_exports_to_a_live_sensor(tmp_path, monkeypatch):
         assert run == ["run", "--config", config.name]
         with Daemon(tmp_path, tomllib.loads(config.read_text())) as daemon:
             view = daemon.wait_for(lambda view: view["value"])
-            assert (view["sample_period"], view["value"]) == (5, pytest.approx(plant.truth[-1], rel=0.05))
+            assert (view["sample_period"], view["value"]) == (5, pytest.approx(plant.truth[-1], abs=10))
             assert "the daemon is running" in softsensor(*check).out
             assert f",{view['value']}," in softsensor("export", "predictions", "--config", config).out
