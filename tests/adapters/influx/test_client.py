@@ -1,4 +1,6 @@
 import ipaddress
+import json
+import random
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -42,7 +44,7 @@ def test_diagnosis_names_each_fault_and_leaves_no_point(tmp_path, monkeypatch):
         assert [finding.outcome for finding in diagnose(influx.settings(**good))] == ["ok"]
         for change, detail, remedy in [
             ({"password_env": "WRONG"}, "401", "password"),
-            ({"password_env": "UNSET"}, "UNSET", "put it there"),
+            ({"password_env": "UNSET"}, "password_env", "set it"),
             ({"username": "viewer"}, "403", "rights"),
             ({"bucket": "typo"}, "404", "create the database"),
             ({"retention_policy": "typo"}, "500", "retention policy"),
@@ -90,6 +92,7 @@ def test_unsafe_or_mixed_settings_are_refused(settings, message):
     ("status", "reply"),
     [
         (401, '{"code":"unauthorized","message":"token s3cret is not valid"}'),
+        (403, '{"code":"forbidden","message":"insufficient permissions for write"}'),
         (404, '{"code":"not found","message":"bucket \\"softsensor\\" not found"}'),
         (400, '{"code":"invalid","message":"Please specify either orgID or org"}'),
         (400, "Client sent an HTTP request to an HTTPS server."),
@@ -146,3 +149,60 @@ def test_a_batch_that_is_too_large_goes_in_parts():
     with scripted_influx(lambda lines: (413, "") if len(lines) > 30 else (204, "")) as server:
         assert InfluxClient(server.settings).write(LINES) == []
     assert sorted(server.stored) == sorted(LINES)
+
+
+@pytest.mark.parametrize("api", ["v1", "v2"])
+def test_a_misspelt_database_is_not_created_in_influxdb_3(api):
+    databases = {"_internal", "softsensor"}
+    with scripted_influx(databases=databases, api=api, bucket="softsenosr") as server:
+        [finding] = diagnose(server.settings)
+        with pytest.raises(InfluxError, match="no database 'softsenosr'"):
+            InfluxClient(server.settings).write(LINES)
+        assert (finding.outcome, finding.remedy) == ("failed", "create the database, or correct bucket")
+        assert diagnose(server.settings.model_copy(update={"bucket": "softsensor"}))[0].outcome == "ok"
+    assert databases == {"_internal", "softsensor"}
+
+
+def partial_write(message, line="m v=1"):
+    faults = [{"original_line": line, "line_number": 1, "error_message": message}] * 9
+    return json.dumps({"error": "partial write of line protocol occurred", "data": faults})
+
+
+@pytest.mark.parametrize(
+    ("status", "reply"),
+    [
+        (422, '{"error":"Adding a new database would exceed limit of 5 databases","data":null}'),
+        (422, partial_write("Update to schema would exceed number of tables limit of 2000 tables", "m" * 900)),
+        (400, partial_write("Update to schema would exceed number of columns per table limit of 500 columns")),
+    ],
+    ids=["databases", "tables", "columns"],
+)
+def test_points_are_kept_while_influxdb_3_is_at_a_limit(status, reply):
+    with scripted_influx(lambda _: (status, reply)) as server, pytest.raises(InfluxError, match=r"exceed .*; delete"):
+        InfluxClient(server.settings).write(LINES)
+
+
+def test_a_note_that_speaks_of_a_limit_is_not_taken_for_one():
+    line = 'event text="It would exceed limit of 5 bar" 1'
+    with scripted_influx(lambda _: (400, partial_write("invalid column type", line))) as server:
+        [refusal] = InfluxClient(server.settings).write([line])
+    assert refusal.lines == [line]
+
+
+@pytest.mark.parametrize("status", [400, 403, 422])
+@pytest.mark.parametrize("old", [1, 437, 500])
+def test_points_outside_retention_are_set_aside_and_every_newer_one_gets_in(status, old):
+    lines = [f"assay value={random.Random(at).random()} {at}" for at in range(500)]
+
+    def answer(sent):
+        if set(sent) & set(lines[:old]):
+            return status, '{"message":"dml handler error: data in table assay is outside of the retention period"}'
+        return (400, "unable to parse") if lines[480] in sent else (204, "")
+
+    with scripted_influx(answer) as server:
+        refusals = InfluxClient(server.settings).write(sorted(lines))
+    refused = {*lines[:old], lines[480]}
+    assert {line for refusal in refusals for line in refusal.lines} == refused
+    assert sum(refusal.count for refusal in refusals) == len(refused)
+    assert set(server.stored) == set(lines) - refused
+    assert len(server.requests) < 30

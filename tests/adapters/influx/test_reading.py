@@ -1,3 +1,6 @@
+import json
+import re
+
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
@@ -8,6 +11,9 @@ from softsensor.adapters.influx.reading import read_assays, read_series
 from softsensor.adapters.influx.settings import InfluxAssays
 from softsensor.core.records import LabResult
 from softsensor.errors import UserError
+from tests.support.scripted_influx import scripted_influx
+
+DAY = 86400
 
 
 def test_history_comes_in_pages_and_each_field_has_its_own_times(influx, monkeypatch):
@@ -54,3 +60,33 @@ def test_a_poll_sees_late_and_corrected_results_of_its_own_sample_point(influx):
     assert read_assays(influx.settings(), lab, 200) == [LabResult(120, 43), LabResult(150, 42)]
     unfiltered = diagnose_assays(influx.settings(), lab.model_copy(update={"tags": {}}), 200)
     assert (unfiltered.outcome, "two values" in unfiltered.detail) == ("failed", True)
+
+
+def with_file_limit(influx, hours, refusal):
+    """The real server behind InfluxDB 3 Core's rule: a query may span only so long, whatever its LIMIT."""
+
+    def query(parameters):
+        first, last = (int(time) for time in re.findall(r"time [<>]= (-?\d+)", parameters["q"]))
+        return refusal if last - first > hours * 3600e9 else (200, influx.request("/query", **parameters))
+
+    return scripted_influx(query=query)
+
+
+REFUSALS = [
+    (500, "Error while planning query: External error: Query would exceed file limit of 432 parquet files."),
+    (200, json.dumps({"results": [{"error": "Query would scan 1008 Parquet files, exceeding the file limit."}]})),
+]
+
+
+@pytest.mark.parametrize("refusal", REFUSALS, ids=["status", "result"])
+def test_a_period_that_is_too_long_for_influxdb_3_core_is_read_in_parts(influx, monkeypatch, refusal):
+    monkeypatch.setattr(reading, "PAGE", 20)
+    influx.write("\n".join(f"p,line=A T1={hour} {hour * 3600_000}" for hour in range(16 * 24 + 1)))
+    with with_file_limit(influx, 72, refusal) as core:
+        assert_array_equal(read_series(core.settings, "p", ["T1"], {}, 0, 16 * DAY)["T1"].values, range(16 * 24 + 1))
+        assert len(read_assays(core.settings, InfluxAssays(measurement="p", field="T1"), 16 * DAY)) == 7 * 24 + 1
+        influx.write(f"p,line=B T1=0 {4 * DAY * 1000 + 5}")
+        with pytest.raises(UserError, match="side by side"):
+            read_series(core.settings, "p", ["T1"], {}, 0, 16 * DAY)
+    with with_file_limit(influx, 0, refusal) as core, pytest.raises(UserError, match="--query-file-limit"):
+        read_series(core.settings, "p", ["T1"], {}, 0, 16 * DAY)
