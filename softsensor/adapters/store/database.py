@@ -6,14 +6,18 @@ import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 from softsensor.errors import UserError
 
+OLDEST_SQLITE = (3, 26)  # RHEL 8's. The store uses no SQL that came later.
 _BUSY_SECONDS = 5.0
+_IMPATIENT_SECONDS = 0.02
 _IDLE_READERS = 2
+_LOG_BYTES = 4_000_000  # a longer log is folded into the file
 
 
 class StoreError(UserError):
@@ -43,13 +47,45 @@ class Schema:
 
 
 _RESTORE = "restore a backup with `softsensor restore`"
-RECORDS = Schema("records", 0x53535243, 1, "FULL", float("inf"), _RESTORE)
-SAMPLES = Schema("samples", 0x53535341, 1, "NORMAL", 256e6, f"{_RESTORE}, or move the file away to start a new trend")
+RECORDS = Schema("records", 0x53535243, version=1, synchronous="FULL", checked_bytes=float("inf"), remedy=_RESTORE)
+SAMPLES = Schema(
+    "samples",
+    0x53535341,
+    version=1,
+    synchronous="NORMAL",
+    checked_bytes=256e6,
+    remedy=f"{_RESTORE}, or move the file away to start a new trend",
+)
+
+
+def require_sqlite() -> None:
+    if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+        oldest = ".".join(map(str, OLDEST_SQLITE))
+        raise StoreError(
+            f"the store needs SQLite {oldest} or later, and this Python has {sqlite3.sqlite_version};"
+            " update the system's SQLite, or use a Python that has a newer one"
+        )
 
 
 def connect(path: Path, mode: str = "rw") -> sqlite3.Connection:
     uri = f"{path.absolute().as_uri()}?mode={mode}"
-    return sqlite3.connect(uri, _BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True)
+    db = sqlite3.connect(uri, _BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True)
+    # One damaged byte of text would otherwise fail the whole query, with its sound rows.
+    db.text_factory = partial(str, encoding="utf-8", errors="replace")
+    return db
+
+
+@contextmanager
+def read_unchanged(folder: Path, schema: Schema) -> Iterator[sqlite3.Connection]:
+    """A connection that leaves the folder exactly as it is."""
+    path = schema.path(folder)
+    # Closing a writable connection would fold a leftover log into the file; a read-only one would create a log.
+    mode = "ro" if Path(f"{path}-wal").exists() else "rw"
+    try:
+        with closing(connect(path, mode)) as db:
+            yield db
+    except sqlite3.Error as error:
+        raise _explain(error, path, schema) from None
 
 
 def inspect(folder: Path, schema: Schema) -> int:
@@ -57,23 +93,19 @@ def inspect(folder: Path, schema: Schema) -> int:
     path = schema.path(folder)
     if not path.exists():
         return 0
-    try:
-        # Closing a writable connection would fold a leftover log into the file; a read-only one would create a log.
-        with closing(connect(path, "ro" if Path(f"{path}-wal").exists() else "rw")) as db:
-            application_id, version, tables = db.execute(
-                "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
-            ).fetchone()
-            if not tables and not application_id:
-                return 0
-            if application_id != schema.application_id:
-                raise StoreError(f"{path} belongs to another program; move it away, or choose another state_dir")
-            if version > schema.version:
-                raise StoreError(f"{path} was written by a newer release; upgrade softsensor, or {_RESTORE}")
-            if path.stat().st_size <= schema.checked_bytes and scalar(db, "PRAGMA quick_check(1)") != "ok":
-                raise sqlite3.DatabaseError("its pages are inconsistent")
-            return int(version)
-    except sqlite3.Error as error:
-        raise _explain(error, path, schema) from None
+    with read_unchanged(folder, schema) as db:
+        application_id, version, tables = db.execute(
+            "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
+        ).fetchone()
+        if not tables and not application_id:
+            return 0
+        if application_id != schema.application_id:
+            raise StoreError(f"{path} belongs to another program; move it away, or choose another state_dir")
+        if version > schema.version:
+            raise StoreError(f"{path} was written by a newer release; upgrade softsensor, or {_RESTORE}")
+        if path.stat().st_size <= schema.checked_bytes and scalar(db, "PRAGMA quick_check(1)") != "ok":
+            raise sqlite3.DatabaseError("its pages are inconsistent")
+        return int(version)
 
 
 def scalar(db: sqlite3.Connection, query: str, *parameters: object) -> Any:
@@ -93,7 +125,9 @@ class Database:
     """One writer at a time, and readers that never wait for it."""
 
     def __init__(self, folder: Path, schema: Schema) -> None:
-        self.path, self._schema = schema.path(folder), schema
+        self.path = schema.path(folder)
+        self._log_path = f"{self.path}-wal"
+        self._schema = schema
         self._lock = threading.RLock()
         self._writing_thread: int | None = None
         self._readers: list[sqlite3.Connection] = []
@@ -105,7 +139,9 @@ class Database:
             self._writer = connect(self.path)
             self._writer.executescript(
                 f"PRAGMA journal_mode = WAL; PRAGMA synchronous = {schema.synchronous};"
-                "PRAGMA foreign_keys = ON; PRAGMA secure_delete = OFF; PRAGMA journal_size_limit = 8388608;"
+                "PRAGMA foreign_keys = ON; PRAGMA secure_delete = OFF;"
+                # SQLite's own checkpoints do not hold the write lock; see `checkpoint`.
+                f"PRAGMA wal_autocheckpoint = 0; PRAGMA journal_size_limit = {_LOG_BYTES};"
             )
             if scalar(self._writer, "PRAGMA user_version") < schema.version:
                 self._migrate()
@@ -113,17 +149,32 @@ class Database:
     @contextmanager
     def write(self) -> Iterator[sqlite3.Connection]:
         """A transaction. One inside another is undone alone if it fails, and commits with the outermost."""
+        with self._lock:
+            with self._transaction() as db:
+                yield db
+            if self._writing_thread is None:
+                # The commit stands even if this fails, and the next one tries again.
+                with suppress(StoreError, OSError):
+                    if os.path.getsize(self._log_path) > _LOG_BYTES:
+                        self.checkpoint()
+
+    @contextmanager
+    def _transaction(self) -> Iterator[sqlite3.Connection]:
         with self._lock, self._explained():
-            db, outer = self._writer, self._writing_thread
+            db = self._writer
+            outer = self._writing_thread
             db.execute("SAVEPOINT inner" if outer else "BEGIN IMMEDIATE")
             self._writing_thread = threading.get_ident()
             try:
                 yield db
                 db.execute("RELEASE inner" if outer else "COMMIT")
             except BaseException:
-                if db.in_transaction:  # SQLite rolls back by itself on a full disk
-                    for statement in ("ROLLBACK TO inner", "RELEASE inner") if outer else ("ROLLBACK",):
-                        db.execute(statement)
+                # On a full disk SQLite has rolled back by itself.
+                if db.in_transaction and outer:
+                    db.execute("ROLLBACK TO inner")
+                    db.execute("RELEASE inner")
+                elif db.in_transaction:
+                    db.execute("ROLLBACK")
                 raise
             finally:
                 self._writing_thread = outer
@@ -162,12 +213,17 @@ class Database:
 
     def set_patient(self, patient: bool) -> None:
         """Whether a write waits for another process's write to end."""
+        seconds = _BUSY_SECONDS if patient else _IMPATIENT_SECONDS
         with self._lock, suppress(sqlite3.Error):
-            self._writer.execute(f"PRAGMA busy_timeout = {_BUSY_SECONDS * 1000 if patient else 20:.0f}")
+            self._writer.execute(f"PRAGMA busy_timeout = {seconds * 1000:.0f}")
 
     def checkpoint(self) -> None:
-        """Folds the log into the file on the caller's thread, so that a later commit need not."""
-        with self._explained(), closing(connect(self.path)) as db:
+        """Folds the log into the file on the caller's thread, so that a later commit need not.
+
+        Before SQLite 3.51.3, a commit on another connection during a checkpoint could corrupt the file. The empty
+        transaction holds the write lock, which keeps out other processes as well as other threads.
+        """
+        with self._transaction(), closing(connect(self.path)) as db:
             db.execute("PRAGMA wal_checkpoint(PASSIVE)")
 
     def close(self) -> None:

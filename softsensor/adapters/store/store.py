@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import BinaryIO, Self
 
 from softsensor.adapters.store import reserve
-from softsensor.adapters.store.database import RECORDS, SAMPLES, Database, StoreError, inspect
+from softsensor.adapters.store.database import RECORDS, SAMPLES, Database, StoreError, inspect, require_sqlite
 from softsensor.adapters.store.outbox import Outbox
 from softsensor.adapters.store.records.records import Records
 from softsensor.adapters.store.samples.block_table import BlockTable
@@ -20,7 +20,9 @@ LOCK = "daemon.lock"
 
 def check(folder: Path) -> bool:
     """Whether the folder holds a store. One that cannot be used is refused, and left as it is."""
-    has_samples, has_records = inspect(folder, SAMPLES), inspect(folder, RECORDS)
+    require_sqlite()
+    has_samples = inspect(folder, SAMPLES)
+    has_records = inspect(folder, RECORDS)
     if has_samples and not has_records:
         raise StoreError(f"{RECORDS.path(folder)} is missing or empty, though samples are there; {RECORDS.remedy}")
     return bool(has_records)
@@ -80,6 +82,6 @@ class Store:
                 marked = self.records.get_state("", "simulated", wanted)
                 self.records.put_state("", "simulated", marked)
         if wanted is not None and marked != wanted:
-            held, offered = ("simulated", "real") if marked else ("real", "simulated")
-            raise StoreError(f"{self.state_dir} holds {held} data; choose another state_dir for {offered} data")
+            stored, offered = ("simulated", "real") if marked else ("real", "simulated")
+            raise StoreError(f"{self.state_dir} holds {stored} data; choose another state_dir for {offered} data")
         return bool(marked)

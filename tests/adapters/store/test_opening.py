@@ -156,3 +156,30 @@ print(problem)
     with open_store(tmp_path) as store:
         assert 0 < store.outbox.counts().lost == 20_001 - len(store.samples.predictions("Lout"))
         assert store.records.assays("Lout") == [assay()]
+
+
+def test_an_sqlite_that_is_too_old_is_refused_before_anything_is_written(tmp_path, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 7, 17))
+    monkeypatch.setattr(sqlite3, "sqlite_version", "3.7.17")
+    with pytest.raises(StoreError, match=r"needs SQLite 3\.26 or later, and this Python has 3\.7\.17; update"):
+        open_store(tmp_path)
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_checkpoint_never_runs_beside_the_write_of_another_connection(tmp_path):
+    with closing(Database(tmp_path, RECORDS)) as database, closing(Database(tmp_path, RECORDS)) as other:
+        database.set_patient(False)
+        with other.write(), pytest.raises(StoreError, match="held by another program"):
+            database.checkpoint()
+        assert database.path.stat().st_size == 4096
+        database.checkpoint()
+        assert database.path.stat().st_size > 4096
+
+
+def test_the_log_stays_short_though_sqlite_does_not_fold_it_by_itself(tmp_path):
+    with closing(Database(tmp_path, RECORDS)) as database:
+        for key in range(40):
+            with database.write() as db:
+                assert db.execute("PRAGMA wal_autocheckpoint").fetchone() == (0,)
+                db.execute("INSERT INTO state VALUES ('', ?, ?)", (key, "x" * 500_000))
+            assert (tmp_path / "records.db-wal").stat().st_size < 5e6

@@ -87,12 +87,12 @@ class AssayRecords:
                 db.execute("INSERT INTO windows VALUES (?, ?, ?, ?, ?)", row)
 
     def windows(self, sensor: str, include_retired: bool = False) -> dict[int, Window]:
+        """A damaged window is left out, so that it is cut again from the samples like one that is missing."""
         query = f"SELECT id, inputs, step, cells FROM windows WHERE sensor = ? AND {_IN_USE}"
         windows = {}
-        for id, names, step, cells in self._database.rows(query, sensor, include_retired, sensor):
-            inputs = tuple(json.loads(names))
-            table = np.frombuffer(zlib.decompress(cells), "<f8").reshape(-1, len(inputs))
-            windows[id] = Window(inputs, step, table.copy())
+        for id, *stored in self._database.rows(query, sensor, include_retired, sensor):
+            if window := decode_window(*stored):
+                windows[id] = window
         return windows
 
     def set_outcomes(self, sensor: str, outcomes: Mapping[int, AssayOutcome]) -> None:
@@ -134,6 +134,16 @@ class AssayRecords:
         )
         if drawn_at is not None:
             queue(db, "assay", sensor, id, drawn_at)
+
+
+def decode_window(names: str, step: float, cells: bytes) -> Window | None:
+    """None if the row is damaged. The compressed cells carry a checksum."""
+    try:
+        inputs = tuple(json.loads(names))
+        table = np.frombuffer(zlib.decompress(cells), "<f8").reshape(-1, len(inputs))
+    except (zlib.error, ValueError, TypeError):
+        return None
+    return Window(inputs, step, table.copy())
 
 
 def queue(db: sqlite3.Connection, kind: str, sensor: str, id: int, at: float) -> None:
