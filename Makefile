@@ -22,6 +22,7 @@ lint: .venv/has-test
 
 servers: .venv/has-test
 	$(BIN)/python -m tests.support.servers
+	$(BIN)/python -m tests.support.postgres
 	$(BIN)/python -m tests.support.node_opcua
 	$(BIN)/python -m tests.support.grafana
 	$(BIN)/python -m tests.support.browser

@@ -48,7 +48,7 @@ def install():
         if missing and not shutil.which("apt-get"):
             raise RuntimeError(f"the tests need {', '.join(missing)}; put them on PATH, or use Debian 12")
         if missing:
-            _unpack(sorted({package for name in missing for package in PACKAGES[name]}))
+            unpack(sorted({package for name in missing for package in PACKAGES[name]}), HOME / "debian")
         for name in missing:
             libraries = ":".join(str(path) for pattern in ("*-linux-gnu", "*/systemd") for path in _libraries(pattern))
             launcher = HOME / "bin" / name
@@ -60,7 +60,7 @@ def _libraries(pattern):
     return [*HOME.glob(f"debian/usr/lib/{pattern}"), *HOME.glob(f"debian/lib/{pattern}")]
 
 
-def _unpack(packages):
+def unpack(packages, target):
     with tempfile.TemporaryDirectory(dir=HOME) as folder:
         if subprocess.run(["apt-get", "download", *packages], cwd=folder, capture_output=True).returncode:
             # The machine's package lists are absent or old, and only root may renew them: use lists of our own.
@@ -69,7 +69,7 @@ def _unpack(packages):
             subprocess.run([*apt, "update"], check=True)
             subprocess.run([*apt, "download", *packages], cwd=folder, check=True)
         for package in Path(folder).glob("*.deb"):
-            subprocess.run(["dpkg", "-x", package, HOME / "debian"], check=True)
+            subprocess.run(["dpkg", "-x", package, target], check=True)
 
 
 def program(name):
@@ -106,6 +106,7 @@ class Server:
         self.folder.mkdir(parents=True, exist_ok=True)
         self.port = free_port()
         self.process = None
+        self.process_options = {}
 
     @property
     def url(self):
@@ -113,7 +114,9 @@ class Server:
 
     def start(self):
         with open(self.folder / "log", "ab") as log:
-            self.process = subprocess.Popen(self._command(), stdout=log, stderr=log, cwd=self.folder)
+            self.process = subprocess.Popen(
+                self._command(), stdout=log, stderr=log, cwd=self.folder, **self.process_options
+            )
         try:
             wait_until(self._ready, 60, f"{type(self).__name__} to start")
         except BaseException:
@@ -161,6 +164,9 @@ class Server:
     def _ready(self):
         if self.process.poll() is not None:
             raise RuntimeError(f"{type(self).__name__} ended:\n{(self.folder / 'log').read_text()[-2000:]}")
+        return self._answers()
+
+    def _answers(self):
         try:
             self.request(self.ready_path)
         except OSError:

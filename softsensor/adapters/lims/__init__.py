@@ -1,0 +1,1 @@
+"""Lab results from a LIMS database, through SQLAlchemy, which is the optional extra `sql`."""
