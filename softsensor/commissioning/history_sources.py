@@ -1,4 +1,4 @@
-"""Reads the history that `softsensor import` loads, from an OPC UA server or from InfluxDB."""
+"""Reads the history that `softsensor import` loads, from an OPC UA server, InfluxDB or a LIMS database."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -7,6 +7,7 @@ import numpy as np
 
 from softsensor.adapters.influx.reading import read_assays, read_series
 from softsensor.adapters.influx.settings import InfluxSettings
+from softsensor.adapters.lims.reading import read_results
 from softsensor.adapters.opcua.connection import PlantConnection
 from softsensor.adapters.opcua.input_history import server_history
 from softsensor.adapters.opcua.session import Session
@@ -72,7 +73,25 @@ def influx_assays(config: Config, sensor: str, start: float, end: float) -> list
             f"InfluxDB has no result in {lab.measurement}.{lab.field} from {iso(start)} to {iso(end)}; "
             "check the period, and the spelling and letter case of the measurement, field and tags"
         )
-    return [replace(result, reported_at=result.drawn_at + settings.lab_files.turnaround) for result in results]
+    return [_with_report_time(result, settings.lab_files.turnaround) for result in results]
+
+
+def sql_assays(config: Config, sensor: str, start: float, end: float, say: Callable[[str], None]) -> list[LabResult]:
+    settings = config.sensors[sensor]
+    if not settings.assay_sql:
+        raise UserError(f"{sensor} names no LIMS database; add a [sensors.NAME.assay_sql] table")
+    found = read_results(settings.assay_sql, config.zone, start, end)
+    if found.unusable:
+        say(f"{sensor}: {found.unusable_summary}")
+    if not found.results:
+        raise UserError(f"the LIMS has no result from {iso(start)} to {iso(end)}; check the period and the query")
+    return [_with_report_time(result, settings.lab_files.turnaround) for result in found.results]
+
+
+def _with_report_time(result: LabResult, turnaround: float) -> LabResult:
+    if result.reported_at is None:
+        return replace(result, reported_at=result.drawn_at + turnaround)
+    return result
 
 
 def _influx(config: Config) -> InfluxSettings:

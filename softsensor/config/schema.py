@@ -9,6 +9,7 @@ from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from softsensor.adapters.files import DEFAULT_TURNAROUND, ReadOptions
 from softsensor.adapters.influx.settings import InfluxAssays, InfluxSettings
+from softsensor.adapters.lims.settings import SqlAssays
 from softsensor.adapters.opcua.settings import AssayNodes, OpcUaSettings, WriteBackNodes
 from softsensor.adapters.schedule import next_cron
 from softsensor.adapters.store.settings import StoreSettings
@@ -91,6 +92,8 @@ class SensorConfig(SensorSettings):
     """Take assays from OPC UA."""
     assay_influxdb: InfluxAssays | None = None
     """Take assays from an InfluxDB measurement."""
+    assay_sql: SqlAssays | None = None
+    """Take assays from a LIMS database."""
     lab_files: LabFiles = LabFiles()
     """How to read the lab's files, and where they arrive."""
     write_back: WriteBackNodes | None = None

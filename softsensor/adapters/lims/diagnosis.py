@@ -19,8 +19,8 @@ def diagnose_lims(sensor: str, lims: SqlAssays, plant_zone: ZoneInfo, now: float
         yield Finding.from_error(subject, error)
         return
     if found.unusable:
-        cause, _, remedy = found.unusable[-1].rpartition("; ")
-        yield Finding(subject, "warning", f"{cause} ({len(found.unusable)} left out in all)", remedy)
+        cause, _, remedy = found.unusable_summary.rpartition("; ")
+        yield Finding(subject, "warning", cause, remedy)
     if not found.results:
         yield Finding(subject, "warning", f"no result in the last {period}", "check query and parameters")
         return

@@ -23,6 +23,13 @@ class SqlResults:
     results: list[LabResult]  # in order of draw time, and one for each sample
     unusable: list[str]  # for each row that was left out, the cause and the remedy
 
+    @property
+    def unusable_summary(self) -> str:
+        """Empty if every row could be used."""
+        if len(self.unusable) > 1:
+            return f"{len(self.unusable)} results cannot be used: for one, {self.unusable[-1]}"
+        return "".join(self.unusable)
+
 
 def read_recent(lims: SqlAssays, plant_zone: ZoneInfo, now: float) -> SqlResults:
     """Every result within `look_back`. Draws in the future are included, since they show a wrong time zone."""

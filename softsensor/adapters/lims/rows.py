@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from datetime import datetime, tzinfo
 
 from softsensor.core.records import LabResult
-from softsensor.core.times import parse_time
+from softsensor.core.typed_times import parse_time
 from softsensor.errors import UserError
 
 Row = dict[str, object]

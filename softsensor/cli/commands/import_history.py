@@ -54,6 +54,9 @@ def import_history(
     influxdb_assays: Annotated[
         bool, _server_option("--influxdb-assays", help="Take assays from the config's assay_influxdb.")
     ] = False,
+    sql_assays: Annotated[
+        bool, _server_option("--sql-assays", help="Take assays from the LIMS in the config's assay_sql.")
+    ] = False,
     assay_column: AssayColumn = "",
     as_json: AsJson = False,
 ) -> None:
@@ -63,13 +66,13 @@ def import_history(
     loaded = load(config, live=opcua)
     sensors = list(dict.fromkeys(map(loaded.pick_sensor, sensor))) if sensor else list(loaded.sensors)
     first, last = period(start, end, loaded.zone)
-    if bool(tags) + opcua + bool(influxdb) > 1 or (assays and influxdb_assays):
+    if bool(tags) + opcua + bool(influxdb) > 1 or bool(assays) + influxdb_assays + sql_assays > 1:
         raise UserError("tags or assays are to come from two sources; import from one at a time")
     if (where or bucket) and not influxdb:
         raise UserError("--where and --bucket go with --influxdb; add that, or leave them out")
     readings: dict[str, Readings] = {}
     results: dict[str, list[LabResult]] = {}
-    if opcua or influxdb or influxdb_assays:
+    if opcua or influxdb or influxdb_assays or sql_assays:
         import asyncio
 
         from softsensor.commissioning import history_sources as sources
@@ -79,6 +82,8 @@ def import_history(
             raise UserError('a server\'s history needs a start in the past; give one such as --from "90d ago"')
         if influxdb_assays:
             results = {name: sources.influx_assays(loaded, name, *span) for name in sensors}
+        if sql_assays:
+            results = {name: sources.sql_assays(loaded, name, *span, _say) for name in sensors}
         if influxdb:
             wanted = dict(pair.partition("=")[::2] for pair in where or ())
             readings = {name: sources.influx_tags(loaded, name, influxdb, wanted, bucket, *span) for name in sensors}
@@ -91,6 +96,8 @@ def import_history(
     if not sensor and len({tuple(lab) for lab in results.values()}) < len(results):
         raise UserError("two sensors would get the same assays; give --sensor, or set lab_files.column for each")
     servers = ["OPC UA"] * opcua + ["InfluxDB"] * bool(influxdb or influxdb_assays)
+    if sql_assays:
+        servers.append("LIMS")
     origin = ", ".join([*(path.name for path in [*(tags or ()), *(assays or ())]), *servers])
     tags_of = _file_tags(loaded, tags, files, first, last) if tags else readings.get
     done = _store(loaded, sensors, tags_of, results, origin)

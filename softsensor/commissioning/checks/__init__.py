@@ -7,6 +7,7 @@ from pathlib import Path
 
 from softsensor.adapters.findings import Finding
 from softsensor.adapters.influx.diagnosis import diagnose, diagnose_assays
+from softsensor.adapters.lims.diagnosis import diagnose_lims
 from softsensor.commissioning.checks.machine import check_disk, check_http, check_lab_folder, check_store
 from softsensor.commissioning.checks.plant import check_plant
 from softsensor.config import load
@@ -30,6 +31,8 @@ def check(config_file: Path) -> Iterator[Finding]:
     for name, sensor in config.sensors.items():
         if sensor.lab_files.folder:
             yield check_lab_folder(config, name, sensor.lab_files.folder)
+        if sensor.assay_sql:
+            yield from diagnose_lims(name, sensor.assay_sql, config.zone, time.time())
     if config.opcua:
         yield from asyncio.run(check_plant(config, config.opcua, levels))
     if config.influxdb:
