@@ -104,7 +104,9 @@ def load_identity(certificate_path: Path, key_path: Path) -> Identity:
     try:
         key = load_pem_private_key(key_path.read_bytes(), None)
     except (OSError, ValueError, TypeError, UnsupportedAlgorithm):
-        raise UserError(f"cannot read a key in {key_path}; check its owner, and that it is unencrypted PEM") from None
+        # The path is not repeated, as the key itself may have been pasted in its place.
+        remedy = "check the path of its file, that file's owner, and that it is unencrypted PEM"
+        raise UserError(f"cannot read the key of {certificate_path}; {remedy}") from None
     if not isinstance(key, rsa.RSAPrivateKey) or key.public_key() != certificate.public_key():
         raise UserError(f"{key_path} is not the RSA key of {certificate_path}; use a matching pair")
     return Identity(certificate, key)

@@ -78,7 +78,7 @@ def check_http(config: Config) -> Iterator[Finding]:
         socket.create_server((http.host, http.port), family=family).close()
         yield Finding("HTTP port", "ok", f"{address} is free")
     except OSError as error:
-        if _daemon_url(config.state_dir).endswith(f":{http.port}"):
+        if daemon_url(config.state_dir).endswith(f":{http.port}"):
             yield Finding("HTTP port", "ok", f"the daemon is running on {address}")
         else:
             detail = f"cannot listen on {address}: {os.strerror(error.errno or 0)}"
@@ -89,7 +89,7 @@ def check_http(config: Config) -> Iterator[Finding]:
         yield Finding("HTTP TLS", "warning", "tokens cross the network unencrypted", "set tls_certificate and tls_key")
 
 
-def _daemon_url(state_dir: Path) -> str:
+def daemon_url(state_dir: Path) -> str:
     """Empty unless a daemon holds the store: one that was killed leaves its note behind."""
     try:
         url = str(json.loads((state_dir / ENDPOINT_FILE).read_bytes())["url"])
