@@ -88,6 +88,17 @@ def test_every_influxdb_query_gives_every_column_and_only_for_its_sensor(stack):
     assert not _influx_rows(influx, value, variables | {"__to": str(int(variables["__to"]) + 30 * 86400_000)})
 
 
+def test_each_annotation_has_a_title_column_apart_from_its_text(stack):
+    """Without one, Grafana shows the time, in milliseconds, as the title. It names a column `measurement.field`."""
+    influx, _, variables = stack
+    for name, target in _annotations().items():
+        measurement = re.search(r"FROM (\w+)", target["query"])[1]
+        for row in _influx_rows(influx, target["query"], variables):
+            columns = {f"{measurement}.{field}": value for field, value in row.items()}
+            assert columns.pop(target["titleColumn"]), name
+            assert len([column for column in columns if target["textColumn"] in column]) == 1, name
+
+
 def test_every_prometheus_query_gives_one_series(stack):
     _, prometheus, variables = stack
     for title, target in _targets(HEALTH):
