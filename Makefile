@@ -1,4 +1,3 @@
-PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
@@ -6,7 +5,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --e
 export OPENBLAS_NUM_THREADS := 1
 export OMP_NUM_THREADS := 1
 
-.PHONY: demo test lint servers soak closed-loop papers bench
+.PHONY: demo test lint servers oldest soak closed-loop papers bench
 
 demo: .venv/has-runtime
 	@exec $(BIN)/softsensor demo
@@ -27,6 +26,10 @@ servers: .venv/has-test
 	$(BIN)/python -m tests.support.grafana
 	$(BIN)/python -m tests.support.browser
 
+# Tries the oldest release of each dependency that pyproject.toml allows, in a virtual environment of its own.
+oldest: .venv/has-test
+	$(BIN)/python -m tests.support.oldest
+
 soak: servers
 	$(BIN)/python -m benchmarks.soak
 
@@ -40,7 +43,7 @@ bench: .venv/has-bench servers
 	$(BIN)/python -m benchmarks
 
 $(BIN)/python:
-	$(PYTHON) -m venv .venv
+	python=$$(deploy/find-python.sh) && "$$python" -m venv .venv
 
 .venv/has-runtime: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) .

@@ -1,8 +1,11 @@
 # From the top of the checkout: docker build -f deploy/Dockerfile -t softsensor .
 FROM python:3.12-slim AS build
+# Further packages, for a LIMS that is not PostgreSQL.
+ARG DRIVERS=
 COPY . /source
 RUN python -m venv /opt/softsensor \
-    && /opt/softsensor/bin/pip install --no-cache-dir --only-binary :all: -c /source/constraints.txt /source
+    && /opt/softsensor/bin/pip install --no-cache-dir --only-binary :all: -c /source/constraints.txt \
+        '/source[sql]' $DRIVERS
 
 FROM python:3.12-slim
 RUN useradd --uid 8650 --user-group --home-dir /var/lib/softsensor --no-create-home softsensor \

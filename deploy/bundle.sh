@@ -1,11 +1,12 @@
 #!/bin/sh
-# Usage: [PYTHON=python3.12] deploy/bundle.sh [FOLDER]
+# Usage: [PYTHON=python3.12] [DRIVERS=pymssql] deploy/bundle.sh [FOLDER]
 # Writes an archive that installs with no internet into FOLDER (default: dist), and prints its path.
 # It suits machines with this one's processor type and Python version, and a C library at least as new.
+# DRIVERS names further packages to include, for a LIMS that is not PostgreSQL.
 set -eu
 top=$(dirname "$(dirname "$(readlink -f "$0")")")
 out=${1:-$top/dist}
-python=${PYTHON:-python3}
+python=$("$top/deploy/find-python.sh")
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
@@ -15,7 +16,8 @@ pip() { "$scratch/venv/bin/python" -m pip --quiet --disable-pip-version-check "$
 # From a copy, so that no earlier build gets into the wheel and none is left in the checkout.
 mkdir "$scratch/source" "$scratch/bundle"
 cp -R "$top/pyproject.toml" "$top/README.md" "$top/softsensor" "$scratch/source"
-pip wheel --only-binary :all: --constraint "$top/constraints.txt" --wheel-dir "$scratch/bundle/wheels" "$scratch/source" pip
+pip wheel --only-binary :all: --constraint "$top/constraints.txt" --wheel-dir "$scratch/bundle/wheels" \
+    "$scratch/source[sql]" pip ${DRIVERS-}
 tar -C "$top" --exclude .env -cf - README.md constraints.txt config deploy docs systemd | tar -C "$scratch/bundle" -xf -
 
 mkdir -p "$out"

@@ -56,7 +56,8 @@ isolate() {
     cp -a /etc /run/etc
     rm -rf /run/etc/softsensor
     mount --bind /run/etc /etc
-    mkdir -p /usr/local/bin /run/systemd/system
+    mkdir -p /usr/local/bin /run/systemd/system /run/bin/{changes,work}
+    mount -t overlay -o lowerdir=/usr/bin,upperdir=/run/bin/changes,workdir=/run/bin/work scratch /usr/bin
     printf '#!/bin/bash\n%s\nsystemctl_stand_in "$@"\n' "$(declare -f systemctl_stand_in)" >/usr/local/bin/systemctl
     chmod +x /usr/local/bin/systemctl
     export PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
@@ -72,6 +73,10 @@ installs_and_upgrades() {
     "$install"
     first=$(readlink /opt/softsensor/current)
     systemd-analyze verify --recursive-errors=no /etc/systemd/system/softsensor.service
+    /opt/softsensor/current/bin/python -c 'import psycopg, sqlalchemy'
+
+    step "The command is on the PATH that sudo has on RHEL"
+    PATH=/sbin:/bin:/usr/sbin:/usr/bin softsensor --version
 
     step "Root commissions it from files that only root can read"
     softsensor simulate --history history --save-config simulated.toml

@@ -41,7 +41,7 @@ build_release() {
     "$python" -m venv --without-pip "$release"
     # pip runs from its own wheel, as many machines have none.
     "$release/bin/python" -I "$(echo "$top"/wheels/pip-*.whl)/pip" --isolated --disable-pip-version-check install \
-        --quiet --no-index --no-cache-dir --find-links "$top/wheels" "$top"/wheels/softsensor_daemon-*.whl ||
+        --quiet --no-index --no-cache-dir --no-deps "$top"/wheels/*.whl ||
         fail "the wheels could not be installed; check the free space, and that the bundle was made for $(uname -m)"
     for part in README.md config deploy docs systemd; do cp -R "$top/$part" "$release"; done
     as_service "$release/bin/python" -I -c 'import softsensor.daemon.main' ||
@@ -71,6 +71,9 @@ switch_to() {
     ln -sfn "$1" "$home/next"
     mv -T "$home/next" "$home/current"
     install -D -m 0755 "$1/deploy/wrapper.sh" /usr/local/bin/softsensor
+    # On RHEL and its kin, sudo does not look in /usr/local/bin.
+    ln -sf /usr/local/bin/softsensor /usr/bin/softsensor ||
+        echo "warning: if sudo does not find softsensor, type its path: /usr/local/bin/softsensor" >&2
     install -D -m 0644 "$1/systemd/softsensor.service" "$unit"
     if [ -d /run/systemd/system ]; then systemctl daemon-reload; fi
 }
@@ -86,8 +89,8 @@ cd "$top"
 sha256sum --check --quiet SHA256SUMS || fail "the bundle is damaged; copy and unpack it again"
 wanted=$(cat PYTHON)
 python=${PYTHON:-$wanted}
-[ "python$("$python" -c 'import sys; print("%d.%d" % sys.version_info[:2])')" = "$wanted" ] ||
-    fail "this bundle needs $wanted; set PYTHON to it, or make the bundle with this machine's version"
+[ "python$("$python" -c 'import sys; print("%d.%d" % sys.version_info[:2])' 2>/dev/null)" = "$wanted" ] ||
+    fail "this bundle needs $wanted; install it (on RHEL: dnf install $wanted), or set PYTHON to its path"
 
 mkdir -p "$home/releases"
 exec 9>"$home/lock"
