@@ -5,10 +5,8 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from softsensor.core.output.control import Publisher
 from softsensor.core.records import Assay
 from softsensor.core.settings import SensorSettings
-from softsensor.core.signals.history import cut_window
 from softsensor.core.signals.readings import Readings
 from softsensor.simulator.evaporator import DEFAULT_START, TAGS, Evaporator
 from softsensor.simulator.sources import LivePlant
@@ -35,33 +33,31 @@ class SensedPlant:
         self._rng, self._time_error = np.random.default_rng(seed), time_error
         times = history.times[0] + MINUTE * np.arange((history_days + MOST_DAYS) * 1440)
         shape = len(times), len(TAGS)
-        self._log, self._rows = Readings(times, np.zeros(shape), np.zeros(shape, np.uint8)), len(history.times)
+        self._log = Readings(times, np.zeros(shape), np.zeros(shape, np.uint8))
+        self._rows = len(history.times)
         self._log.values[: self._rows] = np.column_stack([tag.values for tag in history.tags.values()])
-        self.replay = Replay(Plant("evaporator", self._settings, self._log, [], ZoneInfo("UTC")))
-        self.engine, self.publisher = self.replay.engine, Publisher(self._settings)
-        self._observe(0)
+        self._latest = None
+        self._replay = Replay(Plant("evaporator", self._settings, self._log, [], ZoneInfo("UTC")), self._note)
+        self.engine = self._replay.driver.engine
         self.assays = []
-        for result in history.assays[:-1]:
-            self.engine.put_assay(*self._paired(result))
-        self.replay.report(*self._paired(history.assays[-1]))
+        self._replay.run_until(self.plant.now, with_sample=True)
+        self._replay.report(*map(self._assay, history.assays))
 
     def step(self, minutes=1):
         """Runs on, and returns what is published at the end."""
-        first, self._rows = self._rows, self._rows + minutes
-        for row in range(first, self._rows):
+        for row in range(self._rows, self._rows + minutes):
             self.plant.step_to(self._log.times[row])
             self._log.values[row] = self.plant.read()
-        self._observe(first)
-        self.replay.run_timers(self.plant.now)
-        for result in self.plant.take_assays():
-            self.replay.report(*self._paired(result))
-        return self.publisher.publish(self.engine.outlook(self.plant.now))
+        self._rows += minutes
+        self._replay.run_until(self.plant.now, with_sample=True)
+        if results := self.plant.take_assays():
+            self._replay.report(*map(self._assay, results))
+        return self._latest
 
-    def _observe(self, first):
-        self._log.quality[first : self._rows] = self.engine.observe(self._log[first : self._rows]).quality
+    def _note(self, published):
+        self._latest = published.predictions[-1]
 
-    def _paired(self, result):
+    def _assay(self, result):
         result = replace(result, drawn_at=result.drawn_at + self._time_error * self._rng.uniform(-1, 1))
         self.assays.append(result)
-        window = cut_window(self._settings, self._log[: self._rows], result.drawn_at, self.engine.watch.holds)
-        return Assay(len(self.assays), result.drawn_at, result.reported_at, result.value, "opcua"), window
+        return Assay(len(self.assays), result.drawn_at, result.reported_at, result.value, "opcua")

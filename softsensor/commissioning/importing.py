@@ -2,25 +2,27 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from softsensor.adapters.store.records.records import Records
 from softsensor.adapters.store.sensor.repository import SensorRepository
+from softsensor.adapters.store.sensor.state import SensorState
 from softsensor.adapters.store.store import Store
 from softsensor.core.assays.intake import Receipt, reconcile
+from softsensor.core.assays.snapshot import TrainingSnapshot
 from softsensor.core.records import AuditEntry, LabResult
-from softsensor.core.settings import SensorSettings
+from softsensor.core.settings import CLOCK_SLACK, SensorSettings
+from softsensor.core.signals.history import window_step
 from softsensor.core.signals.levels import Level, levels
-from softsensor.core.signals.readings import Readings
+from softsensor.core.signals.readings import Quality, Readings
 from softsensor.core.signals.watch import InputWatch
 from softsensor.core.times import iso
 from softsensor.errors import UserError
 from softsensor.numerics.types import Floats
 
 MOST_CELLS = 15_000_000  # of one sensor's tags, if they have times of their own
-_CLOCK_SLACK = 600.0
 
 
 @dataclass
@@ -39,7 +41,7 @@ def check_history(
     now = _now(results, simulated)
     latest = {"tags": readings.times[-1] if readings else 0, "assays": max((r.drawn_at for r in results), default=0)}
     for kind, at in latest.items():
-        if at > now + _CLOCK_SLACK and not simulated:
+        if at > now + CLOCK_SLACK and not simulated:
             raise UserError(
                 f"the {kind} run to {iso(at)}, which is in the future; check --timezone and the order of day and month,"
                 " or leave those rows out with --to now"
@@ -59,17 +61,22 @@ def import_history(
     origin: str,
 ) -> Imported:
     """Each part is all or nothing, and a second run changes nothing, so one that was cut short can be run again."""
-    now, repository, done = _now(results, store.simulated), SensorRepository(store, sensor, settings), Imported()
-    holds = repository.imported.holds
+    now = _now(results, store.simulated)
+    repository, done = SensorRepository(store, sensor, settings), Imported()
+    stale_after = repository.tags.imported.stale_after
     if readings:
-        holds = _import_tags(repository, readings, AuditEntry(now, who, sensor, "import tags", origin), done)
-    done.receipts, _ = repository.take(results, "import", holds, AuditEntry(now, who, sensor, "import assays", origin))
-    done.paired = repository.count_paired(now)
+        by = AuditEntry(now, who, sensor, "import tags", origin)
+        stale_after = _import_tags(repository, settings, readings, by, done)
+    done.receipts = repository.lab.take(results, "import", AuditEntry(now, who, sensor, "import assays", origin))
+    paired = tuple(repository.pairing.all(stale_after))
+    events = tuple(event for event in repository.plant_events() if not event.cancelled)
+    snapshot = TrainingSnapshot(settings, paired, events, ())
+    done.paired = snapshot.select(tuple(settings.inputs), window_step(settings)).paired
     return done
 
 
 def imported_levels(records: Records, sensor: str) -> dict[str, Level]:
-    return {name: Level(**level) for name, level in records.get_state(sensor, "imported_levels", {}).items()}
+    return SensorState(records, sensor).imported_levels()
 
 
 def _now(results: Sequence[LabResult], simulated: bool) -> float:
@@ -77,43 +84,32 @@ def _now(results: Sequence[LabResult], simulated: bool) -> float:
     return max([time.time(), *(result.reported_at or result.drawn_at for result in results if simulated)])
 
 
-def _import_tags(repository: SensorRepository, readings: Readings, by: AuditEntry, done: Imported) -> Floats:
-    """Returns how long each input's value holds in this history."""
+def _import_tags(
+    repository: SensorRepository, settings: SensorSettings, readings: Readings, by: AuditEntry, done: Imported
+) -> Floats:
+    """Returns how long each input's value is carried forward in this history."""
     gaps = np.diff(readings.times)
     # Hourly rows are judged as hourly, as in a backtest, however often the live sensor samples.
-    period = max(repository.settings.sample_period, float(np.median(gaps)) if len(gaps) else 0.0)
-    watch = InputWatch(repository.settings.model_copy(update={"sample_period": period}))
+    period = max(settings.sample_period, float(np.median(gaps)) if len(gaps) else 0.0)
+    watch = InputWatch(settings.model_copy(update={"sample_period": period}))
     screened = watch.screen(readings)
-    holds, first, last = watch.holds, float(readings.times[0]), float(readings.times[-1])
-    done.new_rows = repository.samples.import_readings(repository.sensor, repository.inputs, screened)
-    done.period = first, last
-    for name, quality, hold in zip(repository.inputs, screened.quality.T, holds, strict=True):
-        done.coverage[name] = float(gaps[(quality[:-1] == 0) & (gaps <= hold)].sum()) / (last - first or 1)
-    learnt = _learn(repository, watch, screened)
-    with_new_windows = repository.pair_again(first, last, holds)
-    records = repository.records
-    changed = {key: value for key, value in learnt.items() if value != records.get_state(repository.sensor, key)}
-    if changed or done.new_rows or with_new_windows:
-        with records.transaction():
-            for key, value in changed.items():
-                records.put_state(repository.sensor, key, value)
-            records.touch(repository.sensor)
-            records.add_audit(replace(by, detail=f"{done.new_rows} rows from {by.detail}"))
-    return holds
-
-
-def _learn(repository: SensorRepository, watch: InputWatch, screened: Readings) -> dict[str, object]:
-    """What this import and the earlier ones show together, by its key in the store."""
-    latest, other = (
-        (watch, repository.imported) if watch.last_at >= repository.imported.last_at else (repository.imported, watch)
+    stale_after = watch.stale_after
+    first, last = done.period = float(readings.times[0]), float(readings.times[-1])
+    done.new_rows = repository.tags.add_history(screened)
+    for name, quality, limit in zip(settings.inputs, screened.quality.T, stale_after, strict=True):
+        is_covered = (quality[:-1] == Quality.GOOD) & (gaps <= limit)
+        done.coverage[name] = float(gaps[is_covered].sum()) / (last - first or 1)
+    repository.tags.learn_from_import(watch)
+    has_new_windows = repository.pairing.pair_again(first, last, stale_after)
+    repository.save_import(
+        _longer_known(repository.state.imported_levels(), levels(settings, screened)),
+        has_changed=done.new_rows > 0 or has_new_windows,
+        by=replace(by, detail=f"{done.new_rows} rows from {by.detail}"),
     )
-    latest.learn_from(other)
-    repository.imported = latest
-    known = imported_levels(repository.records, repository.sensor)
-    for name, level in levels(repository.settings, screened).items():
-        if name not in known or level.span >= known[name].span:
-            known[name] = level
-    return {
-        "imported_watch": latest.snapshot(),
-        "imported_levels": {name: asdict(level) for name, level in known.items()},
-    }
+    return stale_after
+
+
+def _longer_known(earlier: dict[str, Level], latest: dict[str, Level]) -> dict[str, Level]:
+    """For each input, its level in the import that covers more time."""
+    longer = {name: level for name, level in latest.items() if name not in earlier or level.span >= earlier[name].span}
+    return earlier | longer

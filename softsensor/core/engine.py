@@ -1,219 +1,246 @@
-"""One sensor, as both the daemon and a backtest run it.
+"""One sensor, as the daemon, the backtest and the tests all run it.
 
-The driver tells it what has arrived and asks for predictions. Slow work leaves as a frozen job (`ledger` for
-`refit`, `plan_retune` for `retune`), and its result comes back when the driver has it.
+The rules:
+- Events go in through `handle`, and effects come out. Everything else is a query that changes nothing.
+- The engine does no I/O and reads no clock. Slow work leaves as an effect, and its result comes back as an event.
+- A change of model takes effect only once the driver has stored it.
+- The old fit serves until the refit is back.
 """
 
-import math
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import assert_never
 
-import numpy as np
-
+from softsensor.core import effects, events
 from softsensor.core.assays.snapshot import TrainingSnapshot
-from softsensor.core.lifecycle.refit import Fitted, Model
+from softsensor.core.effects import Effect
+from softsensor.core.lifecycle.lifecycle import Lifecycle
+from softsensor.core.lifecycle.model import Model
+from softsensor.core.lifecycle.refit import Fitted
 from softsensor.core.lifecycle.registry import ModelRegistry
-from softsensor.core.lifecycle.retune import RetuneJob, RetuneResult, is_rescaled, setup
-from softsensor.core.output.status import Assessment, Situation, judge
-from softsensor.core.records import Assay, ModelRecord, PlantEvent, Window
+from softsensor.core.lifecycle.schedule import RetuneSchedule
+from softsensor.core.output.causes import Standing
+from softsensor.core.output.control import ControlState, Publisher, Written
+from softsensor.core.output.evaluation import Evaluation, Evaluations, evaluate
+from softsensor.core.records import Assay, PlantEvent, Window
 from softsensor.core.settings import SensorSettings
-from softsensor.core.signals import plant_events as events
-from softsensor.core.signals.history import TagHistory, project, window_step
-from softsensor.core.signals.jumps import Jump, Suspect, suspects
-from softsensor.core.signals.readings import Codes, Quality, Readings
+from softsensor.core.signals.readings import Readings
+from softsensor.core.signals.tracker import InputTracker, Moments
 from softsensor.core.signals.watch import InputWatch
-from softsensor.model import Estimate
 from softsensor.numerics.types import Floats
 
-# A young model does not wait for the schedule once it has half as many assays again.
-_OUTGROWN = 1.5
+# Samples are evaluated so many at a time, which bounds the memory for their windows.
+_SAMPLES_AT_ONCE = 256
 
 
 @dataclass(frozen=True)
-class Evaluation:
-    """An assessment, with what it was made from."""
+class EngineState:
+    """What an engine starts from. The default is a new sensor."""
 
-    at: float
-    assessment: Assessment
-    quality: Codes
-    window: Window  # as the model saw it
-    fitted: Fitted
-    basis: object  # changes when the window may have, for a reason other than new readings
-
-
-def estimate_from(fitted: Fitted, window: Window, at: float) -> Estimate | None:
-    if fitted.fit is None or fitted.model is None:
-        return None
-    estimate = fitted.fit.predict(project(window, fitted.model.record.inputs, fitted.model.record.step), at)
-    if not math.isfinite(estimate.value + estimate.lower + estimate.upper):
-        raise FloatingPointError("the model gave no finite estimate")
-    return estimate
+    tracker: InputTracker | None = None
+    paired: Sequence[tuple[Assay, Window]] = ()
+    plant_events: Sequence[PlantEvent] = ()
+    registry: ModelRegistry = field(default_factory=ModelRegistry)
+    model: Model | None = None  # the registry's serving one, unless it cannot be read
+    in_service: bool = True
+    last_retune_at: float | None = None
 
 
 class Engine:
-    def __init__(self, settings: SensorSettings) -> None:
-        self.settings = settings
-        self.inputs = tuple(settings.inputs)
-        self.watch = InputWatch(settings)
-        self.history = TagHistory(settings)
-        self.assays: dict[int, tuple[Assay, Window]] = {}
-        self.events: tuple[PlantEvent, ...] = ()
-        self.roster = ModelRegistry()
-        self.model: Model | None = None  # the one that the next refit uses
-        self.fitted = Fitted()
-        self.refit_failed = False
-        self._generation = 0
-        self._setup = setup(settings)
-        self._step = window_step(settings)
+    def __init__(self, settings: SensorSettings, state: EngineState, next_retune: Callable[[float], float]) -> None:
+        """`next_retune` gives the first scheduled time after a given one. Send `Started` next."""
+        self._settings = settings
+        self._tracker = state.tracker or InputTracker(settings)
+        self._assays = {assay.id: (assay, window) for assay, window in state.paired}
+        self._plant_events = tuple(event for event in state.plant_events if not event.cancelled)
+        self._lifecycle = Lifecycle(settings, state.registry, state.model)
+        self._schedule = RetuneSchedule(next_retune, state.last_retune_at)
+        self._publisher = Publisher(settings)
+        self._in_service = state.in_service
+        # It counts the changes that can alter a window with no new reading.
+        self._window_revision = 0
 
-    def observe(self, readings: Readings) -> Readings:
-        """Takes readings later than all before them, and returns them with their quality marked."""
-        quality = readings.quality.copy()
-        for event in self._recent(self.events, float(readings.times[0])):
-            if event.kind == "maintenance" and event.input in self.inputs:
-                quality[events.during(event, readings.times), self.inputs.index(event.input)] = Quality.MAINTENANCE
-        screened = self.watch.screen(Readings(readings.times, readings.values, quality))
-        self.history.extend(screened, self.watch.holds)
-        return screened
+    def handle(self, event: events.Event) -> list[Effect]:
+        match event:
+            case events.Started(at):
+                return [*self._start_schedule(at), self._refit()]
+            case events.ControlResumed(state, written, last_sample_at):
+                self._publisher.resume(state, written, self._evaluate_at(last_sample_at))
+            case events.TimePassed(at):
+                self._schedule.advance_to(at)
+                return self._queue_retune_if_due()
+            case events.SamplesTaken(readings, clock_is_wrong):
+                starts = range(0, len(readings), _SAMPLES_AT_ONCE)
+                return [self._sample(readings[start : start + _SAMPLES_AT_ONCE], clock_is_wrong) for start in starts]
+            case events.SampleFailed():
+                self._publisher.withhold()
+            case events.WriteFailed():
+                self._publisher.shed()
+            case events.AssaysChanged(paired):
+                self._assays |= {assay.id: (assay, window) for assay, window in paired}
+                return [self._refit()]
+            case events.HistoryCaughtUp(history):
+                self._tracker.replace_history(history)
+            case events.HistoryImported():
+                return self._take_import(event)
+            case events.PlantEventChanged(changed):
+                return self._take_plant_event(changed)
+            case events.ServiceChanged(in_service):
+                self._in_service = in_service
+            case events.ModelDecided(decision):
+                return [effects.SaveModels(decision(self.registry))]
+            case events.ModelsSaved():
+                return self._adopt(event)
+            case events.RefitDone(fitted):
+                if fitted.events != self.fitted.events:
+                    self._window_revision += 1
+                self._lifecycle.take_fit(fitted)
+                return self._queue_retune_if_due()
+            case events.RefitFailed():
+                self._lifecycle.note_failed_refit()
+            case events.RetuneTurnCame(at):
+                return self._begin_retune(at)
+            case events.RetuneDone():
+                return self._judge_retune(event)
+            case events.RetuneFailed(at):
+                self._schedule.fail(at)
+            case _:
+                assert_never(event)
+        return []
 
-    def put_assay(self, assay: Assay, window: Window) -> None:
-        """A new assay or a revision. It counts from the next refit."""
-        self.assays[assay.id] = assay, window
-
-    def put_event(self, event: PlantEvent) -> None:
-        others = tuple(known for known in self.events if known.id != event.id)
-        self.events = others if event.cancelled else (*others, event)
-
-    def ledger(self) -> TrainingSnapshot:
-        suspected = tuple(self._suspects(self.watch.jumps.found))
-        return TrainingSnapshot(
-            self.settings, tuple(self.assays.values()), self.events, tuple(self.watch.stops), suspected
-        )
-
-    def _suspects(self, jumps: list[Jump]) -> list[Suspect]:
-        if self.model is None:
-            return []
-        return suspects(jumps, self.model.record, self.watch.stops, self.events, self.settings.lag_range)
-
-    def _unchecked_jumps(self) -> list[str]:
-        """The inputs that may have shifted, with no assay drawn since to tell."""
-        since = self.fitted.last_drawn_at or np.inf
-        jumps = [jump for jump in self.watch.jumps.found if jump.at > since - 2 * self.settings.lag_range]
-        return sorted({suspect.input for suspect in self._suspects(jumps) if suspect.at > since})
-
-    def outlook(self, at: float, clock_is_wrong: bool = False) -> Evaluation:
-        holds = self.watch.holds
-        quality, cells = self.history.quality(at, holds), self.history.cells(at, holds)
-        # Readings must be in the fit's terms, so an instrument change counts only once the fit has it.
-        recent = [event for event in self._recent(self.events, at) if event.kind != "instrument_changed"]
-        recent += [event for event in self._recent(self.fitted.events, at) if event.kind == "instrument_changed"]
-        stop, settling = "", False
-        if recent or self.settings.running:
-            in_stop = events.apply_events(recent, self.settings, self.inputs, self._step, np.array([at]), cells[None])[
-                0
-            ]
-            settling = bool(in_stop.any())
-            stop = "the plant is not running" if in_stop[0] else ""
-            for event in events.lasting(recent, at):
-                if event.kind == "cleaning":
-                    stop = "the plant is being cleaned"
-                elif event.kind == "maintenance" and event.input in self.inputs:
-                    quality[self.inputs.index(event.input)] = Quality.MAINTENANCE
-        faults = {self.inputs[column]: Quality(quality[column]) for column in np.flatnonzero(quality)}
-        if len(faults) == len(self.inputs):
-            cells[:] = np.nan
-        model = self.fitted.model
-        situation = Situation(
-            at=at,
-            faults=faults,
-            stop=stop,
-            settling=settling,
-            sparse=[name for name in self._mostly_missing(cells) if name not in faults],
-            jumped=self._unchecked_jumps(),
-            settings_changed=model is not None and not self._suits(model),
-            clock_is_wrong=clock_is_wrong,
-            refit_failed=self.refit_failed,
-        )
-        window = Window(self.inputs, self._step, cells)
-        assessment = judge(situation, estimate_from(self.fitted, window, at), self.fitted, self.roster, self.settings)
-        basis = self.events, self.fitted.events, self.history
-        return Evaluation(at, assessment, quality, window, self.fitted, basis)
-
-    def _mostly_missing(self, cells: Floats) -> list[str]:
-        return [self.inputs[column] for column in np.flatnonzero(np.isnan(cells).sum(axis=0) > len(cells) / 2)]
-
-    def _recent(self, declared: tuple[PlantEvent, ...], at: float) -> list[PlantEvent]:
-        """Those that can touch a window that ends at `at`."""
-        since = at - self.settings.lag_range
-        return [
-            event
-            for event in declared
-            if (event.start if event.kind == "instrument_changed" else event.end or np.inf) >= since
-        ]
-
-    def _suits(self, model: Model) -> bool:
-        return model.record.details["setup"] == self._setup and not is_rescaled(model.record, self.events)
-
-    def _training_key(self, digest: str, declared: tuple[PlantEvent, ...]) -> str:
-        parts = digest, self._setup, self.settings.tuner, self.settings.seed, *events.rescalings(declared)
-        return " ".join(map(str, parts))
-
-    def why_not_retune(self) -> str:
-        """Empty when a retune could change something."""
-        if self.roster.held:
-            return f"Model {self.roster.serving} is held after a rollback. Release it to retune."
-        if self.fitted.paired < self.settings.min_assays:
-            return f"Too few assays to train: {self.fitted.paired} of {self.settings.min_assays}."
-        if self.roster.trained_on == self._training_key(self.fitted.digest, self.fitted.events):
-            return f"Nothing has changed since model {self.roster.latest} was trained."
-        return ""
+    # Queries
 
     @property
-    def retune_is_urgent(self) -> bool:
-        """Whether to retune without waiting for the schedule."""
-        lacks_model = self.model is None or not self._suits(self.model)
-        outgrown = self.fitted.paired >= _OUTGROWN * self.roster.trained_assays
-        return ((lacks_model and not self.roster.shadow) or outgrown) and not self.why_not_retune()
+    def settings(self) -> SensorSettings:
+        return self._settings
 
-    def plan_retune(self) -> RetuneJob:
-        model = self.model
-        is_rival = model is not None and self._suits(model) and model.record.inputs == self.inputs
-        return RetuneJob(self.ledger(), model.recipe if model and is_rival else None, self._generation)
+    @property
+    def registry(self) -> ModelRegistry:
+        return self._lifecycle.registry
 
-    def judge_retune(
-        self, job: RetuneJob, result: RetuneResult, at: float, seconds: float
-    ) -> tuple[ModelRecord, ModelRegistry] | None:
-        """The record and the roster to store and `adopt`; None if a rollback or reload has overtaken the job."""
-        if job.generation != self._generation or job.ledger.settings is not self.settings:
-            return None
-        verdict = result.verdict
-        record = ModelRecord(
-            version=self.roster.latest + 1,
-            trained_at=at,
-            inputs=self.inputs,
-            step=self._step,
-            seed=self.settings.seed,
-            assays=result.assays,
-            C=result.recipe.C,
-            sigma=result.recipe.sigma,
-            recipe=result.recipe.to_json(),
-            outcome="promoted" if verdict.promote else "rejected",
-            verdict=verdict.reason,
-            error=verdict.error,
-            serving_error=verdict.serving_error,
-            seconds=seconds,
-            details=result.details,
+    @property
+    def fitted(self) -> Fitted:
+        return self._lifecycle.fitted
+
+    @property
+    def in_service(self) -> bool:
+        return self._in_service
+
+    @property
+    def stale_after(self) -> Floats:
+        """For each input, how long a reading is carried forward when no other follows it."""
+        return self._tracker.watch.stale_after
+
+    @property
+    def watch(self) -> InputWatch:
+        return self._tracker.watch
+
+    @property
+    def control_state(self) -> ControlState:
+        return self._publisher.state
+
+    @property
+    def written(self) -> Written | None:
+        return self._publisher.written
+
+    @property
+    def retune_due_at(self) -> float:
+        """The next time on the schedule."""
+        return self._schedule.due_at
+
+    @property
+    def retune_failures(self) -> int:
+        """In a row."""
+        return self._schedule.failures
+
+    @property
+    def next_timer(self) -> float:
+        """The first time at which `TimePassed` has an effect."""
+        return self._schedule.next_turn_at(self._lifecycle.retune_is_urgent)
+
+    def snapshot(self) -> TrainingSnapshot:
+        watch = self._tracker.watch
+        paired = tuple(self._assays.values())
+        return TrainingSnapshot(
+            self._settings, paired, self._plant_events, tuple(watch.stops), tuple(watch.jumps.found)
         )
-        if verdict.promote and self.settings.approval:
-            record = replace(record, outcome="shadow", verdict=f"{verdict.reason} It waits for an engineer's approval.")
-        left = len(self.fitted.outcomes.keys() - result.retired)
-        return record, self.roster.after_training(
-            record, self._training_key(result.digest, job.ledger.events), min(left, self.fitted.paired)
-        )
 
-    def adopt(self, roster: ModelRegistry, model: Model | None, retired: frozenset[int] = frozenset()) -> None:
-        """`model` is the roster's serving one. The old fit serves until the next refit is back."""
-        if roster.serving != self.roster.serving:
-            self._generation += 1
-        self.roster, self.model = roster, model
-        for assay_id in retired:
-            self.assays.pop(assay_id, None)
+    def evaluate(self, at: float) -> Evaluation:
+        """The estimate and its status at a time that is not before the last sample."""
+        return self._evaluate_at(at)[0]
+
+    # Samples
+
+    def _sample(self, readings: Readings, clock_is_wrong: bool) -> effects.Publish:
+        moments = self._tracker.take(readings, self._plant_events)
+        evaluations = self._evaluate(moments, clock_is_wrong)
+        predictions = self._publisher.publish(evaluations)
+        screened = Readings(readings.times, readings.values, moments.quality)
+        return effects.Publish(screened, evaluations.assessments, predictions)
+
+    def _evaluate_at(self, at: float) -> Evaluations:
+        return self._evaluate(self._tracker.at(at, self._plant_events), clock_is_wrong=False)
+
+    def _evaluate(self, moments: Moments, clock_is_wrong: bool) -> Evaluations:
+        standing = Standing(
+            settings=self._settings,
+            fitted=self.fitted,
+            registry=self.registry,
+            plant_events=self._plant_events,
+            watch=self._tracker.watch,
+            in_service=self._in_service,
+            refit_failed=self._lifecycle.refit_failed,
+            model_is_outdated=self._lifecycle.fit_is_outdated(self._plant_events),
+            clock_is_wrong=clock_is_wrong,
+            window_revision=self._window_revision,
+        )
+        return evaluate(moments, standing)
+
+    # Assays and plant events
+
+    def _take_import(self, event: events.HistoryImported) -> list[Effect]:
+        self._tracker.watch.learn_from(event.imported)
+        self._tracker.replace_history(event.history)
+        self._window_revision += 1
+        self._assays = {assay.id: (assay, window) for assay, window in event.paired}
+        return [self._refit()]
+
+    def _take_plant_event(self, changed: PlantEvent) -> list[Effect]:
+        others = tuple(known for known in self._plant_events if known.id != changed.id)
+        self._plant_events = others if changed.cancelled else (*others, changed)
+        self._window_revision += 1
+        return [self._refit()]
+
+    # Models
+
+    def _refit(self) -> effects.Refit:
+        return effects.Refit(self.snapshot(), self._lifecycle.model)
+
+    def _adopt(self, event: events.ModelsSaved) -> list[Effect]:
+        self._lifecycle.adopt(event.registry, event.serving)
+        for assay_id in event.retired:
+            self._assays.pop(assay_id, None)
+        return [self._refit()]
+
+    def _start_schedule(self, at: float) -> list[Effect]:
+        is_new = self._schedule.start(at)
+        return [effects.SaveSchedule(at)] if is_new else []
+
+    def _queue_retune_if_due(self) -> list[Effect]:
+        return [effects.QueueRetune()] if self._schedule.is_due(self._lifecycle.retune_is_urgent) else []
+
+    def _begin_retune(self, at: float) -> list[Effect]:
+        if reason := self._lifecycle.why_not_retune():
+            self._schedule.finish(started_at=at)
+            return [effects.DropRetune(reason), effects.SaveSchedule(at)]
+        self._schedule.begin()
+        return [effects.Retune(self._lifecycle.plan_retune(self.snapshot(), at))]
+
+    def _judge_retune(self, event: events.RetuneDone) -> list[Effect]:
+        job = event.job
+        if self._lifecycle.has_overtaken(job):
+            self._schedule.abandon()
+            return [effects.DropRetune("A rollback or a reload overtook this retune.")]
+        trained, registry = self._lifecycle.judge(job, event.result, event.at, event.seconds)
+        self._schedule.finish(job.started_at)
+        return [effects.SaveModels(registry, trained, event.result.retired), effects.SaveSchedule(job.started_at)]

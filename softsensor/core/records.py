@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any, Literal
+from typing import Literal, NamedTuple
 
 from softsensor.core.signals.readings import Codes
 from softsensor.numerics.types import Floats
@@ -60,6 +60,8 @@ class LabResult:
     value: float
     reported_at: float | None = None  # None where the source does not say
     sample_id: str = ""
+    # The source gave no report time, so the usual turnaround stands in.
+    report_is_assumed: bool = field(default=False, compare=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,9 +112,29 @@ class PlantEvent:
     cancelled: bool = False
 
 
+class Rescaling(NamedTuple):
+    """An instrument change that alters readings."""
+
+    event_id: int
+    input: str
+    gain: float
+    offset: float
+
+
+@dataclass(frozen=True, slots=True)
+class InputResponse:
+    """How one input acts on the product, as a retune found it."""
+
+    dead_time: float  # seconds
+    lag: float
+    weight: float  # the size of its effect, from 0 to 1 for the weightiest input
+    gain: float  # the settled change of the product for one unit of the input
+    span: tuple[float, float] | None  # 90% of its readings lay between these; None if it had none
+
+
 @dataclass(frozen=True)
 class ModelRecord:
-    """One retune: its hyperparameters, and the decision about them. Every field is plain JSON."""
+    """One retune: what it found, and the decision about it."""
 
     version: int  # counts up from 1 within a sensor
     trained_at: float
@@ -122,13 +144,16 @@ class ModelRecord:
     assays: int
     C: float
     sigma: float
-    recipe: dict[str, Any]  # includes the test vector that is checked on load
     outcome: Literal["promoted", "rejected", "shadow"]
     verdict: str
     error: float | None  # forward RMSE of this model and of the serving one, on the same assays
     serving_error: float | None
     seconds: float
-    details: dict[str, Any] = field(default_factory=dict)  # each input's dynamics and gain, and the convergence
+    tuner: str
+    settings_digest: str  # stands for the settings that it was trained under
+    rescalings: tuple[Rescaling, ...]  # the instrument changes that it was trained under
+    responses: dict[str, InputResponse]
+    convergence: tuple[float, ...]  # the tuner's best error after each generation
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,6 +8,8 @@ from softsensor.core.times import parse_duration
 from softsensor.numerics.types import TunerName
 
 MAX_INPUTS = 200
+# Two clocks, or a watch and a clock, may differ by this many seconds with neither being wrong.
+CLOCK_SLACK = 60.0
 
 
 def _seconds(value: object) -> object:

@@ -32,7 +32,7 @@ class Housekeeping:
         for name in await asyncio.to_thread(self._store.records.changed_elsewhere):
             if runner := self._runners.get(name):
                 with runner.problems.guard("import", "imported history could not be loaded"):
-                    await runner.reload_assays()
+                    await runner.reload_history()
         for runner in [runner for runner in self._runners.values() if runner.performance is None][:_SCORED_AT_ONCE]:
             with runner.problems.guard("score", "recent predictions could not be scored"):
                 await runner.score()
@@ -40,12 +40,15 @@ class Housekeeping:
         heap.give_back_free_memory()
 
     async def save_state(self, older_than: float) -> None:
-        def save() -> None:
-            with self._store.records.transaction():
-                for name, state in states.items():
-                    for key, value in state.items():
-                        self._store.records.put_state(name, key, value)
+        runners = list(self._runners.values())
+        for runner in runners:
+            await runner.service.save_if_needed()
+        unsaved = [(runner, state) for runner in runners if (state := runner.take_unsaved_state(older_than))]
 
-        states = {name: state for name, runner in self._runners.items() if (state := runner.unsaved_state(older_than))}
-        if states:
-            await asyncio.to_thread(save)
+        def save_together() -> None:
+            with self._store.records.transaction():
+                for runner, state in unsaved:
+                    runner.repository.state.save_live(state)
+
+        if unsaved:
+            await asyncio.to_thread(save_together)

@@ -44,7 +44,7 @@ class Daemon:
             SimulatorClock(stored_until, lambda: self.connection) if config.simulated else WallClock(stored_until)
         )
         self.poller = Poller(store, self.clock, self._after_sample)
-        self.retunes = Retunes(lambda: self.config)
+        self.retunes = Retunes(self.runners, lambda: self.config.training)
         self.housekeeping = Housekeeping(store, self.clock, self.runners)
         self.delivery: Delivery | None = None
         self._polled: list[PolledAssays] = []
@@ -122,8 +122,8 @@ class Daemon:
         old_links, old_connection = self.poller.links, self.connection
         added = {name: await self._load(name, config) for name in config.sensors if name not in self.runners}
         for name, runner in list(self.runners.items()):
-            if name in config.sensors and config.sensors[name] != runner.settings:
-                await runner.reconfigure(config.sensors[name])
+            if name in config.sensors and (config.sensors[name], config.zone) != (runner.settings, runner.zone):
+                await runner.reconfigure(config.sensors[name], config.zone)
                 if config.opcua == self.config.opcua:  # else its new nodes belong to the new server
                     self.poller.connect(self.runners, self.connection, self.config.zone)
         if config.opcua != self.config.opcua:
@@ -132,8 +132,6 @@ class Daemon:
             await self.connection.wait_connected(_FIRST_CONNECTION)
         self.config, self.store.samples.settings = config, config.store
         runners = self.runners | added
-        for name, runner in runners.items():
-            runner.is_removed = name not in config.sensors
         self.runners.clear()
         self.runners.update({name: runners[name] for name in config.sensors})
         self.poller.connect(self.runners, self.connection, config.zone)
@@ -142,8 +140,6 @@ class Daemon:
         await asyncio.gather(*(self._leave(link) for link in old_links.values() if link.outputs not in written))
         if old_connection is not self.connection:
             await old_connection.close()
-        for runner in self.runners.values():
-            await asyncio.to_thread(self.retunes.schedule, runner)
         await self._stop_tasks("delivery")
         self.delivery = delivery
         await asyncio.to_thread(self.store.outbox.expect_delivery, delivery is not None)
@@ -151,9 +147,16 @@ class Daemon:
             self._keep_running("delivery", delivery.run)
 
     async def _load(self, name: str, config: Config) -> SensorRunner:
-        runner = await asyncio.to_thread(SensorRunner, name, config.sensors[name], self.store, self.clock)
+        runner = await asyncio.to_thread(
+            SensorRunner, name, config.sensors[name], config.zone, self.store, self.clock, self._queue_retune
+        )
         await runner.start()
         return runner
+
+    def _queue_retune(self, runner: SensorRunner) -> None:
+        # One that is still being loaded asks again at its first sample.
+        if self.runners.get(runner.name) is runner:
+            self.retunes.queue(runner)
 
     async def _leave(self, link: Link) -> None:
         """Tells the control system at once, rather than by a heartbeat that stops."""
@@ -165,7 +168,6 @@ class Daemon:
         if link.results and name not in self._intakes:
             self._intakes[name] = asyncio.create_task(take_node_results(link))
             self._intakes[name].add_done_callback(lambda _: self._intakes.pop(name))
-        self.retunes.start_if_due(link.runner, sample.prediction.at)
         if self.delivery:
             self.delivery.wake()
 

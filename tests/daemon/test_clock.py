@@ -26,7 +26,6 @@ def test_a_restart_never_reuses_a_stored_time():
 
 def test_lateness_brings_no_burst_and_is_counted():
     runner = SimpleNamespace(settings=SimpleNamespace(sample_period=5, inputs={}, assay_nodes=None, write_back=None))
-    runner.missed_samples = 0
     link = Link(runner, None, None)
     assert [(link.advance(pace), link.due) for pace in (1002, 1005.25, 1031)] == [(0, 1005), (0.25, 1010), (0, 1035)]
-    assert runner.missed_samples == 4
+    assert link.missed_samples == 4

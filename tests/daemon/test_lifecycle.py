@@ -3,6 +3,8 @@
 import copy
 import signal
 import socket
+import sqlite3
+from contextlib import closing
 
 import psutil
 import pytest
@@ -115,10 +117,8 @@ def test_a_damaged_model_is_replaced_and_never_serves(tmp_path, plant):
     with evaporator_daemon(tmp_path, plant) as daemon:
         daemon.wait_for(lambda view: view["value"])
         daemon.stop()
-        with daemon.open_store() as store:
-            record = store.records.model("evaporator", 1)
-            record.recipe.clear()
-            store.records.add_model("evaporator", record)
+        with closing(sqlite3.connect(daemon.config.state_dir / "records.db")) as db, db:
+            db.execute("UPDATE models SET json = json_set(json, '$.hyperparameters', json('{}'))")
         daemon.start()
         assert daemon.wait_for(lambda view: view["value"])["model"]["version"] == 2
         assert "model 1 cannot serve" in daemon.log()

@@ -10,26 +10,47 @@ import pytest
 from softsensor.adapters.opcua.values import TagValue
 from softsensor.adapters.store.store import Store
 from softsensor.config import Config
+from softsensor.core.events import ModelDecided
+from softsensor.core.lifecycle.registry import ModelRegistry
+from softsensor.core.records import PlantEvent
 from softsensor.core.signals.readings import Quality, Readings
 from softsensor.daemon.housekeeping import Housekeeping
+from softsensor.daemon.sensor import actions
 from softsensor.daemon.sensor.runner import SensorRunner
 from softsensor.daemon.training.retunes import Retunes
+from softsensor.daemon.training.trainer import Trainer
 from softsensor.studies.backtest.replay import backtest
 from tests.support import toy
 
 CONFIG = Config.model_validate({"sensors": {"toy": toy.settings().model_dump()}})
 
 
+TRAINING_DELAY = 150.0
+
+
+def minute(row):
+    return toy.START + 60.0 * row
+
+
+# What people do to the models, by its time.
+DECISIONS = {minute(655): ModelRegistry.rolled_back, minute(668): ModelRegistry.released}
+
+
 @cache
 def troubled_plant():
-    """With a spell of bad readings, a freeze and a mistyped assay."""
-    plant = toy.plant(assays=56)
+    """With bad readings, a freeze, a mistyped assay, a maintenance, and an instrument that changes its unit."""
+    plant = toy.plant(assays=60)
     values = plant.readings.values.copy()
     values[500:530, 0] = np.nan
     values[690:740, 1] = values[690, 1]
+    values[800:, 0] *= 1000
     results = list(plant.results)
     results[40] = replace(results[40], value=10 * results[40].value)
-    return replace(plant, readings=toy.readings(plant.readings.times, values), results=results)
+    declared = [
+        PlantEvent(1, "maintenance", minute(560), minute(566), "b"),
+        PlantEvent(2, "instrument_changed", minute(800), input="a", gain=1000),
+    ]
+    return replace(plant, readings=toy.readings(plant.readings.times, values), results=results, events=declared)
 
 
 class SetClock:
@@ -41,35 +62,56 @@ class SetClock:
     pace = now
 
 
+class SlowTrainer(Trainer):
+    """The real training process, whose result is kept back until the test's clock says that it is ready."""
+
+    def __init__(self, clock):
+        super().__init__()
+        self.ready_at, self._clock = None, clock
+
+    async def retune(self, job, limits, progress):
+        result = await super().retune(job, limits, progress)
+        self.ready_at = job.started_at + TRAINING_DELAY
+        while self._clock.time < self.ready_at:
+            await asyncio.sleep(0)
+        self.ready_at = None
+        return result
+
+
 async def run_live(folder, restart_at=()):
-    plant, clock, predictions = troubled_plant(), SetClock(), []
-    retunes = Retunes(lambda: CONFIG)
+    plant, clock, runners, predictions = troubled_plant(), SetClock(), {}, []
+    trainer = SlowTrainer(clock)
+    retunes = Retunes(runners, lambda: CONFIG.training, trainer)
     training = asyncio.create_task(retunes.run())
 
     async def start():
         store = Store(folder, CONFIG.store)
-        runner = SensorRunner("toy", CONFIG.sensors["toy"], store, clock)
-        await runner.start()
-        retunes.schedule(runner)
-        return store, runner
+        runners["toy"] = SensorRunner("toy", CONFIG.sensors["toy"], CONFIG.zone, store, clock, retunes.queue)
+        await runners["toy"].start()
+        return store, runners["toy"]
 
-    async def retune_if_due():
-        retunes.start_if_due(runner, clock.time)
-        while runner.retrain.is_active:
-            await asyncio.sleep(0.01)
+    async def let_retunes_run():
+        runner.note_time(clock.time)
+        while retunes.latest("toy").is_active and not clock.time < (trainer.ready_at or 0):
+            await asyncio.sleep(0.002)
 
     store, runner = await start()
     for row, (clock.time, values) in enumerate(zip(plant.readings.times.tolist(), plant.readings.values, strict=True)):
         if row in restart_at:
+            assert not retunes.latest("toy").is_active
             store.close()
             store, runner = await start()
-        await retune_if_due()
+        await let_retunes_run()
+        for event in (event for event in plant.events if event.start == clock.time):
+            await actions.add_event(runner, event, runner.entry("test"))
+        if decision := DECISIONS.get(clock.time):
+            await actions.decide_on_model(runner, decision, runner.entry("test", "decide"))
         for result in (result for result in plant.results if result.reported_at == clock.time):
-            await runner.take([result], "opcua", runner.entry("test"))
-            await retune_if_due()
+            await actions.take_results(runner, [result], "opcua", runner.entry("test"))
+        await let_retunes_run()
         sample = runner.sample(clock.time, [TagValue(v, Quality.BAD if np.isnan(v) else Quality.GOOD) for v in values])
         store.samples.append([sample])
-        await Housekeeping(store, clock, {"toy": runner}).save_state(older_than=600)
+        await Housekeeping(store, clock, runners).save_state(older_than=600)
         predictions.append(sample.prediction)
     training.cancel()
     await asyncio.wait([training])
@@ -82,22 +124,33 @@ def live(tmp_path_factory):
     return asyncio.run(run_live(tmp_path_factory.mktemp("live")))
 
 
-def test_the_daemon_and_a_backtest_give_the_same_predictions(live):
-    result, by_time = backtest(troubled_plant(), training_delay=0), {shown.at: shown for shown in live}
-    assert len(result.models) > 1
-    assert {"good", "uncertain", "collecting"} <= {draw.assessment.status for draw in result.draws}
-    for draw in result.draws:
-        shown, estimate = by_time[draw.result.drawn_at], draw.assessment.estimate
-        assert (shown.status, shown.reason) == (draw.assessment.status, draw.assessment.reason)
-        expected = (estimate.value, estimate.lower, estimate.upper) if estimate else (None, None, None)
-        assert (shown.value, shown.lower, shown.upper) == pytest.approx(expected, abs=1e-4)
+def published_by_a_backtest(plant, decisions=DECISIONS):
+    predictions = []
+    backtest(
+        plant,
+        on_publish=lambda published: predictions.extend(published.predictions),
+        training_delay=TRAINING_DELAY,
+        actions={at: ModelDecided(decision) for at, decision in decisions.items()},
+    )
+    return predictions
+
+
+def assert_same(predictions, expected):
+    for got, wanted in zip(predictions, expected, strict=True):
+        assert astuple(got) == pytest.approx(astuple(wanted), abs=1e-4)
+
+
+def test_the_daemon_and_a_backtest_publish_the_same_at_every_sample(live):
+    assert {"good", "uncertain", "collecting"} <= {shown.status for shown in live}
+    versions = [shown.model_version for shown in live]
+    assert versions[655] == versions[654] - 1, "the rollback"
+    assert versions[802] < versions[803], "the retune that follows the instrument change, when its delay is over"
+    assert_same(published_by_a_backtest(troubled_plant()), live)
 
 
 def test_a_restart_gives_what_an_uninterrupted_run_gives(live, tmp_path):
-    # While collecting, in a bad spell, in a ramp, and on each side of a freeze being noticed.
-    restarted = asyncio.run(run_live(tmp_path, restart_at={100, 515, 612, 697, 720}))
-    for got, expected in zip(restarted, live, strict=True):
-        assert astuple(got) == pytest.approx(astuple(expected), abs=1e-4)
+    # While collecting, in a bad spell, in a ramp, under a rollback, and on each side of a freeze being noticed.
+    assert_same(asyncio.run(run_live(tmp_path, restart_at={100, 515, 612, 660, 697, 720, 815})), live)
 
 
 @pytest.mark.parametrize("row", [450, 705])
@@ -109,6 +162,4 @@ def test_changing_later_data_never_changes_an_earlier_prediction(row):
         replace(r, value=-r.value) if r.reported_at > cut else r for r in plant.results if r.drawn_at < cut + 3600
     ]
     other = replace(plant, readings=Readings(plant.readings.times, values, plant.readings.quality), results=results)
-    before, after = ([d.assessment for d in backtest(p).draws if d.result.drawn_at <= cut] for p in (plant, other))
-    assert before[-1].estimate
-    assert before == after
+    assert_same(published_by_a_backtest(other, {})[: row + 1], published_by_a_backtest(plant, {})[: row + 1])

@@ -1,11 +1,15 @@
 """Made-up samples and records to put in a store."""
 
+from dataclasses import replace
+from functools import cache
+
 import numpy as np
 
 from softsensor.adapters.store.settings import StoreSettings
 from softsensor.adapters.store.store import Store
-from softsensor.core.records import Assay, ModelRecord, Prediction, Sample, Status
+from softsensor.core.records import Assay, Prediction, Sample, Status
 from softsensor.core.signals.readings import Quality, Readings
+from tests.support import toy
 
 T0 = 1_700_000_000.0
 DAY = 86400.0
@@ -37,6 +41,11 @@ def assay(id=1, drawn_at=T0, value=48.5, **changes):
     return Assay(id, drawn_at, drawn_at + 1800, value, "hand", **changes)
 
 
-def model(version=1, trained_at=T0, recipe=None):
-    recipe = recipe or {"widths": [0.1, 1 / 3]}
-    return ModelRecord(version, trained_at, INPUTS, 60.0, 0, 40, 10, 0.5, recipe, "promoted", "better", 0.3, None, 2.0)
+@cache
+def _trained():
+    return toy.trained(toy.plant(assays=22)).fitted.model
+
+
+def model(version=1, trained_at=T0):
+    figures = {"assays": 40, "C": 10, "sigma": 0.5, "verdict": "better", "error": 0.3, "seconds": 2.0}
+    return replace(_trained(), record=replace(_trained().record, version=version, trained_at=trained_at, **figures))

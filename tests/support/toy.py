@@ -4,13 +4,13 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from softsensor.core.engine import Engine
-from softsensor.core.lifecycle.refit import Model, refit
+from softsensor.core import effects, events
 from softsensor.core.lifecycle.retune import retune
 from softsensor.core.records import Assay, LabResult
 from softsensor.core.settings import SensorSettings
 from softsensor.core.signals.history import cut_window
 from softsensor.core.signals.readings import Readings
+from softsensor.studies.backtest.driver import OfflineDriver
 from softsensor.studies.plant import Plant
 
 START = 1_700_000_040.0
@@ -41,27 +41,70 @@ def plant(assays=50, seed=0, **changes):
     return Plant("toy", settings(**changes), readings(times, values), results, ZoneInfo("UTC"))
 
 
+class Sensor(OfflineDriver):
+    """An engine that a test drives by hand. A retune ends only when the test calls `retune`."""
+
+    def __init__(self, settings, state=None):
+        super().__init__(settings, ZoneInfo("UTC"), START, training_delay=0, state=state)
+        self.readings = None  # all that it has been fed, with their quality
+
+    @property
+    def now(self):
+        return self.engine.watch.last_at
+
+    @property
+    def fitted(self):
+        return self.engine.fitted
+
+    def feed(self, rows):
+        """Returns the predictions."""
+        published = self.send(events.SamplesTaken(rows))
+        parts = [self.readings] * bool(self.readings) + [part.readings for part in published]
+        columns = ([getattr(part, name) for part in parts] for name in ("times", "values", "quality"))
+        self.readings = Readings(*map(np.concatenate, columns))
+        return [prediction for part in published for prediction in part.predictions]
+
+    def report(self, *assays):
+        engine = self.engine
+        windows = [cut_window(engine.settings, self.readings, assay.drawn_at, engine.stale_after) for assay in assays]
+        self.send(events.AssaysChanged(list(zip(assays, windows, strict=True))))
+
+    def declare(self, event):
+        self.send(events.PlantEventChanged(event))
+
+    def decide(self, decision):
+        self.send(events.ModelDecided(decision))
+
+    def assess(self, at=None):
+        return self.engine.evaluate(at or self.now).assessment
+
+    def retune(self):
+        """Returns the new model's record; or the reason why there is none."""
+        self._training = None
+        effect, *_ = self.engine.handle(events.RetuneTurnCame(self.now))
+        if isinstance(effect, effects.DropRetune):
+            return effect.reason
+        self.send(events.RetuneDone(self.now, effect.job, retune(effect.job), 0.0))
+        return self.models[effect.job.version].record
+
+    @property
+    def wants_a_retune(self):
+        return self._training is not None
+
+
+def assays(results, until):
+    """Those that have been reported by then."""
+    return [
+        Assay(place, result.drawn_at, result.reported_at, result.value, "import")
+        for place, result in enumerate(results)
+        if result.reported_at <= until
+    ]
+
+
 def trained(toy, rows=None):
-    """An engine that has seen the first `rows` of the plant, and has a model of the assays reported by then."""
-    engine = Engine(toy.settings)
-    screened = engine.observe(toy.readings[:rows])
-    for index, result in enumerate(toy.results):
-        if result.reported_at <= screened.times[-1]:
-            window = cut_window(toy.settings, screened, result.drawn_at, engine.watch.holds)
-            engine.put_assay(Assay(index, result.drawn_at, result.reported_at, result.value, "import"), window)
-    refresh(engine)
-    train_now(engine)
-    return engine
-
-
-def refresh(engine):
-    engine.fitted = refit(engine.ledger(), engine.model)
-
-
-def train_now(engine):
-    job = engine.plan_retune()
-    result = retune(job)
-    record, roster = engine.judge_retune(job, result, engine.watch.last_at, 0.0)
-    engine.adopt(roster, Model.load(record) if record.outcome == "promoted" else engine.model, result.retired)
-    refresh(engine)
-    return record
+    """A sensor that has seen the first `rows` of the plant, and has a model of the assays reported by then."""
+    sensor = Sensor(toy.settings)
+    sensor.feed(toy.readings[:rows])
+    sensor.report(*assays(toy.results, sensor.now))
+    sensor.retune()
+    return sensor

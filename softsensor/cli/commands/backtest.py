@@ -45,6 +45,7 @@ def backtest(
     from threadpoolctl import threadpool_limits
 
     from softsensor.studies.backtest import replay
+    from softsensor.studies.backtest.driver import TRAINING_DELAY
     from softsensor.studies.backtest.scoring import score
 
     check_outputs([predictions, report, save_config], [*tags, *assays, config])
@@ -54,7 +55,7 @@ def backtest(
     print(
         f"Sample period {rough_duration(settings.sample_period)}, lag range {rough_duration(settings.lag_range)}, "
         f"retunes {settings.retune_cron or 'every ' + rough_duration(settings.retune_every)}, "
-        f"each taken to last {rough_duration(replay.TRAINING_DELAY)}."
+        f"each taken to last {rough_duration(TRAINING_DELAY)}."
     )
     # The matrices are small, so more threads only wait for each other.
     with progress_bar("Backtest") as progress, threadpool_limits(1):

@@ -9,7 +9,7 @@ from softsensor.core.records import Assay, AssayOutcome, PlantEvent, Window
 from softsensor.core.settings import SensorSettings
 from softsensor.core.signals import plant_events as events
 from softsensor.core.signals.history import project
-from softsensor.core.signals.jumps import Suspect
+from softsensor.core.signals.jumps import Jump
 from softsensor.model.dataset import WINDOW_STEPS, Dataset
 
 _NO_TAGS = "no tags are stored for its draw time"
@@ -41,7 +41,7 @@ class TrainingSnapshot:
     entries: tuple[tuple[Assay, Window], ...]
     events: tuple[PlantEvent, ...]
     stops: tuple[float, ...]
-    suspects: tuple[Suspect, ...] = ()
+    jumps: tuple[Jump, ...] = ()
 
     def select(self, inputs: tuple[str, ...], step: float) -> Selection:
         entries = sorted(_spread_backlog(self.entries), key=lambda entry: (entry[0].reported_at, entry[0].drawn_at))

@@ -5,30 +5,20 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from softsensor.core.assays.snapshot import Selection, TrainingSnapshot
-from softsensor.core.records import AssayOutcome, ModelRecord, PlantEvent
+from softsensor.core.lifecycle.model import Model
+from softsensor.core.records import AssayOutcome, PlantEvent
 from softsensor.core.signals.history import window_step
-from softsensor.core.signals.jumps import confirmed
-from softsensor.model import Fit, Hyperparameters, fit
+from softsensor.core.signals.jumps import confirmed, suspects
+from softsensor.model import OVERDUE_INTERVALS, Fit, fit
 
 # Eight errors of one sign come by chance less than once in a hundred.
 ONE_SIDED_RUN = 8
-OVERDUE_INTERVALS = 3
 _USUAL_OVER = 20
 
 
 @dataclass(frozen=True)
-class Model:
-    record: ModelRecord
-    recipe: Hyperparameters
-
-    @classmethod
-    def load(cls, record: ModelRecord) -> "Model":
-        return cls(record, Hyperparameters.from_json(record.recipe))
-
-
-@dataclass(frozen=True)
 class Fitted:
-    """Everything that follows from a model and a ledger."""
+    """Everything that follows from a model and a snapshot."""
 
     model: Model | None = None
     fit: Fit | None = None
@@ -42,19 +32,20 @@ class Fitted:
     held_in_a_row: int = 0
 
 
-def refit(ledger: TrainingSnapshot, model: Model | None) -> Fitted:
-    shape = tuple(ledger.settings.inputs), window_step(ledger.settings)
-    current = selection = ledger.select(*shape)
+def refit(snapshot: TrainingSnapshot, model: Model | None) -> Fitted:
+    shape = tuple(snapshot.settings.inputs), window_step(snapshot.settings)
+    current = selection = snapshot.select(*shape)
     if model and (model.record.inputs, model.record.step) != shape:
-        selection = ledger.select(model.record.inputs, model.record.step)
+        selection = snapshot.select(model.record.inputs, model.record.step)
     last_drawn_at = float(current.data.drawn_at.max()) if current.ids else None
-    unfitted = Fitted(None, None, current.outcomes, current.paired, current.digest(), last_drawn_at, ledger.events)
+    unfitted = Fitted(None, None, current.outcomes, current.paired, current.digest(), last_drawn_at, snapshot.events)
     if model is None or not selection.paired:
         return unfitted
     data = selection.data
-    result = fit(model.recipe, data)
-    if shifts := confirmed(ledger.suspects, data.drawn_at, data.values - result.forward):
-        result = fit(model.recipe, replace(data, breaks=np.union1d(data.breaks, shifts)))
+    result = fit(model.hyperparameters, data)
+    suspected = suspects(snapshot.jumps, model.record, snapshot.stops, snapshot.events, snapshot.settings.lag_range)
+    if shifts := confirmed(suspected, data.drawn_at, data.values - result.forward):
+        result = fit(model.hyperparameters, replace(data, breaks=np.union1d(data.breaks, shifts)))
     held = {selection.ids[row]: AssayOutcome("held", reason) for row, reason in result.held.items()}
     newest_first = np.argsort(selection.data.drawn_at)[::-1]
     taken = [row for row in newest_first if row not in result.held]

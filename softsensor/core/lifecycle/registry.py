@@ -1,5 +1,6 @@
 """Which model serves, which waits, and what operators have decided about them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from softsensor.core.records import ModelRecord
@@ -10,12 +11,11 @@ _LINEAGE_KEPT = 50
 
 @dataclass(frozen=True)
 class ModelRegistry:
-    """Stored as JSON. A change returns a new roster, which takes effect once it is stored."""
+    """A change returns a new registry, which takes effect once it is stored."""
 
     lineage: tuple[int, ...] = ()  # the versions that have served, the serving one last
     shadow: int = 0  # the version that waits for approval
-    held: bool = False  # after a rollback
-    out_of_service: bool = False
+    pinned: bool = False  # after a rollback, no retune replaces the serving model
     latest: int = 0  # the last version trained, with what it was trained on and what became of it
     trained_on: str = ""
     trained_assays: int = 0
@@ -29,16 +29,16 @@ class ModelRegistry:
         return replace(self, lineage=(*self.lineage, version)[-_LINEAGE_KEPT:], shadow=0)
 
     def after_training(self, record: ModelRecord, trained_on: str, assays: int) -> "ModelRegistry":
-        roster = replace(
+        registry = replace(
             self, latest=record.version, trained_on=trained_on, trained_assays=assays, verdict=record.verdict
         )
         if record.outcome == "promoted":
-            return roster._serve(record.version)
-        return replace(roster, shadow=record.version) if record.outcome == "shadow" else roster
+            return registry._serve(record.version)
+        return replace(registry, shadow=record.version) if record.outcome == "shadow" else registry
 
     def approved(self, version: int) -> "ModelRegistry":
         self._check_waiting(version)
-        return replace(self._serve(version), held=False)
+        return replace(self._serve(version), pinned=False)
 
     def declined(self, version: int) -> "ModelRegistry":
         self._check_waiting(version)
@@ -53,9 +53,13 @@ class ModelRegistry:
     def rolled_back(self) -> "ModelRegistry":
         if len(self.lineage) < 2:
             raise UserError("there is no earlier model to go back to; take the sensor out of service instead")
-        return replace(self, lineage=self.lineage[:-1], held=True)
+        return replace(self, lineage=self.lineage[:-1], pinned=True)
 
     def released(self) -> "ModelRegistry":
-        if not self.held:
+        if not self.pinned:
             raise UserError("no rollback is being held, so retunes already run")
-        return replace(self, held=False)
+        return replace(self, pinned=False)
+
+
+# One of the registry's methods, such as `ModelRegistry.rolled_back`. It raises UserError if it cannot be done.
+ModelDecision = Callable[[ModelRegistry], ModelRegistry]

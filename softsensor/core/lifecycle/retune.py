@@ -1,17 +1,16 @@
-"""One retune, from the ledger to the verdict. A pure function, run in the training process."""
+"""One retune, from the snapshot to the verdict. A pure function, run in the training process."""
 
-import hashlib
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
-from softsensor.core.assays.snapshot import TrainingSnapshot
-from softsensor.core.records import ModelRecord, PlantEvent
+from softsensor.core.assays.snapshot import Selection, TrainingSnapshot
+from softsensor.core.lifecycle.model import Model, settings_digest
+from softsensor.core.records import InputResponse, ModelRecord
 from softsensor.core.settings import SensorSettings
 from softsensor.core.signals.history import window_step
 from softsensor.core.signals.plant_events import rescalings
-from softsensor.model import Hyperparameters, TrainingOptions, Verdict, challenge, fit, train
+from softsensor.model import Dataset, Hyperparameters, Training, TrainingOptions, challenge, fit, train
 from softsensor.numerics.types import Floats, Progress, no_progress
 
 _SIGNS = {"+": 1, "-": -1, None: 0}
@@ -19,40 +18,18 @@ _SIGNS = {"+": 1, "-": -1, None: 0}
 
 @dataclass(frozen=True)
 class RetuneJob:
-    ledger: TrainingSnapshot
-    serving: Hyperparameters | None  # None also when it was trained under other settings, and so is no rival
-    generation: int
+    snapshot: TrainingSnapshot
+    rival: Hyperparameters | None  # the serving model, unless it was trained under other settings
+    version: int
+    started_at: float
+    changes_of_model: int  # so far, which shows whether a rollback has come since
 
 
 @dataclass(frozen=True)
 class RetuneResult:
-    recipe: Hyperparameters
-    verdict: Verdict
-    assays: int
-    retired: frozenset[int]
+    model: Model
+    retired: frozenset[int]  # the assays that leave the training set
     digest: str  # of the assays that are left
-    details: dict[str, Any]
-
-
-def setup(settings: SensorSettings) -> str:
-    """Stands for the settings that a model depends on. It is stored, so what goes into it never changes."""
-    inputs = sorted((name, tag.dead_time, tag.lag, tag.expected_sign) for name, tag in settings.inputs.items())
-    return hashlib.sha256(repr((inputs, settings.lag_range, settings.kernel)).encode()).hexdigest()[:16]
-
-
-def is_rescaled(record: ModelRecord, events: tuple[PlantEvent, ...]) -> bool:
-    """Whether an instrument change, declared or cancelled since training, moves an input off the model's scale."""
-    known, spans = set(map(tuple, record.details.get("rescalings", ()))), record.details.get("spans", {})
-    return any(
-        abs((gain - 1) * reading + offset) > (spans[name][1] - spans[name][0]) / 2
-        for _, name, gain, offset in known.symmetric_difference(rescalings(events))
-        for reading in spans.get(name, ())
-    )
-
-
-def _spans(inputs: tuple[str, ...], windows: Floats) -> dict[str, list[float]]:
-    seen = {name: tag[np.isfinite(tag)] for name, tag in zip(inputs, windows.T, strict=True)}
-    return {name: np.percentile(tag, [5, 95]).tolist() for name, tag in seen.items() if len(tag)}
 
 
 def training_options(settings: SensorSettings) -> TrainingOptions:
@@ -70,22 +47,56 @@ def training_options(settings: SensorSettings) -> TrainingOptions:
 
 
 def retune(job: RetuneJob, progress: Progress = no_progress) -> RetuneResult:
-    settings = job.ledger.settings
+    settings = job.snapshot.settings
     options = training_options(settings)
-    selection = job.ledger.select(options.inputs, window_step(settings))
+    selection = job.snapshot.select(options.inputs, window_step(settings))
     training = train(selection.data, options, progress)
-    verdict = challenge(training.recipe, job.serving, selection.data, options)
-    gains = fit(training.recipe, selection.data).gains
-    inputs = {
-        name: {**asdict(dynamics), "gain": float(gain)}
-        for name, dynamics, gain in zip(options.inputs, training.recipe.dynamics, gains, strict=True)
+    hyperparameters = training.recipe
+    verdict = challenge(hyperparameters, job.rival, selection.data, options)
+    record = ModelRecord(
+        version=job.version,
+        trained_at=job.started_at,
+        inputs=options.inputs,
+        step=selection.data.step,
+        seed=settings.seed,
+        assays=int(training.keep.sum()),
+        C=hyperparameters.C,
+        sigma=hyperparameters.sigma,
+        outcome="promoted" if verdict.promote else "rejected",
+        verdict=verdict.reason,
+        error=verdict.error,
+        serving_error=verdict.serving_error,
+        seconds=0.0,
+        tuner=settings.tuner,
+        settings_digest=settings_digest(settings),
+        rescalings=rescalings(job.snapshot.events),
+        responses=_responses(options.inputs, hyperparameters, selection.data),
+        convergence=tuple(map(float, training.convergence)),
+    )
+    retired = _retired(selection, training if verdict.promote else None, settings.max_assays)
+    return RetuneResult(Model(record, hyperparameters), retired, selection.digest(retired))
+
+
+def _responses(inputs: tuple[str, ...], hyperparameters: Hyperparameters, data: Dataset) -> dict[str, InputResponse]:
+    gains = fit(hyperparameters, data).gains.tolist()
+    return {
+        name: InputResponse(dynamics.dead_time, dynamics.lag, dynamics.weight, gain, _span(cells))
+        for name, dynamics, gain, cells in zip(inputs, hyperparameters.dynamics, gains, data.windows.T, strict=True)
     }
-    # An unused assay may come back, when an exclusion is cancelled, so only the oldest of them retire.
+
+
+def _span(cells: Floats) -> tuple[float, float] | None:
+    seen = cells[np.isfinite(cells)]
+    if not len(seen):
+        return None
+    low, high = np.percentile(seen, [5, 95]).tolist()
+    return low, high
+
+
+def _retired(selection: Selection, promoted: Training | None, max_assays: int) -> frozenset[int]:
+    # An unused assay comes back if its exclusion is cancelled, so only the oldest of them retire.
     unused = [assay_id for assay_id, outcome in selection.outcomes.items() if outcome.state != "taken"]
-    dropped = [selection.ids[row] for row in np.flatnonzero(~training.keep)] if verdict.promote else []
-    retired = frozenset([*dropped, *unused[: -settings.max_assays]])
-    details: dict[str, Any] = {"setup": setup(settings), "tuner": settings.tuner, "inputs": inputs}
-    details["rescalings"] = [list(change) for change in rescalings(job.ledger.events)]
-    details["spans"] = _spans(options.inputs, selection.data.windows)
-    details["convergence"] = [float(error) for error in training.convergence]
-    return RetuneResult(training.recipe, verdict, int(training.keep.sum()), retired, selection.digest(retired), details)
+    retired = set(unused[:-max_assays])
+    if promoted:
+        retired.update(selection.ids[row] for row in np.flatnonzero(~promoted.keep))
+    return frozenset(retired)

@@ -1,13 +1,29 @@
-"""Turns each outlook into what is published, with a value that a controller can follow without bumps."""
+"""Turns evaluations into what is published, with a value that a controller can follow without bumps."""
 
 import math
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from softsensor.core.engine import Engine, Evaluation, estimate_from
+from softsensor.core.lifecycle.refit import Fitted
+from softsensor.core.output.evaluation import Evaluations, estimate
+from softsensor.core.output.status import Assessment
 from softsensor.core.records import Prediction, Status
 from softsensor.core.settings import SensorSettings
+from softsensor.numerics.types import Floats
+
+# In sample periods. After the first, the control value ramps from the last one written. After the second,
+# `ok_for_control` also waits out its delay again.
+_MISSED_SAMPLE = 1.5
+LONG_GAP = 3.5
+
+
+class Written(NamedTuple):
+    """What the control system last got."""
+
+    at: float
+    value: float
 
 
 @dataclass(frozen=True)
@@ -18,7 +34,20 @@ class ControlState:
     ramp_from: float = 0.0
     ramp_share: float = 1.0  # of the ramp time, that this offset gets
     good_since: float | None = None
-    held: float | None = None  # the last value written, while none is published
+    last_value: float | None = None  # the last value written, while none is published
+
+
+@dataclass(frozen=True)
+class _Basis:
+    """What the last sample's estimate was made from."""
+
+    cells: Floats
+    fitted: Fitted
+    window_revision: int
+
+    @classmethod
+    def of_last(cls, evaluations: Evaluations) -> "_Basis":
+        return cls(evaluations.windows.cells[-1].copy(), evaluations.fitted, evaluations.window_revision)
 
 
 class Publisher:
@@ -27,43 +56,59 @@ class Publisher:
     def __init__(self, settings: SensorSettings) -> None:
         self._settings = settings.control
         self._period = settings.sample_period
-        self._previous: Evaluation | None = None
+        self._basis: _Basis | None = None
+        self._had_a_value = False
         self.state = ControlState()
-        self.written: tuple[float, float] | None = None  # the time and the value that the control system last got
+        self.written: Written | None = None
 
-    def resume(self, engine: Engine, last_sample_at: float) -> None:
+    def resume(self, state: ControlState, written: Written | None, at_last_sample: Evaluations) -> None:
         """Goes on with no bump after a restart or a reload, in which the model may have changed."""
-        if self.written and self.written[0] == last_sample_at:
-            outlook = engine.outlook(last_sample_at)
-            if estimate := outlook.assessment.shown:
-                self._previous = outlook
-                if not math.isclose(estimate.value + self._offset(last_sample_at), self.written[1]):
-                    self._start_ramp(last_sample_at, self.written[1] - estimate.value)
+        self.state = state
+        self.written = written
+        at, shown = float(at_last_sample.times[0]), at_last_sample.assessments[0].shown
+        if written and written.at == at and shown:
+            self._basis = _Basis.of_last(at_last_sample)
+            self._had_a_value = True
+            if not math.isclose(shown.value + self._offset(at), written.value):
+                self._start_ramp(at, written.value - shown.value)
 
-    def publish(self, outlook: Evaluation) -> Prediction:
-        at, assessment, estimate = outlook.at, outlook.assessment, outlook.assessment.shown
-        version = outlook.fitted.model.record.version if outlook.fitted.model else 0
-        if estimate is None:
-            self.withhold()
-            return Prediction(at, assessment.status, assessment.reason, model_version=version)
-        self._cancel_step(outlook, estimate.value)
-        written = smooth = estimate.value + self._offset(at)
-        if clamp := self._settings.clamp:
-            written = min(max(smooth, clamp[0]), clamp[1])
-        is_good = assessment.status is Status.GOOD and written == smooth
-        ok = self._ok_for_control(at, is_good, has_caught_up=estimate.lower <= smooth <= estimate.upper)
-        self._previous, self.written = outlook, (at, written)
-        numbers = estimate.value, estimate.lower, estimate.upper, estimate.bias
-        return Prediction(at, assessment.status, assessment.reason, *numbers, written, ok, version)
+    def publish(self, evaluations: Evaluations) -> list[Prediction]:
+        model = evaluations.fitted.model
+        version = model.record.version if model else 0
+        undisturbed = _undisturbed_values(self._basis, evaluations)
+        self._basis = _Basis.of_last(evaluations)
+        return [
+            self._publish_one(at, assessment, undisturbed.get(row), version)
+            for row, (at, assessment) in enumerate(
+                zip(evaluations.times.tolist(), evaluations.assessments, strict=True)
+            )
+        ]
 
     def withhold(self) -> None:
         """A sample has no value."""
-        self._previous = None
-        self.state = replace(self.state, good_since=None, held=self.written[1] if self.written else None)
+        self._had_a_value = False
+        self.state = replace(self.state, good_since=None, last_value=self.written.value if self.written else None)
 
     def shed(self) -> None:
-        """The control system did not get the last value, so `ok_for_control` must wait out its delay again."""
+        """`ok_for_control` must wait out its delay again."""
         self.state = replace(self.state, good_since=None)
+
+    def _publish_one(self, at: float, assessment: Assessment, undisturbed: float | None, version: int) -> Prediction:
+        status, shown = assessment.status, assessment.shown
+        if shown is None:
+            self.withhold()
+            return Prediction(at, status, assessment.reason, model_version=version)
+        self._cancel_step(at, shown.value, undisturbed)
+        smooth = shown.value + self._offset(at)
+        value = smooth
+        if clamp := self._settings.clamp:
+            value = min(max(smooth, clamp[0]), clamp[1])
+        is_good = status is Status.GOOD and value == smooth
+        ok = self._ok_for_control(at, is_good, has_caught_up=shown.lower <= smooth <= shown.upper)
+        self._had_a_value = True
+        self.written = Written(at, value)
+        numbers = shown.value, shown.lower, shown.upper, shown.bias
+        return Prediction(at, status, assessment.reason, *numbers, value, ok, version)
 
     def _share_left(self, at: float) -> float:
         ramp = self._settings.ramp
@@ -77,23 +122,27 @@ class Publisher:
 
     def _add_step(self, at: float, step: float) -> None:
         """The time left is weighted by size, or a run of small steps would put off the end of a large one for ever."""
-        if step:
-            left = self._offset(at)
-            self._start_ramp(at, left + step, (abs(left) * self._share_left(at) + abs(step)) / (abs(left) + abs(step)))
+        left = self._offset(at)
+        share = (abs(left) * self._share_left(at) + abs(step)) / (abs(left) + abs(step))
+        self._start_ramp(at, left + step, share)
 
-    def _cancel_step(self, outlook: Evaluation, value: float) -> None:
-        at = outlook.at
-        if self.written and (not self._previous or at - self.written[0] > 1.5 * self._period):
-            # After a gap, start from the value that the control system still holds.
-            self._start_ramp(at, self.written[1] - value)
-        elif self._previous and (before := _without_the_change(self._previous, outlook)) is not None:
-            self._add_step(at, before - value)
+    def _cancel_step(self, at: float, value: float, undisturbed: float | None) -> None:
+        written = self.written
+        if written is None:
+            return
+        if not self._had_a_value or at - written.at > _MISSED_SAMPLE * self._period:
+            # After a gap, start from the value that the control system still has.
+            self._start_ramp(at, written.value - value)
+        elif undisturbed is not None and undisturbed != value:
+            self._add_step(at, undisturbed - value)
 
     def _ok_for_control(self, at: float, is_good: bool, has_caught_up: bool) -> bool:
-        since, before = self.state.good_since, self.written[0] if self.written else -math.inf
-        if at - before > 3.5 * self._period:
+        delay = self._settings.ok_delay
+        since = self.state.good_since
+        last_at = self.written.at if self.written else -math.inf
+        if at - last_at > LONG_GAP * self._period:
             since = None
-        was_ok = since is not None and before - since >= self._settings.ok_delay
+        was_ok = since is not None and last_at - since >= delay
         # A ramp that starts from a doubtful or an old value is itself doubtful, until it is near the estimate.
         if not is_good or not (was_ok or has_caught_up):
             since = None
@@ -101,16 +150,27 @@ class Publisher:
             since = at
         if since != self.state.good_since:
             self.state = replace(self.state, good_since=since)
-        return since is not None and at - since >= self._settings.ok_delay
+        return since is not None and at - since >= delay
 
 
-def _without_the_change(previous: Evaluation, outlook: Evaluation) -> float | None:
-    """The estimate had only the plant moved since the last sample; None if only the plant did."""
-    old, new = previous.window.cells, outlook.window.cells
+def _undisturbed_values(last: _Basis | None, now: Evaluations) -> dict[int, float]:
+    """The estimate had only the plant moved since the sample before, for the rows where something else changed too.
+
+    That is a new fit, a declared event, or a cell of the window that has gone missing or come back.
+    """
+    new = now.windows.cells
+    old = np.concatenate([new[:1] if last is None else last.cells[None], new[:-1]])
     changed = np.isnan(old) != np.isnan(new)
-    if previous.basis != outlook.basis:
-        changed[:] = True
-    elif previous.fitted is outlook.fitted and not changed.any():
-        return None
-    estimate = estimate_from(previous.fitted, replace(outlook.window, cells=np.where(changed, old, new)), outlook.at)
-    return estimate.value if estimate else None
+    if last and last.window_revision != now.window_revision:
+        changed[0] = True
+    rows = np.flatnonzero(changed.any(axis=(1, 2)))
+    groups = [(now.fitted, rows)]
+    if last and last.fitted is not now.fitted:
+        groups = [(last.fitted, np.zeros(1, dtype=np.intp)), (now.fitted, rows[rows > 0])]
+    values: dict[int, float] = {}
+    for fitted, group in groups:
+        if len(group):
+            windows = replace(now.windows, cells=np.where(changed[group], old[group], new[group]))
+            estimates = estimate(fitted, windows, now.times[group]) or []
+            values |= {row: one.value for row, one in zip(group.tolist(), estimates, strict=False)}
+    return values

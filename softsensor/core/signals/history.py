@@ -11,6 +11,7 @@ from softsensor.numerics.types import Floats
 # Readings closer together than a quarter of a step are summed, so memory does not grow with the sample rate.
 _GRAINS_PER_STEP = 4
 _STEPS_BACK = np.arange(WINDOW_STEPS + 1)
+_LONG_AGO = -1e12
 
 
 def window_step(settings: SensorSettings) -> float:
@@ -23,81 +24,116 @@ def history_span(settings: SensorSettings) -> float:
 
 
 def cell_times(at: Floats, step: float) -> Floats:
-    """The middle of each row of the windows that end at `at`: (n,) → (n, rows)."""
+    """The middle of each row of the windows that end at `at`: (n,) → (n, ages)."""
     times: Floats = at[:, None] - np.maximum(_STEPS_BACK - 0.5, 0) * step
     return times
 
 
 class TagHistory:
-    """The last lag range of readings, as the integral of each held value and of the time that it was good."""
+    """The last lag range of readings. A good reading is carried forward to the next, unless that is `stale_after` late.
+
+    It keeps two running totals for each input: the integral of its value, and the time for which it had one. The mean
+    over any step is then the ratio of their differences.
+    """
 
     def __init__(self, settings: SensorSettings) -> None:
+        inputs = len(settings.inputs)
         self._step = window_step(settings)
         self._span = history_span(settings)
-        inputs = len(settings.inputs)
-        self._edges = np.array([-1e12])
-        self._amounts = np.zeros((0, 2 * inputs))
+        self._times = np.array([_LONG_AGO])
+        self._totals = np.zeros((1, 2, inputs))
         self._latest = np.full(inputs, np.nan)
         self._quality: Codes = np.full(inputs, Quality.MISSING, dtype=np.uint8)
 
-    def extend(self, readings: Readings, holds: Floats) -> None:
-        """`holds` is, for each input, the longest gap across which its value is held."""
-        if not len(readings):
-            return
-        good = np.where(readings.quality == 0, readings.values, np.nan)
-        edges = np.concatenate([self._edges, readings.times])
-        spans = np.diff(edges[-len(readings) - 1 :])
-        held = np.concatenate([self._latest[None], good[:-1]])
-        amounts = np.concatenate([self._amounts, _amounts(held, spans, holds)])
-        first = max(int(edges.searchsorted(edges[-1] - self._span)) - 1, 0)
-        # Grains are fixed in absolute time, so the sums do not depend on when the history began.
-        grains = edges[first:-1] // (self._step / _GRAINS_PER_STEP)
-        starts = first + np.flatnonzero(np.append(True, grains[1:] != grains[:-1]))
-        self._amounts = np.add.reduceat(amounts, starts)
-        self._edges = np.append(edges[starts], edges[-1])
-        self._latest, self._quality = good[-1].copy(), readings.quality[-1].copy()
+    def extend(self, readings: Readings, stale_after: Floats) -> None:
+        """`stale_after` is (inputs,), or has a row for each reading."""
+        if len(readings):
+            self._add(readings, stale_after)
+            self._forget_old()
 
-    def quality(self, at: float, holds: Floats) -> Codes:
-        is_stale = (at - self._edges[-1] > holds) & (self._quality == 0)
+    def advance(self, readings: Readings, stale_after: Floats) -> Floats:
+        """Extends the history, and returns the window at each of the readings: (n, ages, inputs)."""
+        totals = self._add(readings, stale_after)
+        windows = self._windows(readings.times, totals, readings.good_values)
+        self._forget_old()
+        return windows
+
+    def quality(self, at: float, stale_after: Floats) -> Codes:
+        is_stale = (at - self._times[-1] > stale_after) & (self._quality == Quality.GOOD)
         return np.where(is_stale, np.uint8(Quality.STALE), self._quality)
 
-    def cells(self, at: float, holds: Floats) -> Floats:
-        """The window at `at`, which is not before the last reading: (WINDOW_STEPS + 1, inputs)."""
-        age = at - self._edges[-1]
-        edges, amounts = self._edges, self._amounts
-        if age > 0:
-            edges = np.append(edges, at)
-            amounts = np.concatenate([amounts, _amounts(self._latest[None], np.array([age]), holds)])
-        # Summed from the newest, so that rounding does not depend on how much older history is kept.
-        ages, amounts = at - edges[::-1], amounts[::-1]
-        position = np.interp(_STEPS_BACK * self._step, ages, np.arange(len(ages)))
-        whole = np.minimum(position.astype(np.intp), len(amounts) - 1)
-        totals = np.cumsum(amounts, axis=0)[whole] - (whole + 1 - position)[:, None] * amounts[whole]
-        sums, covered = np.hsplit(totals[1:] - totals[:-1], 2)
-        means = sums / np.where(covered >= self._step / 2, covered, np.nan)
-        return np.concatenate([np.where(age > holds, np.nan, self._latest)[None], means])
+    def cells(self, at: float, stale_after: Floats) -> Floats:
+        """The window at `at`, which is not before the last reading: (ages, inputs)."""
+        age = at - self._times[-1]
+        totals = self._totals[-1:] + _increments(self._latest[None], np.array([age]), stale_after)
+        present = np.where(age > stale_after, np.nan, self._latest)
+        window: Floats = self._windows(np.array([at]), totals, present[None])[0]
+        return window
+
+    def _add(self, readings: Readings, stale_after: Floats) -> Floats:
+        """Returns the totals at each of the readings."""
+        values = readings.good_values
+        carried = np.concatenate([self._latest[None], values[:-1]])
+        spans = readings.times - np.append(self._times[-1], readings.times[:-1])
+        totals: Floats = self._totals[-1] + np.cumsum(_increments(carried, spans, stale_after), axis=0)
+        times = np.concatenate([self._times, readings.times])
+        # Grains are fixed in absolute time, so the means do not depend on when the history began.
+        grains = times // (self._step / _GRAINS_PER_STEP)
+        kept = np.append(True, grains[1:] != grains[:-1])
+        kept[-1] = True
+        self._times = times[kept]
+        self._totals = np.concatenate([self._totals, totals])[kept]
+        self._latest = values[-1].copy()
+        self._quality = readings.quality[-1].copy()
+        return totals
+
+    def _forget_old(self) -> None:
+        first = max(int(self._times.searchsorted(self._times[-1] - self._span)) - 1, 0)
+        self._times = self._times[first:]
+        # Totals that grew for ever would lose their last digits.
+        self._totals = self._totals[first:] - self._totals[first]
+
+    def _windows(self, at: Floats, totals_now: Floats, present: Floats) -> Floats:
+        times, totals = self._times, self._totals
+        if at[-1] > times[-1]:
+            times = np.append(times, at[-1])
+            totals = np.concatenate([totals, totals_now[-1:]])
+        edges = at[:, None] - _STEPS_BACK[1:] * self._step
+        after = np.maximum(times.searchsorted(edges), 1)
+        share_left = (times[after] - edges) / (times[after] - times[after - 1])
+        at_edges = totals[after] - share_left[..., None, None] * (totals[after] - totals[after - 1])
+        at_edges = np.concatenate([totals_now[:, None], at_edges], axis=1)
+        in_steps = at_edges[:, :-1] - at_edges[:, 1:]
+        integral, covered = in_steps[:, :, 0], in_steps[:, :, 1]
+        # A step needs a value for half of its time. The margin allows for rounding at exactly half.
+        means = integral / np.where(covered >= self._step / 2 * (1 - 1e-6), covered, np.nan)
+        return np.concatenate([present[:, None], means], axis=1)
 
 
-def _amounts(held: Floats, spans: Floats, holds: Floats) -> Floats:
-    counts = ~np.isnan(held) & (spans[:, None] <= holds)
-    covered = counts * spans[:, None]
-    return np.concatenate([np.where(counts, held, 0) * covered, covered], axis=1)
+def _increments(carried: Floats, spans: Floats, stale_after: Floats) -> Floats:
+    """What values (n, inputs), carried forward over `spans` (n,), add to the totals: (n, 2, inputs)."""
+    counts = ~np.isnan(carried) & (spans[:, None] <= stale_after)
+    covered = np.where(counts, spans[:, None], 0.0)
+    return np.stack([np.where(counts, carried, 0.0) * covered, covered], axis=1)
 
 
-def cut_window(settings: SensorSettings, readings: Readings, at: float, holds: Floats) -> Window:
+def cut_window(settings: SensorSettings, readings: Readings, at: float, stale_after: Floats) -> Window:
     """The tags as they were at `at`, from screened readings that may reach far to either side."""
     first, last = np.searchsorted(readings.times, [at - history_span(settings), at], side="right")
     history = TagHistory(settings)
-    history.extend(readings[max(first - 1, 0) : last], holds)
-    return Window(tuple(settings.inputs), window_step(settings), history.cells(at, holds))
+    history.extend(readings[max(first - 1, 0) : last], stale_after)
+    return Window(tuple(settings.inputs), window_step(settings), history.cells(at, stale_after))
 
 
 def project(window: Window, inputs: tuple[str, ...], step: float) -> Floats:
     """The cells of a window that was cut under other settings. What it did not see is NaN."""
-    if window.inputs == inputs and window.step == step and len(window.cells) == len(_STEPS_BACK):
-        return window.cells
-    padded = np.pad(window.cells, ((0, 1), (0, 1)), constant_values=np.nan)
+    cells = window.cells
+    if window.inputs == inputs and window.step == step and cells.shape[-2] == len(_STEPS_BACK):
+        return cells
+    ages = cells.shape[-2]
+    padded = np.full((*cells.shape[:-2], ages + 1, len(window.inputs) + 1), np.nan)
+    padded[..., :-1, :-1] = cells
     rows = np.ceil(-cell_times(np.zeros(1), step)[0] / window.step).astype(np.intp)
     columns = [window.inputs.index(name) if name in window.inputs else -1 for name in inputs]
-    cells: Floats = padded[np.minimum(rows, len(window.cells))][:, columns]
-    return cells
+    projected: Floats = padded[..., np.minimum(rows, ages), :][..., columns]
+    return projected

@@ -81,13 +81,13 @@ def suspects(
     """The jumps that move the estimate by well over its usual error, and that nothing within `near` explains."""
     found = []
     for at, name, size in jumps:
-        tag = model.details["inputs"].get(name)
-        if tag and abs(tag["gain"] * size) > _MARGIN * (model.error or np.inf):
+        tag = model.responses.get(name)
+        if tag and abs(tag.gain * size) > _MARGIN * (model.error or np.inf):
             declared = [time for event in events if event.input == name for time in (event.start, event.end) if time]
             # A stop is known by its end, which may be a day after the flows began to fall.
             is_in_stop = any(-near <= stop - at <= 86400 for stop in stops)
             if not is_in_stop and not any(abs(time - at) <= near for time in declared):
-                found.append(Suspect(at + tag["dead_time"] + tag["lag"], name, tag["gain"] * size))
+                found.append(Suspect(at + tag.dead_time + tag.lag, name, tag.gain * size))
     return found
 
 

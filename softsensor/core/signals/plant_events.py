@@ -4,9 +4,10 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from softsensor.core.records import PlantEvent
-from softsensor.core.settings import SensorSettings
+from softsensor.core.records import PlantEvent, Rescaling
+from softsensor.core.settings import CLOCK_SLACK, SensorSettings
 from softsensor.core.signals.history import cell_times
+from softsensor.core.signals.readings import Quality, Readings
 from softsensor.core.signals.watch import ABSURD, stopped
 from softsensor.errors import UserError
 from softsensor.numerics.types import Bools, Floats
@@ -22,7 +23,7 @@ def check_event(event: PlantEvent, settings: SensorSettings, now: float) -> None
     if event.end is not None and event.end <= event.start:
         raise UserError("the event ends before it starts; check both times")
     if event.kind == "instrument_changed":
-        if event.end is not None or event.start > now + 60 or event.gain == 0:
+        if event.end is not None or event.start > now + CLOCK_SLACK or event.gain == 0:
             raise UserError("an instrument change has a time in the past, no end, and a gain other than 0; correct it")
         if max(abs(event.gain), abs(event.offset)) >= ABSURD:
             raise UserError("no instrument has such a gain or offset; check both")
@@ -34,8 +35,31 @@ def during(event: PlantEvent, times: Floats) -> Bools:
     return (times >= event.start) & (times < (np.inf if event.end is None else event.end))
 
 
-def lasting(events: Iterable[PlantEvent], at: float) -> list[PlantEvent]:
-    return [event for event in events if event.start <= at and (event.end is None or at < event.end)]
+def mark_maintenance(readings: Readings, inputs: tuple[str, ...], events: Iterable[PlantEvent]) -> Readings:
+    quality = readings.quality.copy()
+    for event in since(events, float(readings.times[0])):
+        if event.kind == "maintenance" and event.input in inputs:
+            quality[during(event, readings.times), inputs.index(event.input)] = Quality.MAINTENANCE
+    return Readings(readings.times, readings.values, quality)
+
+
+def is_cleaning(events: Iterable[PlantEvent], times: Floats) -> Bools:
+    cleaning = np.zeros(times.shape, dtype=bool)
+    for event in events:
+        if event.kind == "cleaning":
+            cleaning |= during(event, times)
+    return cleaning
+
+
+def since(events: Iterable[PlantEvent], start: float) -> list[PlantEvent]:
+    """Those that were not over by `start`."""
+    return [event for event in events if _last_moment(event) >= start]
+
+
+def _last_moment(event: PlantEvent) -> float:
+    if event.kind == "instrument_changed":
+        return event.start
+    return np.inf if event.end is None else event.end
 
 
 def apply_events(
@@ -73,9 +97,9 @@ def _rescales(event: PlantEvent) -> bool:
     return (event.gain, event.offset) != (1, 0)
 
 
-def rescalings(events: Iterable[PlantEvent]) -> list[tuple[int, str, float, float]]:
-    """The id, input, gain and offset of each instrument change that alters readings."""
-    return sorted((event.id, event.input, event.gain, event.offset) for event in events if _rescales(event))
+def rescalings(events: Iterable[PlantEvent]) -> tuple[Rescaling, ...]:
+    changes = [event for event in events if _rescales(event)]
+    return tuple(sorted(Rescaling(event.id, event.input, event.gain, event.offset) for event in changes))
 
 
 def breaks(events: Iterable[PlantEvent], stops: Sequence[float]) -> Floats:

@@ -46,6 +46,11 @@ class Readings:
     values: Floats  # (n, inputs), NaN where there is no number
     quality: Codes  # (n, inputs)
 
+    @property
+    def good_values(self) -> Floats:
+        """NaN where the quality is not good."""
+        return np.where(self.quality == Quality.GOOD, self.values, np.nan)
+
     def __len__(self) -> int:
         return len(self.times)
 

@@ -8,10 +8,9 @@ from softsensor.core.settings import SensorSettings
 from softsensor.core.signals.freezes import Freezes
 from softsensor.core.signals.jumps import Jumps
 from softsensor.core.signals.readings import Quality, Readings, TagSeries, with_nulls
+from softsensor.model import ABSURD as ABSURD
 from softsensor.numerics.types import Bools, Floats
 
-# Control systems mark a dead instrument with numbers such as 3.4e38.
-ABSURD = 1e15
 _GAP_MARGIN = 8.0
 _GAPS_TO_LEARN = 10
 _STOPS_KEPT = 500
@@ -66,10 +65,12 @@ class InputWatch:
         self.stops: list[float] = []  # the last moment of each stop
 
     @property
-    def holds(self) -> Floats:
-        """For each input, how long a reading stands with none after it before it is stale."""
+    def stale_after(self) -> Floats:
+        """For each input, how long a reading is carried forward when no other follows it."""
         usual_gap = 2 ** (self.gap_octaves / self.gaps) if self.gaps >= _GAPS_TO_LEARN else 0.0
         return np.maximum(self._freezes.limits, _GAP_MARGIN * usual_gap)
+
+    holds = stale_after
 
     def screen(self, readings: Readings) -> Readings:
         """The same readings with their quality marked. One batch or row by row gives the same marks."""

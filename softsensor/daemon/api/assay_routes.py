@@ -16,7 +16,6 @@ from softsensor.core.times import iso
 from softsensor.daemon.api import schemas, views
 from softsensor.daemon.api.access import Lab, Operator, Sensor, TheDaemon, plant_time
 from softsensor.daemon.sensor import actions
-from softsensor.daemon.sensor.published import published_at
 from softsensor.daemon.sensor.runner import SensorRunner
 from softsensor.errors import UserError
 
@@ -29,7 +28,7 @@ _DRAW_WAITS_FOR = 7 * 86400.0
 
 
 async def _shown(runner: SensorRunner, assays: list[Assay]) -> list[schemas.AssayView]:
-    return [views.assay_view(row) for row in await asyncio.to_thread(published_at, runner.repository, assays)]
+    return [views.assay_view(row) for row in await asyncio.to_thread(runner.repository.published.at_draws, assays)]
 
 
 @router.get("/assays")
@@ -42,7 +41,7 @@ async def list_assays(
 ) -> list[schemas.AssayView]:
     """The last `limit` drawn in the period, oldest first."""
     span = plant_time(daemon, start) if start else 0, plant_time(daemon, end) if end else float("inf")
-    assays = await asyncio.to_thread(daemon.store.records.assays, runner.name, *span, include_retired=True)
+    assays = await asyncio.to_thread(runner.repository.lab.assays, *span, include_retired=True)
     return await _shown(runner, assays[-limit:])
 
 
@@ -52,7 +51,7 @@ async def add_assay(daemon: TheDaemon, caller: Lab, runner: Sensor, body: schema
     if body.drawn_at:
         drawn_at = plant_time(daemon, body.drawn_at)
     else:
-        noted = {draw["sample_id"]: draw["drawn_at"] for draw in await asyncio.to_thread(runner.repository.draws)}
+        noted = {draw["sample_id"]: draw["drawn_at"] for draw in await asyncio.to_thread(runner.repository.lab.draws)}
         if not body.sample_id or body.sample_id not in noted:
             raise UserError("the draw time is missing; give the time when the sample was taken, or a noted sample id")
         drawn_at = noted[body.sample_id]
@@ -104,7 +103,9 @@ async def upload_assays(
     """The body is a lab file. It is read with the sensor's `lab_files` settings. Role: lab."""
     options = daemon.config.lab_options(runner.name)
     read = await asyncio.to_thread(_read_upload, await request.body(), name, options, runner)
-    receipts = await runner.take(read.results, "import", runner.entry(caller.name, "upload assays", name))
+    receipts = await actions.take_results(
+        runner, read.results, "import", runner.entry(caller.name, "upload assays", name)
+    )
     kinds = Counter(receipt.kind for receipt in receipts)
     return schemas.UploadView(
         summary=str(read.summary),
@@ -129,8 +130,8 @@ def _read_upload(content: bytes, name: str, options: ReadOptions, runner: Sensor
 async def waiting_draws(runner: Sensor) -> list[schemas.DrawView]:
     """Samples noted in the last week that have no result yet, oldest first."""
     since = runner.clock.now() - _DRAW_WAITS_FOR
-    draws = await asyncio.to_thread(runner.repository.draws)
-    assays = await asyncio.to_thread(runner.repository.records.assays, runner.name, since - SAME_SAMPLE_SPAN)
+    draws = await asyncio.to_thread(runner.repository.lab.draws)
+    assays = await asyncio.to_thread(runner.repository.lab.assays, since - SAME_SAMPLE_SPAN)
     answered = {assay.drawn_at for assay in assays}
     return [schemas.DrawView(**d) for d in draws if d["drawn_at"] >= since and d["drawn_at"] not in answered]
 

@@ -15,7 +15,7 @@ router = APIRouter(prefix="/sensors/{sensor}/events", tags=["events"])
 
 @router.get("")
 async def list_events(runner: Sensor) -> list[schemas.EventView]:
-    events = await asyncio.to_thread(runner.repository.records.events, runner.name)
+    events = await asyncio.to_thread(runner.repository.plant_events)
     return [schemas.EventView.model_validate(event) for event in events]
 
 

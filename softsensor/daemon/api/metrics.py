@@ -141,11 +141,11 @@ def _sensor_points(sensor: SensorView, runner: SensorRunner, now: float) -> Iter
         "prediction_upper": sensor.upper,
         "prediction_bias": sensor.bias,
         "ok_for_control": sensor.ok_for_control,
-        "data_age_seconds": max(now - runner.read_until, 0) if runner.read_until else None,
+        "data_age_seconds": max(now - runner.gaps.last_read_at, 0) if runner.gaps.last_read_at else None,
         "missed_samples_total": sensor.missed_samples,
         "assay_age_seconds": sensor.last_assay_at and max(now - sensor.last_assay_at, 0),
         "training_assays": sensor.assays,
-        "retune_failures": runner.retune_failures,
+        "retune_failures": runner.engine.retune_failures,
     }
     if recent := sensor.recent:
         values |= {

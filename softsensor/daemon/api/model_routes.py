@@ -1,13 +1,11 @@
 """Retraining, the model history, and taking a sensor out of service."""
 
 import asyncio
-from collections.abc import Callable
-from dataclasses import replace
 from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from softsensor.core.lifecycle.registry import ModelRegistry
+from softsensor.core.lifecycle.registry import ModelDecision, ModelRegistry
 from softsensor.core.records import AuditEntry
 from softsensor.daemon.api import schemas, views
 from softsensor.daemon.api.access import Engineer, Operator, Sensor, TheDaemon
@@ -28,22 +26,20 @@ async def retrain(
 
 
 @router.get("/retrain")
-async def retrain_progress(runner: Sensor) -> schemas.RetrainView:
-    return schemas.RetrainView.model_validate(runner.retrain)
+async def retrain_progress(daemon: TheDaemon, runner: Sensor) -> schemas.RetrainView:
+    return schemas.RetrainView.model_validate(daemon.retunes.latest(runner.name))
 
 
 @router.get("/models")
 async def list_models(runner: Sensor, limit: Annotated[int, Query(ge=1, le=1000)] = 50) -> list[schemas.ModelView]:
     """Newest first."""
-    records = await asyncio.to_thread(runner.repository.records.models, runner.name, limit)
-    served = {entry.version for entry in await asyncio.to_thread(runner.repository.records.activations, runner.name)}
-    return [views.model_view(record, runner.engine.roster, record.version in served) for record in records]
+    records = await asyncio.to_thread(runner.repository.models.records, limit)
+    served = await asyncio.to_thread(runner.repository.models.versions_that_served)
+    return [views.model_view(record, runner.engine.registry, record.version in served) for record in records]
 
 
-async def _change(
-    daemon: Daemon, runner: SensorRunner, change: Callable[[ModelRegistry], ModelRegistry], by: AuditEntry
-) -> schemas.SensorView:
-    await actions.change_roster(runner, change, by)
+async def _change(daemon: Daemon, runner: SensorRunner, change: ModelDecision, by: AuditEntry) -> schemas.SensorView:
+    await actions.decide_on_model(runner, change, by)
     return views.sensor_view(daemon, runner)
 
 
@@ -69,7 +65,7 @@ async def approve(
 ) -> schemas.SensorView:
     """Lets the model in shadow serve. Role: engineer."""
     by = runner.entry(caller.name, "approve", why=body.why)
-    return await _change(daemon, runner, lambda roster: roster.approved(body.version), by)
+    return await _change(daemon, runner, lambda registry: registry.approved(body.version), by)
 
 
 @router.post("/decline")
@@ -78,11 +74,14 @@ async def decline(
 ) -> schemas.SensorView:
     """Drops the model in shadow. Role: engineer."""
     by = runner.entry(caller.name, "decline", f"model {body.version} is dropped", body.why)
-    return await _change(daemon, runner, lambda roster: roster.declined(body.version), by)
+    return await _change(daemon, runner, lambda registry: registry.declined(body.version), by)
 
 
 @router.post("/service")
 async def set_service(daemon: TheDaemon, caller: Operator, runner: Sensor, body: schemas.Service) -> schemas.SensorView:
     """From the next sample, a sensor that is out of service publishes no value. Role: operator."""
-    by = runner.entry(caller.name, "return to service" if body.in_service else "take out of service", why=body.why)
-    return await _change(daemon, runner, lambda roster: replace(roster, out_of_service=not body.in_service), by)
+    if body.in_service:
+        await runner.service.put_back(runner.entry(caller.name, "return to service", why=body.why))
+    else:
+        await runner.service.take_out(runner.entry(caller.name, "take out of service", why=body.why))
+    return views.sensor_view(daemon, runner)

@@ -10,7 +10,6 @@ from softsensor.core.records import Status
 from softsensor.core.signals.readings import with_nulls
 from softsensor.daemon.api import schemas, views
 from softsensor.daemon.api.access import Engineer, Sensor, TheDaemon, Viewer, plant_time
-from softsensor.daemon.sensor.published import period_performance
 from softsensor.daemon.service import Daemon
 from softsensor.errors import UserError
 
@@ -50,7 +49,7 @@ async def trend(
     points: Annotated[int, Query(ge=10, le=10_000)] = 1500,
 ) -> schemas.TrendView:
     """Published values and inputs, thinned without hiding a spike, a gap or a bad status."""
-    span, inputs = period(daemon, start, end), runner.engine.inputs
+    span, inputs = period(daemon, start, end), tuple(runner.settings.inputs)
     rows = await asyncio.to_thread(daemon.store.samples.trend, runner.name, *span, points, inputs)
     return schemas.TrendView(
         times=rows.times.tolist(),
@@ -66,7 +65,9 @@ async def report(
 ) -> schemas.ReportView:
     """Scores what was really published. The period is cut to the time since the sensor's first sample."""
     first, last = period(daemon, start, end)
-    result = await asyncio.to_thread(period_performance, runner.repository, first, min(last, daemon.clock.now()))
+    result = await asyncio.to_thread(
+        runner.repository.published.period_performance, first, min(last, daemon.clock.now())
+    )
     reasons = not_ready_because(result.performance, result.availability, runner.settings.tolerance)
     return schemas.ReportView(
         **dict(views.performance_view(result.performance)),

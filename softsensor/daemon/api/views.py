@@ -4,6 +4,7 @@ import math
 import time
 
 from softsensor import __version__
+from softsensor.adapters.store.sensor.published import fresh_for
 from softsensor.core.lifecycle.registry import ModelRegistry
 from softsensor.core.output.performance import Performance, Published
 from softsensor.core.output.status import Assessment
@@ -11,7 +12,6 @@ from softsensor.core.records import ModelRecord, Prediction
 from softsensor.core.signals.readings import Quality
 from softsensor.core.times import rough_duration
 from softsensor.daemon.api import schemas
-from softsensor.daemon.sensor.published import fresh_for
 from softsensor.daemon.sensor.runner import SensorRunner
 from softsensor.daemon.service import Daemon
 
@@ -39,7 +39,7 @@ def status_view(daemon: Daemon) -> schemas.StatusView:
 
 
 def _problems(daemon: Daemon) -> list[str]:
-    problems = [daemon.connection.problem, daemon.store.samples.problem, *daemon.problems.values()]
+    problems = [daemon.connection.problem, daemon.store.samples.problem, *daemon.problems.messages]
     if daemon.delivery:
         state = daemon.delivery.state
         problems += [state.problem, state.refusal and f"InfluxDB refuses points for good: {state.refusal}"]
@@ -61,7 +61,7 @@ def _problems(daemon: Daemon) -> list[str]:
 
 
 def sensor_view(daemon: Daemon, runner: SensorRunner) -> schemas.SensorView:
-    settings, engine, latest, roster = runner.settings, runner.engine, runner.latest, runner.engine.roster
+    settings, engine, latest, registry = runner.settings, runner.engine, runner.latest, runner.engine.registry
     age = runner.clock.pace() - latest.paced_at if latest else None
     # An old number is never shown as live, whatever has held up the loop.
     if latest and (age or 0) <= fresh_for(settings) and is_sampling(daemon):
@@ -92,16 +92,16 @@ def sensor_view(daemon: Daemon, runner: SensorRunner) -> schemas.SensorView:
         assays=engine.fitted.paired,
         min_assays=settings.min_assays,
         last_assay_at=engine.fitted.last_drawn_at,
-        model=model_view(engine.fitted.model.record, roster) if engine.fitted.model else None,
-        shadow=roster.shadow or None,
-        held=roster.held,
-        can_roll_back=len(roster.lineage) > 1,
-        in_service=not roster.out_of_service,
-        retrain=schemas.RetrainView.model_validate(runner.retrain),
-        next_retune=None if roster.held or math.isinf(runner.retune_due) else runner.retune_due,
+        model=model_view(engine.fitted.model.record, registry) if engine.fitted.model else None,
+        shadow=registry.shadow or None,
+        held=registry.pinned,
+        can_roll_back=len(registry.lineage) > 1,
+        in_service=engine.in_service,
+        retrain=schemas.RetrainView.model_validate(daemon.retunes.latest(runner.name)),
+        next_retune=None if registry.pinned or math.isinf(engine.retune_due_at) else engine.retune_due_at,
         recent=performance_view(runner.performance) if runner.performance else None,
-        missed_samples=runner.missed_samples,
-        problems=[*runner.problems.values(), *filter(None, nodes if daemon.connection.connected else [])],
+        missed_samples=link.missed_samples if link else 0,
+        problems=[*runner.problems.messages, *filter(None, nodes if daemon.connection.connected else [])],
     )
 
 
@@ -122,10 +122,10 @@ def _input_views(runner: SensorRunner) -> list[schemas.InputView]:
     ]
 
 
-def model_view(record: ModelRecord, roster: ModelRegistry, has_served: bool = True) -> schemas.ModelView:
-    states = {roster.serving: "serving", roster.shadow: "shadow"}
+def model_view(record: ModelRecord, registry: ModelRegistry, has_served: bool = True) -> schemas.ModelView:
+    states = {registry.serving: "serving", registry.shadow: "shadow"}
     state = states.get(record.version, "retired" if has_served else "rejected")
-    return schemas.ModelView.model_validate(vars(record) | record.details | {"state": state})
+    return schemas.ModelView.model_validate(vars(record) | {"state": state, "inputs": record.responses})
 
 
 def performance_view(performance: Performance) -> schemas.PerformanceView:

@@ -34,6 +34,7 @@ class Link:
         self.input_nodes = [tag.node for tag in self.settings.inputs.values()]
         self.nodes = [*self.input_nodes, *(self.assays.node_ids if self.assays else ())]
         self.due: float | None = None
+        self.missed_samples = 0
         self.results: list[LabResult] = []  # read, and not yet stored
 
     @property
@@ -53,13 +54,13 @@ class Link:
         self.due = slot + period
         if due is None:
             return 0.0
-        self.runner.missed_samples += max(round((slot - due) / period), 0)
+        self.missed_samples += max(round((slot - due) / period), 0)
         # Stamps sit on the grid, unless that would misstate when the tags were read.
         return pace - slot if pace - slot < 0.5 else 0.0
 
     async def write(self, prediction: Prediction) -> None:
         if self.write_back and not await self.write_back.write(prediction):
-            self.runner.publisher.shed()
+            self.runner.note_failed_write()
 
     def read_assay(self, tags: Mapping[str, TagValue], at: float) -> None:
         if self.assays:

@@ -1,38 +1,39 @@
-"""Drives one sensor's engine in the daemon: samples on the loop, everything slow in threads."""
+"""Drives one sensor's engine in the daemon. It passes on what happens, and carries out the engine's effects."""
 
 import asyncio
 import logging
 import time
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
-from typing import Literal
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from zoneinfo import ZoneInfo
 
 import numpy as np
 
 from softsensor.adapters.opcua.values import TagValue
+from softsensor.adapters.schedule import next_retune
 from softsensor.adapters.store.sensor.repository import SensorRepository
+from softsensor.adapters.store.sensor.state import LiveState
 from softsensor.adapters.store.store import Store
 from softsensor.config import SensorConfig
-from softsensor.core.assays.intake import Receipt
+from softsensor.core import effects, events
 from softsensor.core.engine import Engine
-from softsensor.core.lifecycle.refit import Model, refit
-from softsensor.core.lifecycle.registry import ModelRegistry
-from softsensor.core.output.control import ControlState
+from softsensor.core.lifecycle.refit import refit
 from softsensor.core.output.performance import Performance
 from softsensor.core.output.status import Assessment
-from softsensor.core.records import AssayOutcome, AuditEntry, LabResult, Prediction, Sample
-from softsensor.core.signals.history import history_span, window_step
+from softsensor.core.records import Assay, AssayOutcome, AuditEntry, Prediction, Sample
+from softsensor.core.signals.history import TagHistory
 from softsensor.core.signals.readings import Quality, Readings
 from softsensor.daemon import threads
 from softsensor.daemon.clock import Clock
 from softsensor.daemon.problems import Problems, StatusLog
-from softsensor.daemon.sensor.published import recent_performance
+from softsensor.daemon.sensor.gaps import Gaps
+from softsensor.daemon.sensor.service_switch import ServiceSwitch
 
 log = logging.getLogger(__name__)
 
 # Beyond this, stamps and draw times disagree enough to pair assays with the wrong tags.
 _CLOCK_AHEAD_LIMIT = 300.0
-_GAPS_KEPT = 100
 
 
 @dataclass(frozen=True)
@@ -43,165 +44,196 @@ class Latest:
     paced_at: float
 
 
-@dataclass
-class Retrain:
-    """The retune that is waiting or running, or else the last one."""
-
-    id: int = 0
-    state: Literal["idle", "queued", "running", "done", "failed"] = "idle"
-    progress: float = 0.0
-    message: str = ""  # what is happening; at the end, the verdict
-    outcome: Literal["promoted", "rejected", "shadow", "unchanged"] | None = None
-    version: int | None = None
-
-    @property
-    def is_active(self) -> bool:
-        return self.state in ("queued", "running")
-
-
 class SensorRunner:
-    """Whatever changes the engine's assays, events or roster holds `lock`, stores first, and ends with `refit`."""
+    """Other modules read its attributes, and change it only through its methods.
 
-    def __init__(self, name: str, settings: SensorConfig, store: Store, clock: Clock) -> None:
-        self.name, self.clock, self._store = name, clock, store
+    Whoever changes the sensor's assays, plant events or models holds `lock`, stores the change, and then calls `send`.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        settings: SensorConfig,
+        zone: ZoneInfo,
+        store: Store,
+        clock: Clock,
+        queue_retune: Callable[["SensorRunner"], None],
+    ) -> None:
+        """It blocks, as it loads the sensor from the store."""
+        self.name = name
         self.settings = settings
-        self.repository = SensorRepository(store, name, settings)
-        self.engine, self.publisher = self.repository.load(clock.now())
+        self.zone = zone
+        self.clock = clock
         self.lock = asyncio.Lock()
         self.problems = Problems(name)
         self.latest: Latest | None = None
-        self.performance: Performance | None = None
-        self.retrain = Retrain()
-        self.retune_due = np.inf
-        self.retune_failures = 0  # in a row
-        self.retune_is_urgent = False
-        self.missed_samples = 0
-        self.last_at = max(store.samples.last_time(name) or 0.0, self.engine.watch.last_at)
-        # The last time that the server gave readings, and the gaps before it that its history may fill.
-        self.read_until: float = store.records.get_state(name, "read_until", max(self.repository.imported.last_at, 0.0))
-        self.is_removed = False  # by a reload
+        self.performance: Performance | None = None  # on recent assays; None until it is scored
+        self._store = store
+        self._queue_retune = queue_retune
+        self.repository, self.engine = self._load(settings, zone)
+        self.gaps = Gaps(self.repository.state.read_until() or max(self.repository.tags.imported.last_at, 0.0))
+        self.service = ServiceSwitch(self._apply_service, self.repository.save_service, self.problems)
+        self._last_at = max(self.repository.tags.last_sample_at() or 0.0, self.engine.watch.last_at)
         self._status_log = StatusLog(name)
-        self._stored_outcomes: dict[int, AssayOutcome] = {}
-        self.gaps: list[tuple[float, float]] = []
-        self._saved: tuple[float, ControlState] = self.engine.watch.last_at, self.publisher.state
+        self._saved_outcomes: dict[int, AssayOutcome] = {}
+        self._saved_at = self.engine.watch.last_at
+        self._saved_control = self.engine.control_state
 
     async def start(self) -> None:
-        await self.refit()
+        await self.send(events.Started(self.clock.now()))
         with self.problems.guard("start", "the last value could not be taken up"):
-            self.publisher.resume(self.engine, self.last_at)
+            self.engine.handle(await asyncio.to_thread(self.repository.last_control))
 
     def entry(self, who: str, action: str = "", detail: str = "", why: str = "") -> AuditEntry:
         return AuditEntry(self.clock.now(), who, self.name, action, detail, why)
 
+    # Samples
+
     def sample(self, at: float, tags: Sequence[TagValue]) -> Sample:
-        """Never raises: a fault here must not reach other sensors."""
-        at = self.last_at = round(max(at, self.last_at + 0.001), 3)
-        ahead = at - self.clock.now() + self.clock.ahead
-        values = np.array(
-            [tag.number * own.scale for tag, own in zip(tags, self.settings.inputs.values(), strict=True)]
-        )
+        """It never raises, as a fault here must not reach other sensors."""
+        at = self._last_at = round(max(at, self._last_at + 0.001), 3)
+        inputs = self.settings.inputs
+        values = np.array([tag.number * own.scale for tag, own in zip(tags, inputs.values(), strict=True)])
         quality = np.array([tag.quality for tag in tags], dtype=np.uint8)
         if (quality != Quality.MISSING).any():
-            self._note_reading(at)
-        try:
-            self.engine.observe(Readings(np.array([at]), values[None], quality[None]))
-            outlook = self.engine.outlook(at, clock_is_wrong=ahead > _CLOCK_AHEAD_LIMIT)
-            prediction, assessment, quality = self.publisher.publish(outlook), outlook.assessment, outlook.quality
-        except Exception:
-            log.exception("%s: the prediction failed", self.name)
-            assessment = Assessment({"fault": "the prediction failed"})
-            prediction = Prediction(at, assessment.status, assessment.reason)
-            self.publisher.withhold()
-        sample = Sample(self.name, self.engine.inputs, values, quality, prediction)
-        self._status_log.note(prediction, time.monotonic())
-        self.latest = Latest(sample, assessment, tags, self.clock.pace())
+            self.gaps.note_reading(at, self.settings)
+        clock_is_wrong = at - self.clock.now() + self.clock.ahead > _CLOCK_AHEAD_LIMIT
+        published = self._predict(Readings(np.array([at]), values[None], quality[None]), clock_is_wrong)
+        sample = Sample(self.name, tuple(inputs), values, published.readings.quality[0], published.predictions[0])
+        self._status_log.note(sample.prediction, time.monotonic())
+        self.latest = Latest(sample, published.assessments[0], tags, self.clock.pace())
+        self.note_time(at)
         return sample
 
-    def _note_reading(self, at: float) -> None:
-        start = self.read_until or at - history_span(self.settings)
-        if at - start > max(3.5 * self.settings.sample_period, window_step(self.settings) / 2):
-            self.gaps = [*self.gaps, (start, at)][-_GAPS_KEPT:]
-        self.read_until = at
+    def note_time(self, at: float) -> None:
+        if effects.QueueRetune() in self.engine.handle(events.TimePassed(at)):
+            self._queue_retune(self)
 
-    async def refit(self) -> None:
-        """If it fails, the last fit serves on as uncertain."""
-        engine = self.engine
-        with self.problems.guard("refit", "the model could not be refitted"):
-            engine.fitted = await threads.ASSAYS.run(refit, engine.ledger(), engine.model)
-        engine.refit_failed = "refit" in self.problems
-        await self._after_refit()
+    def note_failed_write(self) -> None:
+        self.engine.handle(events.WriteFailed())
 
-    async def _after_refit(self) -> None:
-        self.retune_is_urgent, outcomes = self.engine.retune_is_urgent, self.engine.fitted.outcomes
-        with self.problems.guard("outcomes", "the states of the assays could not be stored"):
-            if changed := dict(outcomes.items() - self._stored_outcomes.items()):
-                await asyncio.to_thread(self.repository.records.set_outcomes, self.name, changed)
-            self._stored_outcomes = outcomes
-        self.performance = None
+    def _predict(self, readings: Readings, clock_is_wrong: bool) -> effects.Publish:
+        try:
+            [published] = self.engine.handle(events.SamplesTaken(readings, clock_is_wrong))
+            assert isinstance(published, effects.Publish)
+        except Exception:
+            log.exception("%s: the prediction failed", self.name)
+            self.engine.handle(events.SampleFailed())
+            failed = Assessment({"fault": "the prediction failed"})
+            return effects.Publish(readings, [failed], [Prediction(readings.times[0], failed.status, failed.reason)])
+        return published
 
-    async def score(self) -> None:
-        self.performance = await asyncio.to_thread(recent_performance, self.repository)
+    # Changes
 
-    async def take(self, results: Sequence[LabResult], source: str, by: AuditEntry) -> list[Receipt]:
-        async with self.lock:
-            receipts, windows = await threads.ASSAYS.run(
-                self.repository.take, results, source, self.engine.watch.holds, by
-            )
-            changed = [receipt.changed for receipt in receipts if receipt.changed]
-            for assay in changed:
-                if assay.id in windows:
-                    self.engine.put_assay(assay, windows[assay.id])
-                elif assay.id in self.engine.assays:
-                    self.engine.put_assay(assay, self.engine.assays[assay.id][1])
-            if changed:
-                await self.refit()
-        return receipts
+    async def send(self, event: events.Event, by: AuditEntry | None = None) -> list[effects.Effect]:
+        """Returns the event's effects once they are carried out. `by` is for the audit log, if a model may change."""
+        asked = self.engine.handle(event)
+        for effect in asked:
+            await self._carry_out(effect, by or self.entry("schedule"))
+        return asked
 
-    async def set_roster(self, roster: ModelRegistry, by: AuditEntry) -> None:
-        """The caller holds the lock."""
-        model: Model | None = self.engine.model
-        if roster.serving != self.engine.roster.serving:
-            model = await asyncio.to_thread(self.repository.model, roster.serving)
-        await asyncio.to_thread(self.repository.put_roster, self.engine.roster, roster, by)
-        self.engine.adopt(roster, model)
-        await self.refit()
+    async def assays_changed(self, assays: Sequence[Assay]) -> None:
+        """For new or revised assays that are stored. The caller holds the lock."""
+        if assays:
+            paired = await threads.ASSAYS.run(self.repository.pairing.of, assays, self.engine.stale_after)
+            await self.send(events.AssaysChanged(paired))
 
-    async def reload_assays(self) -> None:
+    async def reload_history(self) -> None:
         """After an import or a backfill has changed the store."""
         async with self.lock:
             self.repository = await asyncio.to_thread(SensorRepository, self._store, self.name, self.settings)
-            self.engine.watch.learn_from(self.repository.imported)
-            self.engine.assays = await asyncio.to_thread(self.repository.load_assays, self.engine.watch.holds)
-            await self._reload_history(self.repository, self.engine)
-            await self.refit()
+            paired = await asyncio.to_thread(self.repository.pairing.all, self.engine.stale_after)
+            history = await self._live_history(self.repository, self.engine)
+            await self.send(events.HistoryImported(paired, history, self.repository.tags.imported))
 
-    async def reconfigure(self, settings: SensorConfig) -> None:
+    async def reconfigure(self, settings: SensorConfig, zone: ZoneInfo) -> None:
         """The old engine serves until the new one has its fit."""
         async with self.lock:
-            repository = await asyncio.to_thread(SensorRepository, self._store, self.name, settings)
-            engine, publisher = await asyncio.to_thread(repository.load, self.clock.now())
-            engine.fitted = await threads.ASSAYS.run(refit, engine.ledger(), engine.model)
-            await self._reload_history(repository, engine)
-            publisher.state, publisher.written = self.publisher.state, self.publisher.written
-            publisher.resume(engine, self.last_at)
-            self.settings, self.repository, self.engine, self.publisher = settings, repository, engine, publisher
+            repository, engine = await asyncio.to_thread(self._load, settings, zone)
+            for effect in engine.handle(events.Started(self.clock.now())):
+                if isinstance(effect, effects.Refit):
+                    engine.handle(events.RefitDone(await threads.ASSAYS.run(refit, effect.snapshot, effect.model)))
+            history = await self._live_history(repository, engine)
+            engine.handle(events.HistoryCaughtUp(history))
+            engine.handle(events.ServiceChanged(self.engine.in_service))
+            engine.handle(events.ControlResumed(self.engine.control_state, self.engine.written, self._last_at))
+            self.settings = settings
+            self.zone = zone
+            self.repository = repository
+            self.engine = engine
             self.problems.note("refit", "")
-            await self._after_refit()
+            await self._save_outcomes()
 
-    async def _reload_history(self, repository: SensorRepository, engine: Engine) -> None:
-        """Fills the live window with readings that were stored after their time."""
-        until, holds = self.last_at, engine.watch.holds
-        history = await asyncio.to_thread(repository.history, until, holds)
+    def _apply_service(self, in_service: bool) -> None:
+        self.engine.handle(events.ServiceChanged(in_service))
+
+    def _load(self, settings: SensorConfig, zone: ZoneInfo) -> tuple[SensorRepository, Engine]:
+        repository = SensorRepository(self._store, self.name, settings)
+        state = repository.engine_state(self.clock.now())
+        return repository, Engine(settings, state, partial(next_retune, settings, zone))
+
+    async def _live_history(self, repository: SensorRepository, engine: Engine) -> TagHistory:
+        """The live window, with any readings that were stored after their time."""
+        until, stale_after = self._last_at, engine.stale_after
+        history = await asyncio.to_thread(repository.tags.history, until, stale_after)
         # The few samples taken meanwhile are read on the loop, so that no more can come between.
-        rows = repository.samples.readings(self.name, repository.inputs, until, self.last_at)
-        history.extend(rows[int(rows.times.searchsorted(until, side="right")) :], holds)
-        engine.history = history
+        history.extend(repository.tags.after(until, self._last_at), stale_after)
+        return history
 
-    def unsaved_state(self, older_than: float) -> dict[str, object]:
-        """The small state that a restart needs, by its key in the store; empty if what is stored will do."""
-        watch, control = self.engine.watch, self.publisher.state
-        if control == self._saved[1] and not watch.last_at > self._saved[0] + older_than:
-            return {}
-        self._saved = watch.last_at, control
-        read_until = self.gaps[0][0] if self.gaps else self.read_until
-        return {"watch": watch.snapshot(), "control": asdict(control), "read_until": read_until}
+    # Effects
+
+    async def _carry_out(self, effect: effects.Effect, by: AuditEntry) -> None:
+        match effect:
+            case effects.Refit():
+                await self._refit(effect)
+            case effects.QueueRetune():
+                self._queue_retune(self)
+            case effects.SaveModels():
+                await self._save_models(effect, by)
+            case effects.SaveSchedule(last_retune_at):
+                with self.problems.guard("schedule", "the time of the last retune could not be stored"):
+                    await asyncio.to_thread(self.repository.state.save_last_retune, last_retune_at)
+
+    async def _refit(self, job: effects.Refit) -> None:
+        answer: events.Event = events.RefitFailed()
+        with self.problems.guard("refit", "the model could not be refitted"):
+            answer = events.RefitDone(await threads.ASSAYS.run(refit, job.snapshot, job.model))
+        await self.send(answer)
+        await self._save_outcomes()
+
+    async def _save_models(self, change: effects.SaveModels, by: AuditEntry) -> None:
+        version, trained = change.registry.serving, change.trained
+        serving = None
+        if trained and trained.record.version == version:
+            serving = trained
+        elif version != self.engine.registry.serving:
+            serving = await asyncio.to_thread(self.repository.models.model, version)
+        if trained:
+            by = replace(by, detail=f"model {trained.record.version}: {trained.record.verdict}")
+        else:
+            serves = f"model {version} serves" if version else "no model serves"
+            by = replace(by, detail=f"{by.detail}, and {serves}" if by.detail else serves)
+        await asyncio.to_thread(self.repository.models.save, change, by)
+        await self.send(events.ModelsSaved(change.registry, serving, change.retired))
+
+    async def _save_outcomes(self) -> None:
+        outcomes = self.engine.fitted.outcomes
+        with self.problems.guard("outcomes", "the states of the assays could not be stored"):
+            if changed := dict(outcomes.items() - self._saved_outcomes.items()):
+                await asyncio.to_thread(self.repository.lab.save_outcomes, changed)
+            self._saved_outcomes = outcomes
+        self.performance = None
+
+    # Chores
+
+    async def score(self) -> None:
+        self.performance = await asyncio.to_thread(self.repository.published.recent_performance)
+
+    def take_unsaved_state(self, older_than: float) -> LiveState | None:
+        """What a restart needs, unless what was last taken will still do."""
+        watch, control = self.engine.watch, self.engine.control_state
+        if control == self._saved_control and not watch.last_at > self._saved_at + older_than:
+            return None
+        self._saved_at = watch.last_at
+        self._saved_control = control
+        return LiveState(watch.snapshot(), control, self.gaps.whole_until)

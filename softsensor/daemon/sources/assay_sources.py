@@ -1,15 +1,16 @@
 """Brings in assays from OPC UA nodes, a watch folder and InfluxDB."""
 
 import asyncio
-import os
 import time
 from collections.abc import Sequence
+from pathlib import Path
 
 from softsensor.adapters.files import WatchFolder
 from softsensor.config import Config
 from softsensor.core.records import LabResult
 from softsensor.core.times import iso
 from softsensor.daemon.sampling.polling import Link
+from softsensor.daemon.sensor.actions import take_results
 from softsensor.daemon.sensor.runner import SensorRunner
 from softsensor.errors import UserError
 
@@ -17,7 +18,7 @@ _FOLDER_EVERY = 2.0
 
 
 async def _take(runner: SensorRunner, results: Sequence[LabResult], source: str, key: str, where: str) -> None:
-    receipts = await runner.take(results, source, runner.entry(source))
+    receipts = await take_results(runner, results, source, runner.entry(source))
     refused = [receipt for receipt in receipts if receipt.kind == "refused"]
     if refused:
         result, reason = refused[-1].result, refused[-1].reason
@@ -45,6 +46,7 @@ class PolledAssays:
     def __init__(self, runner: SensorRunner, config: Config) -> None:
         self._runner, self._config = runner, config
         self._folder = self._new_watch()
+        self._files_read: set[Path] = set()
         self._due = {"folder": 0.0, "influxdb": 0.0}
 
     def _new_watch(self) -> WatchFolder | None:
@@ -75,6 +77,7 @@ class PolledAssays:
         last_in = {_sample(r): path for path, read in files if not isinstance(read, UserError) for r in read.results}
         for path, read in files:
             key = f"file {path}"
+            self._files_read.add(path)
             if isinstance(read, UserError):
                 runner.problems.note(key, str(read))
                 continue
@@ -85,6 +88,7 @@ class PolledAssays:
                 # The folder gives each file once, so start again, or this file's results would be lost.
                 self._folder = self._new_watch()
                 raise
-        for key in [key for key in runner.problems if key.startswith("file ")]:
-            if not await asyncio.to_thread(os.path.exists, key.removeprefix("file ")):
-                runner.problems.note(key, "")
+        gone = await asyncio.to_thread(lambda: [path for path in self._files_read if not path.exists()])
+        for path in gone:
+            self._files_read.remove(path)
+            runner.problems.note(f"file {path}", "")

@@ -1,128 +1,156 @@
-"""Starts each sensor's retunes when they are due or asked for, one at a time, and acts on the verdict."""
+"""Gives the sensors' retunes their turns in the training process, one at a time."""
 
 import asyncio
 import itertools
 import logging
 import time
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import Literal
 
-from softsensor.adapters.schedule import next_retune
-from softsensor.config import Config
-from softsensor.core.lifecycle.refit import Model
-from softsensor.core.lifecycle.registry import ModelRegistry
-from softsensor.core.lifecycle.retune import RetuneResult
-from softsensor.core.records import AuditEntry, ModelRecord
-from softsensor.daemon.sensor.runner import Retrain, SensorRunner
+from softsensor.config.schema import TrainingSettings
+from softsensor.core import effects, events
+from softsensor.core.records import ModelRecord
+from softsensor.daemon.sensor.runner import SensorRunner
 from softsensor.daemon.training.trainer import Trainer
-from softsensor.errors import UserError
 
 log = logging.getLogger(__name__)
 
-_ASKED_FOR, _DUE = range(2)
-_FIRST_RETRY, _LONGEST_RETRY = 30.0, 3600.0
-# Long enough to serve a queue or a fast simulation; short enough to give the memory back.
+# This is long enough to serve a queue or a fast simulation, and short enough to give the memory back.
 _KEEP_PROCESS = 5.0
 
 
+@dataclass
+class Retrain:
+    """A sensor's retune that is waiting or running, or else its last one."""
+
+    id: int = 0
+    state: Literal["idle", "queued", "running", "done", "failed"] = "idle"
+    progress: float = 0.0
+    message: str = ""  # what is happening; at the end, the verdict
+    outcome: Literal["promoted", "rejected", "shadow", "unchanged"] | None = None
+    version: int | None = None
+
+    @property
+    def is_active(self) -> bool:
+        return self.state in ("queued", "running")
+
+    def report(self, done: float, doing: str) -> None:
+        self.progress = done
+        self.message = doing
+
+    def end_with(self, record: ModelRecord) -> None:
+        self.outcome = record.outcome
+        self.version = record.version
+        self.message = record.verdict
+
+    def end_unchanged(self, reason: str) -> None:
+        self.outcome = "unchanged"
+        self.message = reason
+
+
+class _Priority(IntEnum):
+    ASKED_FOR = 0
+    DUE = 1
+
+
+@dataclass(frozen=True, order=True)
+class _Turn:
+    priority: _Priority
+    order: int
+    runner: SensorRunner = field(compare=False)
+    retrain: Retrain = field(compare=False)
+    who: str = field(compare=False)
+
+
 class Retunes:
-    def __init__(self, config: Callable[[], Config]) -> None:
-        self._config = config
-        self._trainer = Trainer()
-        self._queue: asyncio.PriorityQueue[tuple[int, int, SensorRunner, Retrain, str]] = asyncio.PriorityQueue()
+    def __init__(
+        self,
+        runners: Mapping[str, SensorRunner],
+        limits: Callable[[], TrainingSettings],
+        trainer: Trainer | None = None,
+    ) -> None:
+        """`runners` are the sensors that run now. A reload may change them, and the limits."""
+        self._runners = runners
+        self._limits = limits
+        self._trainer = trainer or Trainer()
+        self._queue: asyncio.PriorityQueue[_Turn] = asyncio.PriorityQueue()
         self._order = itertools.count(1)
-        self._retry_at: dict[str, float] = {}
+        self._latest: dict[str, Retrain] = {}
 
-    def schedule(self, runner: SensorRunner) -> None:
-        """Blocks. The schedule counts from the last retune that ended, so one that was due is still due."""
-        last = runner.repository.records.get_state(runner.name, "last_retune")
-        if last is None:
-            last = runner.clock.now()
-            runner.repository.records.put_state(runner.name, "last_retune", last)
-        runner.retune_due = next_retune(runner.settings, self._config().zone, min(last, runner.clock.now() or last))
+    def latest(self, sensor: str) -> Retrain:
+        return self._latest.get(sensor) or Retrain()
 
-    def start_if_due(self, runner: SensorRunner, now: float) -> None:
-        is_due = runner.retune_is_urgent or now >= runner.retune_due
-        if is_due and not runner.retrain.is_active and time.monotonic() >= self._retry_at.get(runner.name, 0):
-            runner.retrain = Retrain(next(self._order), "queued", message="waiting for its turn")
-            self._queue.put_nowait((_DUE, next(self._order), runner, runner.retrain, "schedule"))
+    def queue(self, runner: SensorRunner) -> None:
+        """For a retune that the engine finds due. It does nothing if one is waiting or running."""
+        if not self.latest(runner.name).is_active:
+            self._queue.put_nowait(_Turn(_Priority.DUE, next(self._order), runner, self._new(runner), "schedule"))
 
     def ask(self, runner: SensorRunner, who: str) -> Retrain:
         """A person's request goes ahead of the schedule's, and joins a retune that has already begun."""
-        if not runner.retrain.is_active:
-            runner.retrain = Retrain(next(self._order), "queued", message="waiting for its turn")
-        if runner.retrain.state == "queued":
-            self._queue.put_nowait((_ASKED_FOR, next(self._order), runner, runner.retrain, who))
-        return runner.retrain
+        retrain = self.latest(runner.name)
+        if not retrain.is_active:
+            retrain = self._new(runner)
+        if retrain.state == "queued":
+            self._queue.put_nowait(_Turn(_Priority.ASKED_FOR, next(self._order), runner, retrain, who))
+        return retrain
 
     async def run(self) -> None:
         try:
             while True:
                 try:
                     async with asyncio.timeout(_KEEP_PROCESS):
-                        *_, runner, retrain, who = await self._queue.get()
+                        turn = await self._queue.get()
                 except TimeoutError:
                     await self._trainer.close()
                     continue
-                if retrain.state == "queued":
-                    await self._attempt(runner, retrain, who)
+                if turn.retrain.state == "queued":
+                    await self._attempt(turn)
         finally:
             await self._trainer.close()
 
-    async def _attempt(self, runner: SensorRunner, retrain: Retrain, who: str) -> None:
-        retrain.state, retrain.message, started = "running", "starting", runner.clock.now()
-        with runner.problems.guard("retune", "the retune failed, so the model is unchanged"):
-            if await self._retune(runner, retrain, who):
-                await asyncio.to_thread(runner.repository.records.put_state, runner.name, "last_retune", started)
-                runner.retune_due = next_retune(runner.settings, self._config().zone, started)
-        if problem := runner.problems.get("retune"):
-            retrain.state, retrain.message = "failed", problem
-            pause = min(_FIRST_RETRY * 2 ** min(runner.retune_failures, 10), _LONGEST_RETRY)
-            self._retry_at[runner.name] = time.monotonic() + pause
-            runner.retune_failures += 1
+    def _new(self, runner: SensorRunner) -> Retrain:
+        retrain = self._latest[runner.name] = Retrain(next(self._order), "queued", message="waiting for its turn")
+        return retrain
+
+    async def _attempt(self, turn: _Turn) -> None:
+        runner, retrain = turn.runner, turn.retrain
+        retrain.state = "running"
+        retrain.message = "starting"
+        with runner.problems.guard("retune", "the retune failed, so the model is unchanged") as attempt:
+            await self._retune(turn)
+        if attempt.failure:
+            await runner.send(events.RetuneFailed(runner.clock.now()))
+            retrain.state = "failed"
+            retrain.message = attempt.failure
         else:
-            retrain.state, retrain.progress, runner.retune_failures = "done", 1.0, 0
-            self._retry_at.pop(runner.name, None)
+            retrain.state = "done"
+            retrain.progress = 1.0
 
-    async def _retune(self, runner: SensorRunner, retrain: Retrain, who: str) -> bool:
-        """False if it was overtaken, and so is still due."""
-
-        def report(done: float, doing: str) -> None:
-            retrain.progress, retrain.message = done, doing
-
+    async def _retune(self, turn: _Turn) -> None:
+        runner, retrain = turn.runner, turn.retrain
         async with runner.lock:
-            if reason := runner.engine.why_not_retune():
-                retrain.outcome, retrain.message, runner.retune_is_urgent = "unchanged", reason, False
-                return True
-            job = runner.engine.plan_retune()
-        started = time.monotonic()
-        result = await self._trainer.retune(job, self._config().training, report)
+            effect, *_ = await runner.send(events.RetuneTurnCame(runner.clock.now()))
+        if isinstance(effect, effects.Retune):
+            effect = await self._train(effect, turn)
+        if isinstance(effect, effects.DropRetune):
+            retrain.end_unchanged(effect.reason)
+        elif isinstance(effect, effects.SaveModels) and effect.trained:
+            record = effect.trained.record
+            retrain.end_with(record)
+            log.info(
+                "%s: retune by %s: model %d %s, C=%.4g, σ=%.4g. %s",
+                *(runner.name, turn.who, record.version, record.outcome, record.C, record.sigma, record.verdict),
+            )
+
+    async def _train(self, asked: effects.Retune, turn: _Turn) -> effects.Effect:
+        """Returns what the engine made of the result."""
+        runner, started = turn.runner, time.monotonic()
+        result = await self._trainer.retune(asked.job, self._limits(), turn.retrain.report)
         async with runner.lock:
-            engine = runner.engine
-            judged = engine.judge_retune(job, result, runner.clock.now(), time.monotonic() - started)
-            if judged is None or runner.is_removed:
-                retrain.outcome, retrain.message = "unchanged", "A rollback or a reload overtook this retune."
-                return False
-            record, roster = judged
-            by = runner.entry(who, "retune", f"model {record.version}: {record.verdict}")
-            await asyncio.to_thread(_store, runner, record, roster, result, replace(by, at=record.trained_at))
-            model = Model(record, result.recipe) if record.outcome == "promoted" else engine.model
-            engine.adopt(roster, model, result.retired)
-            await runner.refit()
-            if "refit" in runner.problems:
-                raise UserError(runner.problems["refit"])
-        retrain.outcome, retrain.version, retrain.message = record.outcome, record.version, record.verdict
-        log.info(
-            "%s: retune by %s: model %d %s, C=%.4g, σ=%.4g. %s",
-            *(runner.name, who, record.version, record.outcome, record.C, record.sigma, record.verdict),
-        )
-        return True
-
-
-def _store(
-    runner: SensorRunner, record: ModelRecord, roster: ModelRegistry, result: RetuneResult, by: AuditEntry
-) -> None:
-    with runner.repository.records.transaction():
-        runner.repository.records.add_model(runner.name, record)
-        runner.repository.records.retire(runner.name, result.retired)
-        runner.repository.put_roster(runner.engine.roster, roster, by)
+            if self._runners.get(runner.name) is not runner:
+                return effects.DropRetune("A reload that removed the sensor overtook this retune.")
+            by = runner.entry(turn.who, "retune")
+            effect, *_ = await runner.send(events.RetuneDone(by.at, asked.job, result, time.monotonic() - started), by)
+        return effect

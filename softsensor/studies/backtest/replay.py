@@ -1,26 +1,40 @@
 """Replays history in arrival order through the daemon's engine."""
 
-import time
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from softsensor.adapters.schedule import next_retune
+from softsensor.core import effects, events
 from softsensor.core.assays.intake import check_result
-from softsensor.core.engine import Engine
-from softsensor.core.lifecycle.refit import Model, refit
-from softsensor.core.lifecycle.retune import RetuneJob, retune
 from softsensor.core.output.status import Assessment
 from softsensor.core.records import Assay, AssayOutcome, LabResult, ModelRecord, Window
 from softsensor.core.signals.history import cut_window
 from softsensor.core.signals.readings import Readings
 from softsensor.errors import UserError
 from softsensor.numerics.types import Progress, no_progress
+from softsensor.studies.backtest.driver import TRAINING_DELAY, OfflineDriver
 from softsensor.studies.plant import Plant
 
-TRAINING_DELAY = 10.0
-# At equal times, in this order. An assay that is reported the moment it is drawn comes after its own prediction.
-_EVENT, _REPORT, _DRAW, _INSTANT_REPORT = range(4)
+OnPublish = Callable[[effects.Publish], None]
+
+
+class _Kind(IntEnum):
+    """At equal times, things happen in this order. The sample is taken just before a draw."""
+
+    ACTION = 0
+    REPORT = 1
+    DRAW = 2
+    # An assay that is reported the moment it is drawn must come after its own prediction.
+    INSTANT_REPORT = 3
+
+
+class _Item(NamedTuple):
+    at: float
+    kind: _Kind
+    place: int  # among the plant's results, or among the actions
 
 
 @dataclass(frozen=True)
@@ -41,88 +55,90 @@ class Backtest:
 
 
 class Replay:
-    """The driver that the daemon is when live: it hands the engine what has arrived, and runs its jobs."""
+    """Each row of the plant's readings is a sample."""
 
-    def __init__(self, plant: Plant, training_delay: float = TRAINING_DELAY) -> None:
+    def __init__(
+        self, plant: Plant, on_publish: OnPublish | None = None, training_delay: float = TRAINING_DELAY
+    ) -> None:
+        self._plant = plant
+        self._on_publish = on_publish
+        raw = plant.readings
+        start = min([raw.times[0], *(result.drawn_at for result in plant.results[:1])])
         # Nobody is there to approve a model.
-        self.engine = Engine(plant.settings.model_copy(update={"approval": False}))
-        self.result = Backtest()
-        self._zone, self._delay = plant.zone, training_delay
-        self._due = np.inf
-        self._training: tuple[float, RetuneJob] | None = None
+        settings = plant.settings.model_copy(update={"approval": False})
+        self.driver = OfflineDriver(settings, plant.zone, float(start), training_delay)
+        self._screened = Readings(raw.times, raw.values, raw.quality.copy())
+        self._sampled = 0  # rows
 
-    def run_timers(self, until: float) -> None:
-        while (at := min(self._due, self._training[0] if self._training else np.inf)) <= until:
-            if self._training and at == self._training[0]:
-                self._finish_retune(*self._training)
-            else:
-                self._due = next_retune(self.engine.settings, self._zone, at)
-                if not self.engine.why_not_retune():
-                    self._start_retune(at)
+    def run_until(self, at: float, with_sample: bool) -> None:
+        """`with_sample` says whether to take a sample that falls exactly at `at`."""
+        while (timer := self.driver.next_timer) <= at:
+            self._take_samples(timer, "left")
+            self.driver.run_until(timer)
+        self._take_samples(at, "left")
+        self.driver.run_until(at)
+        if with_sample:
+            self._take_samples(at, "right")
 
-    def report(self, assay: Assay, window: Window) -> None:
-        self.engine.put_assay(assay, window)
-        self.refit()
-        if self.engine.retune_is_urgent:
-            self._start_retune(assay.reported_at)
+    def report(self, *assays: Assay) -> None:
+        settings, stale_after = self._plant.settings, self.driver.engine.stale_after
+        seen = self._screened[: self._sampled]
+        paired = [(assay, cut_window(settings, seen, assay.drawn_at, stale_after)) for assay in assays]
+        self.driver.send(events.AssaysChanged(paired))
 
-    def refit(self) -> None:
-        self.engine.fitted = refit(self.engine.ledger(), self.engine.model)
-        self.result.outcomes |= self.engine.fitted.outcomes
+    def _take_samples(self, until: float, side: Literal["left", "right"]) -> None:
+        raw = self._plant.readings
+        end = int(raw.times.searchsorted(until, side=side))
+        for published in self.driver.send(events.SamplesTaken(raw[self._sampled : end])):
+            count = len(published.readings)
+            self._screened.quality[self._sampled : self._sampled + count] = published.readings.quality
+            self._sampled += count
+            if self._on_publish:
+                self._on_publish(published)
 
-    def _start_retune(self, at: float) -> None:
-        if not self._training:
-            self._training = at + self._delay, self.engine.plan_retune()
-            self._due = next_retune(self.engine.settings, self._zone, at)
 
-    def _finish_retune(self, at: float, job: RetuneJob) -> None:
-        self._training = None
-        started = time.perf_counter()
+def backtest(
+    plant: Plant,
+    progress: Progress = no_progress,
+    on_publish: OnPublish | None = None,
+    training_delay: float = TRAINING_DELAY,
+    actions: Mapping[float, events.Event] | None = None,
+) -> Backtest:
+    """`actions` are things that people do, by their time, besides declaring the plant's events as each starts."""
+    replay, result = Replay(plant, on_publish, training_delay), Backtest()
+    timed = [(event.start, events.PlantEventChanged(event)) for event in plant.events], (actions or {}).items()
+    all_actions = [action for some in timed for action in some]
+    agenda = _agenda(plant, [at for at, _ in all_actions])
+    for done, (at, kind, place) in enumerate(agenda):
+        replay.run_until(at, with_sample=kind >= _Kind.DRAW)
+        if kind is _Kind.ACTION:
+            replay.driver.send(all_actions[place][1])
+            continue
+        lab = plant.results[place]
+        if kind is _Kind.DRAW:
+            evaluation = replay.driver.engine.evaluate(at)
+            result.draws.append(Draw(lab, evaluation.assessment, evaluation.window))
+            progress(done / len(agenda), f"assay {place + 1} of {len(plant.results)}")
+            continue
         try:
-            result = retune(job)
+            check_result(lab, plant.settings, at)
         except UserError as error:
-            self.result.failures.append(str(error))
-            return
-        if judged := self.engine.judge_retune(job, result, at, time.perf_counter() - started):
-            record, roster = judged
-            self.result.models.append(record)
-            model = Model(record, result.recipe) if record.outcome == "promoted" else self.engine.model
-            self.engine.adopt(roster, model, result.retired)
-            self.refit()
+            result.outcomes[place] = AssayOutcome("unused", str(error))
+        else:
+            replay.report(Assay(place, lab.drawn_at, at, lab.value, "import", lab.sample_id))
+    replay.run_until(max(agenda[-1].at, float(np.max(plant.readings.times))), with_sample=True)
+    result.outcomes |= replay.driver.outcomes
+    result.models = [model.record for model in replay.driver.models.values()]
+    result.failures = replay.driver.failures
+    return result
 
 
-def backtest(plant: Plant, progress: Progress = no_progress, training_delay: float = TRAINING_DELAY) -> Backtest:
-    replay = Replay(plant, training_delay)
-    engine, raw = replay.engine, plant.readings
-    screened = Readings(raw.times, raw.values, raw.quality.copy())
-    agenda = [(event.start, _EVENT, index) for index, event in enumerate(plant.events)]
-    for index, result in enumerate(plant.results):
+def _agenda(plant: Plant, action_times: list[float]) -> list[_Item]:
+    agenda = [_Item(at, _Kind.ACTION, place) for place, at in enumerate(action_times)]
+    for place, result in enumerate(plant.results):
         reported_at = result.reported_at or result.drawn_at
-        agenda += [(result.drawn_at, _DRAW, index)]
-        agenda += [(reported_at, _REPORT if reported_at > result.drawn_at else _INSTANT_REPORT, index)]
-    seen = 0
-    for done, (at, kind, index) in enumerate(sorted(agenda)):
-        replay.run_timers(at)
-        if kind == _EVENT:
-            engine.put_event(plant.events[index])
-        arrived = int(raw.times.searchsorted(at, side="right"))
-        if arrived > seen:
-            screened.quality[seen:arrived] = engine.observe(raw[seen:arrived]).quality
-            seen = arrived
-        if kind == _EVENT:
-            replay.refit()
-            continue
-        result = plant.results[index]
-        if kind == _DRAW:
-            outlook = engine.outlook(at)
-            replay.result.draws.append(Draw(result, outlook.assessment, outlook.window))
-            progress(done / len(agenda), f"assay {index + 1} of {len(plant.results)}")
-            continue
-        try:
-            check_result(result, plant.settings, at)
-        except UserError as error:
-            replay.result.outcomes[index] = AssayOutcome("unused", str(error))
-            continue
-        window = cut_window(plant.settings, screened[:seen], result.drawn_at, engine.watch.holds)
-        replay.report(Assay(index, result.drawn_at, at, result.value, "import", result.sample_id), window)
-    return replay.result
+        agenda.append(_Item(result.drawn_at, _Kind.DRAW, place))
+        agenda.append(
+            _Item(reported_at, _Kind.REPORT if reported_at > result.drawn_at else _Kind.INSTANT_REPORT, place)
+        )
+    return sorted(agenda)

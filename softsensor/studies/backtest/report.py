@@ -11,7 +11,8 @@ from plotly.offline import get_plotlyjs
 
 from softsensor import __version__
 from softsensor.core.times import rough_duration
-from softsensor.studies.backtest.replay import TRAINING_DELAY, Backtest
+from softsensor.studies.backtest.driver import TRAINING_DELAY
+from softsensor.studies.backtest.replay import Backtest
 from softsensor.studies.backtest.scoring import Scores
 from softsensor.studies.plant import Plant
 
@@ -37,10 +38,10 @@ def render_report(plant: Plant, result: Backtest, scores: Scores) -> str:
         statuses=Counter(draw["status"] for draw in draws).most_common(),
         left_out=[draw for draw in draws if draw["state"] != "taken"],
         serving=serving,
-        inputs=sorted(serving.details["inputs"].items(), key=lambda item: -item[1]["weight"]),
+        inputs=sorted(serving.responses.items(), key=lambda item: -item[1].weight),
         turnaround=float(np.median(turnarounds or [0])),
         training_delay=TRAINING_DELAY,
-        charted={"unit": plant.settings.unit, "draws": draws, "convergence": serving.details["convergence"]},
+        charted={"unit": plant.settings.unit, "draws": draws, "convergence": serving.convergence},
         plotly=get_plotlyjs(),
     )
 

@@ -55,8 +55,8 @@ def test_models_events_state_audit_and_tokens_read_back(store):
     records.put_state("Lout", "hold", {"version": 2})
     records.add_token("lab", "lab", "abc")
 
-    assert records.models("Lout", 2) == [model(3), model(2)]
-    assert (records.model("Lout", 1), records.model("Lout", 9)) == (model(1), None)
+    assert records.models("Lout", 2) == [model(3).record, model(2).record]
+    assert (records.model("Lout", 1), records.model("Lout", 9)) == (model(1).record, None)
     assert records.activations("Lout") == [Activation(T0, 2, "rollback")]
     assert records.events("Lout") == [ended]
     assert (records.get_state("Lout", "hold"), records.get_state("x", "hold")) == ({"version": 2}, None)

@@ -1,13 +1,17 @@
 import copy
+from dataclasses import astuple
 
 import numpy as np
 import pytest
 
-from softsensor.core.output.control import Publisher
+from softsensor.core.engine import EngineState
+from softsensor.core.events import ControlResumed, WriteFailed
+from softsensor.core.output.control import ControlState, Written
 from softsensor.core.records import Assay
 from tests.support import toy
 
-PLANT = toy.plant(assays=50, control={"ramp": "10min", "ok_delay": "5min"})
+CONTROL = {"ramp": "10min", "ok_delay": "5min"}
+PLANT = toy.plant(assays=50, control=CONTROL)
 ROWS = 656
 
 
@@ -16,32 +20,37 @@ def original():
     return toy.trained(PLANT, ROWS)
 
 
-def publish(engine, minutes, publisher=None, lose=None):
-    publisher = publisher or Publisher(engine.settings)
-    for _ in range(minutes):
-        row = int(PLANT.readings.times.searchsorted(engine.watch.last_at)) + 1
-        values = PLANT.readings.values[row].copy()
-        if lose is not None:
-            values[lose] = np.nan
-        engine.observe(toy.readings(PLANT.readings.times[row : row + 1], values))
-        yield publisher.publish(engine.outlook(engine.watch.last_at))
+def publish(sensor, minutes, lose=None):
+    first = int(PLANT.readings.times.searchsorted(sensor.now)) + 1
+    rows = PLANT.readings[first : first + minutes]
+    values = rows.values.copy()
+    if lose is not None:
+        values[:, lose] = np.nan
+    return sensor.feed(toy.readings(rows.times, values))
+
+
+def started(original, written=None, **control):
+    """The sensor as if it had just been started, with `written` the last value that the control system got."""
+    engine = original.engine
+    state = EngineState(paired=engine.snapshot().entries, registry=engine.registry, model=engine.fitted.model)
+    sensor = toy.Sensor(toy.settings(control=CONTROL | control), state)
+    sensor.feed(PLANT.readings[:ROWS])
+    sensor.send(ControlResumed(ControlState(), written, sensor.now))
+    return sensor
 
 
 def test_process_moves_pass_undelayed_and_ok_for_control_waits(original):
-    shown = list(publish(copy.deepcopy(original), 12))
+    shown = publish(started(original), 12)
     assert [p.control_value for p in shown] == [p.value for p in shown]
     assert [p.ok_for_control for p in shown] == [False] * 5 + [True] * 7
 
 
 def test_the_step_from_an_assay_is_ramped_out(original):
-    engine, publisher = copy.deepcopy(original), Publisher(PLANT.settings)
-    [last] = publish(engine, 1, publisher)
-    [undisturbed] = publish(copy.deepcopy(engine), 1)
-    engine.put_assay(
-        Assay(999, last.at, last.at, last.value + 8, "hand", decision="forced"), engine.outlook(last.at).window
-    )
-    toy.refresh(engine)
-    shown = list(publish(engine, 13, publisher))
+    sensor = started(original)
+    [last] = publish(sensor, 1)
+    [undisturbed] = publish(copy.deepcopy(sensor), 1)
+    sensor.report(Assay(999, last.at, last.at, last.value + 8, "hand", decision="forced"))
+    shown = publish(sensor, 13)
     step = shown[0].value - undisturbed.value
     assert step > 0.5
     left = [(p.value - p.control_value) / step for p in shown]
@@ -49,42 +58,49 @@ def test_the_step_from_an_assay_is_ramped_out(original):
 
 
 def test_losing_an_input_gives_no_bump_and_sheds_control_at_once(original):
-    engine, publisher = copy.deepcopy(original), Publisher(PLANT.settings)
-    before = list(publish(engine, 8, publisher))
-    lost = list(publish(engine, 12, publisher, lose=0))
-    back = list(publish(engine, 16, publisher))
+    sensor = started(original)
+    before = publish(sensor, 8)
+    lost = publish(sensor, 12, lose=0)
+    back = publish(sensor, 16)
     assert [p.ok_for_control for p in [before[-1], *lost, *back[:5], back[-1]]] == [True] + [False] * 17 + [True]
     # The gap makes small steps as it moves through the window. They must not keep the large one alive.
     assert back[11].control_value == pytest.approx(back[11].value, abs=0.5)
-    usual = np.abs(np.diff([p.value for p in publish(copy.deepcopy(original), 36)])).max()
+    usual = np.abs(np.diff([p.value for p in publish(started(original), 36)])).max()
     assert np.abs(np.diff([p.control_value for p in before + lost + back])).max() < 2 * usual
 
 
 def test_after_a_spell_with_no_value_it_starts_from_the_last_one_written(original):
-    engine, publisher = copy.deepcopy(original), Publisher(PLANT.settings)
-    [last] = publish(engine, 1, publisher)
-    assert {p.control_value for p in publish(engine, 9, publisher, lose=slice(None))} == {None}
-    [first] = publish(engine, 1, publisher)
+    sensor = started(original)
+    [last] = publish(sensor, 1)
+    assert {p.control_value for p in publish(sensor, 9, lose=slice(None))} == {None}
+    [first] = publish(sensor, 1)
     assert first.control_value == pytest.approx(last.control_value)
 
 
 def test_a_clamped_value_is_not_ok_for_control(original):
-    publisher = Publisher(toy.settings(control={"clamp": (0, 1), "ok_delay": 0}))
-    [shown] = publish(copy.deepcopy(original), 1, publisher)
+    [shown] = publish(started(original, clamp=(0, 1), ok_delay=0), 1)
     assert (shown.status, shown.control_value, shown.ok_for_control) == ("good", 1, False)
 
 
 def test_control_does_not_return_while_the_ramp_from_an_old_value_is_far_from_the_estimate(original):
-    publisher = Publisher(PLANT.settings)
-    publisher.written = toy.START, 80.0
-    shown = list(publish(copy.deepcopy(original), 17, publisher))
+    shown = publish(started(original, Written(toy.START, 80.0)), 17)
     assert {p.status for p in shown} == {"good"}
     assert shown[-1].ok_for_control
     assert all(p.lower <= p.control_value <= p.upper for p in shown if p.ok_for_control)
 
 
 def test_after_a_failed_write_control_waits_out_its_delay_again(original):
-    engine, publisher = copy.deepcopy(original), Publisher(PLANT.settings)
-    assert list(publish(engine, 6, publisher))[-1].ok_for_control
-    publisher.shed()
-    assert [p.ok_for_control for p in publish(engine, 6, publisher)] == [False] * 5 + [True]
+    sensor = started(original)
+    assert publish(sensor, 6)[-1].ok_for_control
+    sensor.send(WriteFailed())
+    assert [p.ok_for_control for p in publish(sensor, 6)] == [False] * 5 + [True]
+
+
+def test_one_batch_of_samples_gives_what_they_give_one_at_a_time(original):
+    rows = PLANT.readings[ROWS : ROWS + 60]
+    values = rows.values.copy()
+    values[10:25, 0] = values[40:44] = np.nan
+    rows = toy.readings(rows.times, values)
+    sensor = started(original)
+    singly = [astuple(sensor.feed(rows[row : row + 1])[0]) for row in range(len(rows))]
+    assert [pytest.approx(astuple(shown)) for shown in started(original).feed(rows)] == singly

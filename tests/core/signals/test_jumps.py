@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 
 from softsensor.core.records import Assay, PlantEvent
-from softsensor.core.signals.history import cut_window
 from softsensor.core.signals.jumps import Jumps
 from tests.support import toy
 
@@ -35,44 +34,42 @@ def test_a_step_across_a_gap_or_an_outage_or_in_a_tag_that_often_steps_is_not_fo
 
 
 @pytest.fixture(scope="module")
-def plant_and_engine():
+def plant_and_sensor():
     plant = toy.plant(assays=85)
     return plant, toy.trained(plant, 1196)
 
 
-def shifted(plant, engine, tag):
+def shifted(plant, sensor, tag):
     """Runs on to just after the next draw, with one tag reading 0.8 too high."""
     values = plant.readings.values.copy()
     values[1196:, "abc".index(tag)] += 0.8
     readings = toy.readings(plant.readings.times, values)
-    engine = copy.deepcopy(engine)
-    engine.observe(readings[1196:1216])
-    return engine, readings
+    sensor = copy.deepcopy(sensor)
+    sensor.feed(readings[1196:1216])
+    return sensor, readings
 
 
-def causes(engine):
-    return engine.outlook(engine.watch.last_at).assessment.causes
+def causes(sensor):
+    return sensor.assess().causes
 
 
-def test_a_shifted_instrument_is_flagged_at_once_and_corrected_by_the_next_assay(plant_and_engine):
-    plant, sound = plant_and_engine
-    engine, readings = shifted(plant, sound, "a")
+def test_a_shifted_instrument_is_flagged_at_once_and_corrected_by_the_next_assay(plant_and_sensor):
+    plant, sound = plant_and_sensor
+    sensor, _ = shifted(plant, sound, "a")
     result = plant.results[78]
-    assert causes(engine)["input_jumped"].startswith("a stepped")
-    assert engine.outlook(result.drawn_at).assessment.estimate.value > result.value + 2
-    window = cut_window(plant.settings, readings, result.drawn_at, engine.watch.holds)
-    engine.put_assay(Assay(78, result.drawn_at, result.drawn_at, result.value, "hand"), window)
-    toy.refresh(engine)
-    assert (engine.fitted.outcomes[78].state, "input_jumped" in causes(engine)) == ("taken", False)
-    assert engine.outlook(result.drawn_at).assessment.estimate.value == pytest.approx(result.value, abs=0.5)
+    assert causes(sensor)["input_jumped"].startswith("a stepped")
+    assert sensor.assess(result.drawn_at).estimate.value > result.value + 2
+    sensor.report(Assay(78, result.drawn_at, result.drawn_at, result.value, "hand"))
+    assert (sensor.fitted.outcomes[78].state, "input_jumped" in causes(sensor)) == ("taken", False)
+    assert sensor.assess(result.drawn_at).estimate.value == pytest.approx(result.value, abs=0.5)
 
 
-def test_a_jump_that_is_declared_or_does_not_matter_is_not_flagged(plant_and_engine):
-    plant, sound = plant_and_engine
-    engine, _ = shifted(plant, sound, "c")
-    assert (len(engine.watch.jumps.found), "input_jumped" in causes(engine)) == (1, False)
-    engine, _ = shifted(plant, sound, "a")
+def test_a_jump_that_is_declared_or_does_not_matter_is_not_flagged(plant_and_sensor):
+    plant, sound = plant_and_sensor
+    sensor, _ = shifted(plant, sound, "c")
+    assert (len(sensor.engine.watch.jumps.found), "input_jumped" in causes(sensor)) == (1, False)
+    sensor, _ = shifted(plant, sound, "a")
     change = PlantEvent(1, "instrument_changed", plant.readings.times[1196], input="a", offset=0.8)
     for event, is_flagged in ((change, False), (replace(change, cancelled=True), True)):
-        engine.put_event(event)
-        assert ("input_jumped" in causes(engine)) == is_flagged
+        sensor.declare(event)
+        assert ("input_jumped" in causes(sensor)) == is_flagged

@@ -31,17 +31,19 @@ def test_hourly_or_daily_history_gives_the_backtests_windows(tmp_path, spacing, 
     with open_store(tmp_path) as store:
         assert import_history(store, "Lout", live, readings, results, "test", "simulated").paired == len(results)
         windows = [window.cells for window in store.records.windows("Lout").values()]
-    np.testing.assert_allclose(windows, [cut_window(studied, screened, r.drawn_at, watch.holds).cells for r in results])
+    np.testing.assert_allclose(
+        windows, [cut_window(studied, screened, r.drawn_at, watch.stale_after).cells for r in results]
+    )
 
 
 def test_a_window_read_in_parts_is_the_window_read_whole(tmp_path):
     long = settings(lag_range="3d")
     with open_store(tmp_path) as store:
         store.samples.append(noisy_samples(5000, step=61.0))
-        at, holds = T0 + 300_000, np.full(2, 600.0)
-        whole = cut_window(long, store.samples.readings("Lout", INPUTS), at, holds)
+        at, stale_after = T0 + 300_000, np.full(2, 600.0)
+        whole = cut_window(long, store.samples.readings("Lout", INPUTS), at, stale_after)
         np.testing.assert_allclose(
-            SensorRepository(store, "Lout", long).pair(at, holds).cells, whole.cells, equal_nan=False
+            SensorRepository(store, "Lout", long).tags.window(at, stale_after).cells, whole.cells, equal_nan=False
         )
 
 
@@ -50,5 +52,5 @@ def test_a_tag_that_starts_at_its_last_imported_value_is_not_frozen(tmp_path):
     live, now = settings(lag_range="40h"), T0 + 100 * DAY
     with open_store(tmp_path) as store:
         import_history(store, "Lout", live, history, [], "test", "simulated")
-        engine, _ = SensorRepository(store, "Lout", live).load(now)
-    assert not engine.observe(toy.readings([now], history.values[-1:])).quality.any()
+        tracker = SensorRepository(store, "Lout", live).engine_state(now).tracker
+    assert not tracker.take(toy.readings([now], history.values[-1:]), ()).quality.any()

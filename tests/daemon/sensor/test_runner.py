@@ -3,6 +3,8 @@
 import asyncio
 import logging
 import os
+import sqlite3
+from contextlib import closing
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -13,6 +15,8 @@ from softsensor.adapters.store.store import Store
 from softsensor.adapters.systemd import SayOnce
 from softsensor.commissioning.importing import import_history
 from softsensor.config import Config
+from softsensor.core import events
+from softsensor.core.lifecycle.retune import retune
 from softsensor.core.records import LabResult, Prediction, Status
 from softsensor.core.signals.readings import Quality
 from softsensor.core.times import iso
@@ -23,6 +27,7 @@ from softsensor.daemon.sensor import actions
 from softsensor.daemon.sensor.runner import SensorRunner
 from softsensor.daemon.sources import assay_sources
 from softsensor.daemon.training.retunes import Retunes
+from softsensor.errors import UserError
 from tests.support import toy
 
 PLANT, ROWS = toy.plant(assays=40), 641
@@ -43,15 +48,14 @@ class Sensor:
         return float(PLANT.readings.times[self.row]) + self.error
 
     async def start(self):
-        self.runner = SensorRunner("toy", self.settings, self.store, self.clock)
+        self.runner = SensorRunner("toy", self.settings, self.config.zone, self.store, self.clock, lambda _: None)
         await self.runner.start()
         return self.runner
 
     async def train(self):
         runner = await self.start()
-        before = runner.engine.roster
-        self.store.records.add_model("toy", toy.train_now(runner.engine))
-        runner.repository.put_roster(before, runner.engine.roster, runner.entry("test"))
+        [asked] = await runner.send(events.RetuneTurnCame(self.now()))
+        await runner.send(events.RetuneDone(self.now(), asked.job, retune(asked.job), 0.0))
         return runner
 
     async def sample(self, quality=Quality.GOOD):
@@ -77,9 +81,9 @@ def test_the_lab_repeating_what_an_operator_has_corrected_adds_no_assay(sensor, 
     async def run():
         runner, result = await sensor.start(), LabResult(sensor.now() - 300, 45.0)
         typed = replace(result, drawn_at=result.drawn_at + 120 * (first_source == "hand"))
-        [receipt] = await runner.take([typed], first_source, runner.entry("lab"))
+        [receipt] = await actions.take_results(runner, [typed], first_source, runner.entry("lab"))
         await actions.revise_assay(runner, receipt.assay.id, "corrected", runner.entry("ann"), 46.0, sensor.now() - 60)
-        await runner.take([result], "influxdb", runner.entry("lab"))
+        await actions.take_results(runner, [result], "influxdb", runner.entry("lab"))
 
     asyncio.run(run())
     assert sensor.late_assays() == [(sensor.now() - 60, 46.0)]
@@ -127,7 +131,7 @@ def test_a_fit_that_could_not_take_in_a_change_is_uncertain_until_one_can(sensor
             patch.setattr("softsensor.daemon.sensor.runner.refit", fail)
             await actions.revise_assay(runner, 40, "retracted", runner.entry("ann"))
         assert "could not take in" in (await sensor.sample()).reason
-        await runner.refit()
+        await runner.reload_history()
         assert (await sensor.sample()).status is Status.GOOD
 
     asyncio.run(run())
@@ -144,8 +148,8 @@ def test_after_a_clock_that_was_a_year_ahead_moving_the_samples_away_is_a_cure(s
         sensor.store.close()
         (sensor.store.state_dir / "samples.db").unlink()
         sensor.store = Store(sensor.store.state_dir, sensor.config.store)
-        Retunes(lambda: sensor.config).schedule(await sensor.start())
-        assert sensor.runner.retune_due == sensor.now() + sensor.settings.retune_every
+        await sensor.start()
+        assert sensor.runner.engine.retune_due_at == sensor.now() + sensor.settings.retune_every
         shown = await sensor.sample()
         assert (shown.at, shown.model_version, "clock" in shown.reason) == (sensor.now(), 1, False)
 
@@ -154,9 +158,8 @@ def test_after_a_clock_that_was_a_year_ahead_moving_the_samples_away_is_a_cure(s
 
 def test_the_retune_of_a_sensor_that_a_reload_has_removed_stores_nothing(sensor):
     async def run():
-        runner, retunes = await sensor.start(), Retunes(lambda: sensor.config)
+        runner, retunes = await sensor.start(), Retunes({}, lambda: sensor.config.training)
         training, retrain = asyncio.create_task(retunes.run()), retunes.ask(runner, "ann")
-        runner.is_removed = True
         while retrain.is_active:
             await asyncio.sleep(0.01)
         training.cancel()
@@ -164,7 +167,7 @@ def test_the_retune_of_a_sensor_that_a_reload_has_removed_stores_nothing(sensor)
         assert "overtook" in retrain.message
 
     asyncio.run(run())
-    assert (sensor.store.records.models("toy"), sensor.store.records.get_state("toy", "last_retune")) == ([], None)
+    assert sensor.store.records.models("toy") == []
 
 
 @pytest.mark.parametrize("is_dropped", [False, True])
@@ -199,3 +202,22 @@ def test_a_flickering_status_does_not_flood_the_log_and_its_last_line_comes_true
     caplog.handler.removeFilter(once)
     assert caplog.messages[:3] == ["toy is good", "toy is uncertain: a is bad", "toy is good"]
     assert (caplog.messages[-1], len(caplog.messages)) == ("toy is good", 15)
+
+
+def test_taking_it_out_of_service_works_while_nothing_can_be_stored(sensor):
+    async def run():
+        runner = await sensor.train()
+        with closing(sqlite3.connect(sensor.store.state_dir / "records.db", isolation_level=None)) as other:
+            other.execute("CREATE TRIGGER full BEFORE INSERT ON audit BEGIN SELECT raise(FAIL, 'disk is full'); END")
+            await runner.service.take_out(runner.entry("ann", "take out of service"))
+            assert (await sensor.sample()).status is Status.OUT_OF_SERVICE
+            assert "not stored yet" in runner.problems.messages[0]
+            with pytest.raises(UserError, match="disk is full"):
+                await runner.service.put_back(runner.entry("ann", "return to service"))
+            other.execute("DROP TRIGGER full")
+        await sensor.sample()
+        assert (runner.problems.messages, sensor.store.records.audit()[0].who) == ([], "ann")
+        await sensor.start()
+        assert (await sensor.sample()).status is Status.OUT_OF_SERVICE
+
+    asyncio.run(run())

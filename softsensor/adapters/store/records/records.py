@@ -1,12 +1,14 @@
 """What is few and precious: assays, models, plant events, state, the audit log and API tokens."""
 
 import json
-from dataclasses import asdict, astuple, dataclass
+from dataclasses import astuple, dataclass
 from math import inf
 from typing import Any
 
-from softsensor.adapters.store.database import scalar
+from softsensor.adapters.store.formats.model_record import dump_model, load_model, load_record
+from softsensor.adapters.store.formats.plant_event import dump_event, load_event
 from softsensor.adapters.store.records.assays import AssayRecords, queue
+from softsensor.core.lifecycle.model import Model
 from softsensor.core.records import AuditEntry, ModelRecord, PlantEvent
 from softsensor.errors import UserError
 
@@ -28,25 +30,48 @@ class Token:
 class Records(AssayRecords):
     """Each write is on disk when it returns, or when the `transaction()` around it ends."""
 
-    def add_model(self, sensor: str, model: ModelRecord) -> None:
-        """It replaces a record of the same version."""
+    def add_model(self, sensor: str, model: Model) -> None:
+        """It replaces a model of the same version."""
+        record = model.record
         with self.transaction() as db:
-            db.execute("REPLACE INTO models VALUES (?, ?, ?)", (sensor, model.version, json.dumps(asdict(model))))
-            queue(db, "model", sensor, model.version, model.trained_at)
+            db.execute("REPLACE INTO models VALUES (?, ?, ?)", (sensor, record.version, dump_model(model)))
+            queue(db, "model", sensor, record.version, record.trained_at)
 
     def models(self, sensor: str, limit: int | None = None) -> list[ModelRecord]:
-        """Newest first."""
-        query = "SELECT json FROM models WHERE sensor = ? ORDER BY version DESC LIMIT coalesce(?, -1)"
-        return [_model(text) for (text,) in self._database.rows(query, sensor, limit)]
+        """Newest first. One that is damaged is left out."""
+        query = "SELECT version FROM models WHERE sensor = ? ORDER BY version DESC LIMIT coalesce(?, -1)"
+        found = (self.model(sensor, version) for (version,) in self._database.rows(query, sensor, limit))
+        return [record for record in found if record]
 
     def model(self, sensor: str, version: int) -> ModelRecord | None:
-        text = self._database.value("SELECT json FROM models WHERE sensor = ? AND version = ?", sensor, version)
-        return _model(text) if text else None
+        text = self._model_text(sensor, version)
+        return _readable(text) if text else None
+
+    def whole_model(self, sensor: str, version: int) -> Model | None:
+        """With its hyperparameters. Raises UserError if it is damaged."""
+        text = self._model_text(sensor, version)
+        return load_model(text) if text else None
+
+    def damaged_models(self) -> list[tuple[str, int]]:
+        """The sensor and the version of each."""
+        damaged = []
+        for sensor, version in self._database.rows("SELECT sensor, version FROM models"):
+            try:
+                self.whole_model(sensor, version)
+            except UserError:
+                damaged.append((sensor, version))
+        return damaged
+
+    def _model_text(self, sensor: str, version: int) -> str | None:
+        query = "SELECT CAST(json AS BLOB) FROM models WHERE sensor = ? AND version = ?"
+        return _decoded(self._database.value(query, sensor, version))
 
     def add_activation(self, sensor: str, at: float, version: int, reason: str) -> None:
         with self.transaction() as db:
-            row = sensor, at, version, reason
-            seq = scalar(db, "INSERT INTO activations VALUES (NULL, ?, ?, ?, ?) RETURNING seq", *row)
+            seq = db.execute(
+                "INSERT INTO activations VALUES (NULL, ?, ?, ?, ?)", (sensor, at, version, reason)
+            ).lastrowid
+            assert seq is not None
             queue(db, "activation", sensor, seq, at)
 
     def activations(self, sensor: str) -> list[Activation]:
@@ -59,25 +84,32 @@ class Records(AssayRecords):
         with self.transaction() as db:
             if former := self.event(sensor, event.id):
                 queue(db, "event", sensor, event.id, former.start)
-            db.execute("REPLACE INTO events VALUES (?, ?, ?)", (sensor, event.id, json.dumps(asdict(event))))
+            db.execute("REPLACE INTO events VALUES (?, ?, ?)", (sensor, event.id, dump_event(event)))
             queue(db, "event", sensor, event.id, event.start)
 
     def events(self, sensor: str) -> list[PlantEvent]:
         """By id, cancelled ones included."""
         rows = self._database.rows("SELECT json FROM events WHERE sensor = ? ORDER BY id", sensor)
-        return [PlantEvent(**json.loads(text)) for (text,) in rows]
+        return [load_event(text) for (text,) in rows]
 
     def event(self, sensor: str, id: int) -> PlantEvent | None:
         text = self._database.value("SELECT json FROM events WHERE sensor = ? AND id = ?", sensor, id)
-        return PlantEvent(**json.loads(text)) if text else None
+        return load_event(text) if text else None
 
     def put_state(self, sensor: str, key: str, value: Any) -> None:
-        with self.transaction() as db:
-            db.execute("REPLACE INTO state VALUES (?, ?, ?)", (sensor, key, json.dumps(value)))
+        self.put_state_text(sensor, key, json.dumps(value))
 
     def get_state(self, sensor: str, key: str, default: Any = None) -> Any:
-        text = self._database.value("SELECT json FROM state WHERE sensor = ? AND key = ?", sensor, key)
+        text = self.state_text(sensor, key)
         return default if text is None else json.loads(text)
+
+    def put_state_text(self, sensor: str, key: str, text: str) -> None:
+        with self.transaction() as db:
+            db.execute("REPLACE INTO state VALUES (?, ?, ?)", (sensor, key, text))
+
+    def state_text(self, sensor: str, key: str) -> str | None:
+        query = "SELECT CAST(json AS BLOB) FROM state WHERE sensor = ? AND key = ?"
+        return _decoded(self._database.value(query, sensor, key))
 
     def add_audit(self, entry: AuditEntry) -> None:
         with self.transaction() as db:
@@ -105,6 +137,13 @@ class Records(AssayRecords):
             return db.execute("DELETE FROM tokens WHERE name = ?", [name]).rowcount > 0
 
 
-def _model(text: str) -> ModelRecord:
-    fields = json.loads(text)
-    return ModelRecord(**fields | {"inputs": tuple(fields["inputs"])})
+def _decoded(stored: bytes | None) -> str | None:
+    """SQLite would refuse the whole query for one flipped bit that spoils the UTF-8."""
+    return None if stored is None else stored.decode(errors="replace")
+
+
+def _readable(text: str) -> ModelRecord | None:
+    try:
+        return load_record(text)
+    except UserError:
+        return None

@@ -45,9 +45,10 @@ class BlockTable:
     def put(self, db: sqlite3.Connection, layout: int, kind: Kind, block: Block, data: bytes, unsent: int = 0) -> int:
         first, last = float(block.rows["at"].min()), float(block.rows["at"].max())
         row = block.sensor, layout, kind, first, last, len(data), unsent, last if kind == "live" else None
-        block_id = scalar(db, "INSERT INTO blocks VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id", *row)
+        block_id = db.execute("INSERT INTO blocks VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", row).lastrowid
+        assert block_id is not None
         db.execute("INSERT INTO contents VALUES (?, ?)", (block_id, data))
-        return int(block_id)
+        return block_id
 
     def get(self, block_id: int) -> Block | None:
         """None if retention has just removed it, or if it is damaged."""

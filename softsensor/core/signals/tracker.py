@@ -1,0 +1,58 @@
+"""Follows one sensor's inputs: the quality of each reading, and the window that ends at it."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from softsensor.core.records import PlantEvent
+from softsensor.core.settings import SensorSettings
+from softsensor.core.signals.history import TagHistory
+from softsensor.core.signals.plant_events import mark_maintenance
+from softsensor.core.signals.readings import Codes, Quality, Readings
+from softsensor.core.signals.watch import InputWatch
+from softsensor.numerics.types import Floats
+
+
+@dataclass(frozen=True)
+class Moments:
+    """The inputs as they stood at some times."""
+
+    times: Floats  # (n,)
+    quality: Codes  # (n, inputs)
+    cells: Floats  # (n, ages, inputs), the window at each time
+
+
+class InputTracker:
+    def __init__(self, settings: SensorSettings, watch: InputWatch | None = None) -> None:
+        self._inputs = tuple(settings.inputs)
+        self.watch = watch or InputWatch(settings)
+        self._history = TagHistory(settings)
+
+    def catch_up(self, stored: Iterable[Readings], seen_until: float) -> None:
+        """Takes stored readings after a restart. The watch judges again those that it has not seen."""
+        for readings in stored:
+            seen = int(readings.times.searchsorted(seen_until, side="right"))
+            self._history.extend(readings[:seen], self.watch.stale_after)
+            if unseen := readings[seen:]:
+                was_judged = np.isin(unseen.quality, (Quality.FROZEN, Quality.SPIKE))
+                quality = np.where(was_judged, np.uint8(Quality.GOOD), unseen.quality)
+                screened = self.watch.screen(Readings(unseen.times, unseen.values, quality))
+                self._history.extend(screened, self.watch.stale_after)
+
+    def replace_history(self, history: TagHistory) -> None:
+        self._history = history
+
+    def take(self, readings: Readings, events: Sequence[PlantEvent]) -> Moments:
+        """Takes readings that are later than all before them."""
+        screened = self.watch.screen(mark_maintenance(readings, self._inputs, events))
+        cells = self._history.advance(screened, self.watch.stale_after)
+        return Moments(screened.times, screened.quality, cells)
+
+    def at(self, time: float, events: Sequence[PlantEvent]) -> Moments:
+        """For a time that is not before the last reading."""
+        stale_after = self.watch.stale_after
+        cells = self._history.cells(time, stale_after)
+        quality = self._history.quality(time, stale_after)
+        present = mark_maintenance(Readings(np.array([time]), cells[:1], quality[None]), self._inputs, events)
+        return Moments(present.times, present.quality, cells[None])
