@@ -19,7 +19,8 @@ log = logging.getLogger(__name__)
 
 _POLL = 1.0  # finds what other processes have recorded
 _GATHER = 0.05  # so that a fast simulation does not make a request for each sample
-_FIRST_RETRY, _LONGEST_RETRY = 0.25, 5.0
+_FIRST_RETRY = 0.25
+_LONGEST_RETRY = 5.0
 _CLEAN_BATCHES = 100  # without a refusal, after which the next one is news again
 
 
@@ -33,14 +34,18 @@ class DeliveryState:
 
 class Delivery:
     def __init__(self, store: Store, settings: InfluxSettings) -> None:
-        self._outbox, self._simulated, self._settings = store.outbox, store.simulated, settings
+        self._outbox = store.outbox
+        self._simulated = store.simulated
+        self._settings = settings
         self._outbox.expect_delivery(True)
         self.state = DeliveryState(counts=self._outbox.counts())
         self._client: InfluxClient | None = None
         self._woken = asyncio.Event()
         self._round: Future[bool] | None = None
         self._more = False
-        self._delivered, self._clean_batches, self._refusal = 0, 0, ""
+        self._delivered = 0
+        self._clean_batches = 0
+        self._refusal = ""
 
     def wake(self) -> None:
         """Call it on the event loop after storing something."""
@@ -80,25 +85,20 @@ class Delivery:
         return await asyncio.wrap_future(self._round)
 
     def _deliver(self) -> bool:
-        """One batch of each kind, so that a live sample waits for one batch of the backlog at most."""
-        problem, counts, self._more = "", self.state.counts, False
+        """One round. Returns whether it went well. Whatever goes wrong, the data is still in the outbox."""
+        problem = ""
+        counts = self.state.counts
+        self._more = False
         try:
             try:
-                if self._client is None:
-                    self._client = InfluxClient(self._settings)
-                outbox, sent = self._outbox, False
-                for take in (outbox.unstored, outbox.live, outbox.changes, outbox.backlog):
-                    if batch := take():
-                        self._send(self._client, batch)
-                        self._more, sent = self._more or batch.full, True
-                if self.state.problem and not sent:  # silence is no proof that the fault has passed
-                    self._client.probe()
+                self._send_a_batch_of_each_kind()
             finally:
                 counts = self._outbox.counts()
-        except Exception as error:  # whatever went wrong, the data is still in the outbox
-            problem = str(error) if isinstance(error, UserError | OSError) else f"delivery failed: {error!r}"
+        except Exception as error:
+            is_expected = isinstance(error, UserError | OSError)
+            problem = str(error) if is_expected else f"delivery failed: {error!r}"
             if not self.state.problem:
-                log.warning("%s. Points wait on disk.", problem, exc_info=not isinstance(error, UserError | OSError))
+                log.warning("%s. Points wait on disk.", problem, exc_info=not is_expected)
             if self._client:  # a new one reads the secret again, which may have been mended
                 self._client.close()
                 self._client = None
@@ -106,6 +106,22 @@ class Delivery:
             log.info("InfluxDB takes points again; %d wait", counts.points)
         self.state = DeliveryState(problem, self._delivered, counts, self._refusal)
         return not problem
+
+    def _send_a_batch_of_each_kind(self) -> None:
+        """So a live sample waits for one batch of the backlog at most."""
+        if self._client is None:
+            self._client = InfluxClient(self._settings)
+        outbox = self._outbox
+        has_sent = False
+        for take in (outbox.unstored, outbox.live, outbox.changes, outbox.backlog):
+            if batch := take():
+                self._send(self._client, batch)
+                has_sent = True
+                if batch.full:
+                    self._more = True
+        if self.state.problem and not has_sent:
+            # With nothing to send, only a probe can show that the fault has passed.
+            self._client.probe()
 
     def _send(self, client: InfluxClient, batch: Batch) -> None:
         refusals = client.write(to_lines(batch.items, self._simulated))

@@ -54,8 +54,11 @@ class OutboxCounts:
 
 class Outbox:
     def __init__(self, block_table: BlockTable, samples: Samples, records: Records, records_file: Database) -> None:
-        self._block_table, self._samples, self._samples_file = block_table, samples, block_table.database
-        self._records, self._records_file = records, records_file
+        self._block_table = block_table
+        self._samples = samples
+        self._samples_file = block_table.database
+        self._records = records
+        self._records_file = records_file
         self._bytes_per_second: float | None = None
 
     def expect_delivery(self, expected: bool) -> None:
@@ -75,8 +78,8 @@ class Outbox:
 
     def unstored(self) -> Batch | None:
         """Samples that the disk had no room for. They get one try, so that the dashboards stay live."""
-        held = self._samples.unstored
-        samples = [held.popleft() for _ in range(len(held))]
+        waiting = self._samples.unstored
+        samples = [waiting.popleft() for _ in range(len(waiting))]
         blocks = [Block.from_cells(s.sensor, s.inputs, [to_cells(s)], [s.prediction.reason]) for s in samples]
         return Batch(blocks, lambda: None, False) if blocks else None
 
@@ -85,7 +88,10 @@ class Outbox:
         waiting = self._samples_file.rows(
             "SELECT id, unsent FROM blocks WHERE unsent > 0 ORDER BY id LIMIT ?", _BATCH_BLOCKS
         )
-        blocks, left, room, damaged = [], [], _BATCH_SAMPLES, 0
+        blocks = []
+        left = []  # for each block, the rows that will still wait, and its id
+        room = _BATCH_SAMPLES
+        damaged = 0
         for block_id, unsent in waiting:
             taken = min(unsent, room)
             if block := self._block_table.get(block_id):
@@ -93,12 +99,15 @@ class Outbox:
             else:
                 damaged += taken
             left.append((unsent - taken, block_id))
-            if not (room := room - taken):
+            room -= taken
+            if not room:
                 break
 
         def acknowledge() -> None:
             with self._samples_file.write() as db:
-                if db.executemany("UPDATE blocks SET unsent = ? WHERE id = ?", left).rowcount == len(left):
+                updated = db.executemany("UPDATE blocks SET unsent = ? WHERE id = ?", left).rowcount
+                # A block that retention has removed meanwhile also reads as damaged, but is already counted as lost.
+                if updated == len(left):
                     db.execute("UPDATE counters SET value = value + ? WHERE name = 'lost'", [damaged])
 
         return Batch(blocks, acknowledge, True) if waiting else None
@@ -108,7 +117,7 @@ class Outbox:
         rows = self._records_file.rows("SELECT * FROM unsent ORDER BY seq DESC LIMIT ?", _BATCH_RECORDS)[::-1]
         if not rows:
             return None
-        changes = [self._change(*row[1:]) for row in rows]
+        changes = [change for _, *row in rows if (change := self._change(*row))]
         done = "DELETE FROM unsent WHERE seq = ?"
         acknowledge = partial(_execute, self._records_file, done, [row[:1] for row in rows])
         return Batch(changes, acknowledge, len(rows) == _BATCH_RECORDS)
@@ -157,23 +166,24 @@ class Outbox:
         )
         return rate
 
-    def _change(self, kind: str, sensor: str, id: int, at: float) -> Change:
-        records = self._records
-        record: Assay | ModelRecord | Activation | PlantEvent | None
+    def _change(self, kind: str, sensor: str, id: int, at: float) -> Change | None:
+        """None for a damaged model, which must not hold up the other changes."""
         if kind == "assay":
-            # Assays with one draw time share a point, so one that is retracted or has moved must not hide another.
-            here = records.assays(sensor, at, at, include_retired=True)
-            record = max(here, key=lambda a: (a.decision != "retracted", a.id)) if here else records.assay(sensor, id)
-            assert record
-            return Change(sensor, at, record, records.outcome(sensor, record.id))
+            assay = self._assay_at(sensor, id, at)
+            return Change(sensor, at, assay, self._records.outcome(sensor, assay.id))
         if kind == "activation":
-            record = Activation(
-                *self._records_file.rows("SELECT at, version, reason FROM activations WHERE seq = ?", id)[0]
-            )
-        else:
-            record = records.model(sensor, id) if kind == "model" else records.event(sensor, id)
-        assert record
-        return Change(sensor, at, record)
+            [row] = self._records_file.rows("SELECT at, version, reason FROM activations WHERE seq = ?", id)
+            return Change(sensor, at, Activation(*row))
+        record = self._records.model(sensor, id) if kind == "model" else self._records.event(sensor, id)
+        return Change(sensor, at, record) if record else None
+
+    def _assay_at(self, sensor: str, id: int, at: float) -> Assay:
+        """Assays with one draw time share a point, so one that is retracted or has moved must not hide another."""
+        if here := self._records.assays(sensor, at, at, include_retired=True):
+            return max(here, key=lambda assay: (assay.decision != "retracted", assay.id))
+        moved = self._records.assay(sensor, id)
+        assert moved
+        return moved
 
 
 def _execute(database: Database, statement: str, rows: Sequence[tuple[object, ...]]) -> None:
