@@ -1,5 +1,5 @@
 #!/bin/sh
-# Usage: sudo [PYTHON=/path/to/python] deploy/install.sh
+# Usage: sudo [PYTHON=/path/to/python] [DRIVERS=pymssql] deploy/install.sh
 # Installs or upgrades the service: from an unpacked bundle with no network, or from a checkout.
 set -eu
 umask 022
@@ -60,10 +60,10 @@ except UserError as error:
     # A new release may migrate the store, and the old one then refuses it.
     if [ -f "$state/records.db" ]; then
         backup=$backups/before-$(basename "$release")
-        /usr/local/bin/softsensor backup --config "$config" "$backup" >/dev/null ||
+        # Exit code 4 means that the backup was made, and that it has named some damaged rows.
+        /usr/local/bin/softsensor backup --config "$config" "$backup" || [ $? = 4 ] ||
             fail "nothing was changed, as the store could not be backed up; see the line above"
         printf '%s\n' "$backups"/before-[0-9]*T*-???? | head -n -3 | xargs -r rm -rf
-        echo "The store is backed up in $backup."
     fi
 }
 

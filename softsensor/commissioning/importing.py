@@ -6,9 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from softsensor.adapters.store.records.records import Records
 from softsensor.adapters.store.sensor.repository import SensorRepository
-from softsensor.adapters.store.sensor.state import SensorState
 from softsensor.adapters.store.store import Store
 from softsensor.core.assays.intake import Receipt, reconcile
 from softsensor.core.assays.snapshot import TrainingSnapshot
@@ -73,10 +71,6 @@ def import_history(
     snapshot = TrainingSnapshot(settings, paired, events, ())
     done.paired = snapshot.select(tuple(settings.inputs), window_step(settings)).paired
     return done
-
-
-def imported_levels(records: Records, sensor: str) -> dict[str, Level]:
-    return SensorState(records, sensor).imported_levels()
 
 
 def _now(results: Sequence[LabResult], simulated: bool) -> float:

@@ -75,25 +75,12 @@ def connect(path: Path, mode: str = "rw") -> sqlite3.Connection:
     return db
 
 
-@contextmanager
-def read_unchanged(folder: Path, schema: Schema) -> Iterator[sqlite3.Connection]:
-    """A connection that leaves the folder exactly as it is."""
-    path = schema.path(folder)
-    # Closing a writable connection would fold a leftover log into the file; a read-only one would create a log.
-    mode = "ro" if Path(f"{path}-wal").exists() else "rw"
-    try:
-        with closing(connect(path, mode)) as db:
-            yield db
-    except sqlite3.Error as error:
-        raise _explain(error, path, schema) from None
-
-
 def inspect(folder: Path, schema: Schema) -> int:
     """The file's schema version, or 0 if it holds nothing yet. It refuses a bad file, and changes none."""
     path = schema.path(folder)
     if not path.exists():
         return 0
-    with read_unchanged(folder, schema) as db:
+    with closing(Database(folder, schema, read_only=True)) as database, database.read() as db:
         application_id, version, tables = db.execute(
             "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
         ).fetchone()
@@ -122,9 +109,12 @@ def _explain(error: sqlite3.Error, path: Path, schema: Schema) -> StoreError:
 
 
 class Database:
-    """One writer at a time, and readers that never wait for it."""
+    """One writer at a time, and readers that never wait for it.
 
-    def __init__(self, folder: Path, schema: Schema) -> None:
+    With `read_only` the folder stays exactly as it is, and the file keeps its schema version.
+    """
+
+    def __init__(self, folder: Path, schema: Schema, read_only: bool = False) -> None:
         self.path = schema.path(folder)
         self._log_path = f"{self.path}-wal"
         self._schema = schema
@@ -132,18 +122,28 @@ class Database:
         self._writing_thread: int | None = None
         self._readers: list[sqlite3.Connection] = []
         self._closed = False
+        # Closing a writable connection would fold a leftover log into the file; a read-only one would create a log.
+        self._mode = "ro" if read_only and os.path.exists(self._log_path) else "rw"
+        if read_only:
+            with self._explained():
+                self._writer = connect(self.path, self._mode)
+                self._writer.execute("PRAGMA query_only = ON")
+        else:
+            self._open_for_writing()
+
+    def _open_for_writing(self) -> None:
         # Only a new file is opened by hand: closing any descriptor would drop this process's SQLite locks on it.
         with suppress(FileExistsError):
             os.close(os.open(self.path, os.O_CREAT | os.O_EXCL, 0o600))
         with self._explained():
             self._writer = connect(self.path)
             self._writer.executescript(
-                f"PRAGMA journal_mode = WAL; PRAGMA synchronous = {schema.synchronous};"
+                f"PRAGMA journal_mode = WAL; PRAGMA synchronous = {self._schema.synchronous};"
                 "PRAGMA foreign_keys = ON; PRAGMA secure_delete = OFF;"
                 # SQLite's own checkpoints do not hold the write lock; see `checkpoint`.
                 f"PRAGMA wal_autocheckpoint = 0; PRAGMA journal_size_limit = {_LOG_BYTES};"
             )
-            if scalar(self._writer, "PRAGMA user_version") < schema.version:
+            if scalar(self._writer, "PRAGMA user_version") < self._schema.version:
                 self._migrate()
 
     @contextmanager
@@ -189,7 +189,7 @@ class Database:
             try:
                 db = self._readers.pop()
             except IndexError:
-                db = connect(self.path)
+                db = connect(self.path, self._mode)
             try:
                 db.execute("BEGIN")
                 yield db

@@ -17,13 +17,14 @@ from softsensor.adapters.findings import Finding
 from softsensor.adapters.opcua.diagnosis import EXPIRY_WARNING
 from softsensor.adapters.store import store
 from softsensor.adapters.store.database import StoreError
-from softsensor.commissioning.importing import imported_levels
+from softsensor.adapters.store.integrity import find_damage
+from softsensor.adapters.store.sensor.state import SensorState
 from softsensor.config import Config
 from softsensor.core.signals.levels import Level
 from softsensor.endpoint import ENDPOINT_FILE
 from softsensor.errors import UserError
 
-_LEAST_FREE = 50e6
+_LEAST_FREE = 50e6  # bytes, for the store's reserve, SQLite's logs and the first samples
 
 
 def check_disk(config: Config) -> Finding:
@@ -48,23 +49,32 @@ def check_store(config: Config) -> tuple[list[Finding], dict[str, dict[str, Leve
             findings = [_assays_finding(config, name, 0) for name in config.sensors]
             return [Finding("Store", "ok", "there is none yet; `import` or `run` creates it"), *findings], {}
         with store.Store(config.state_dir, config.store, simulated=None) as opened:
-            records, findings = opened.records, [Finding("Store", "ok", f"{config.state_dir} opens and is sound")]
-            if records.get_state("", "simulated", config.simulated) != config.simulated:
-                detail = f"it holds {'simulated' if opened.simulated else 'real'} data, and the config does not agree"
-                findings = [Finding("Store", "failed", detail, "correct `simulated`, or choose another state_dir")]
+            records = opened.records
+            findings = list(_store_faults(config, opened))
+            if not findings:
+                findings.append(Finding("Store", "ok", f"{config.state_dir} opens and is sound"))
             for name in config.sensors:
                 paired = sum(bool(np.isfinite(window.cells).any()) for window in records.windows(name).values())
                 findings.append(_assays_finding(config, name, paired))
-            return findings, {name: imported_levels(records, name) for name in config.sensors}
+            return findings, {name: SensorState(records, name).imported_levels() for name in config.sensors}
     except StoreError as error:
-        return [_from_error("Store", error)], {}
+        return [Finding.from_error("Store", error)], {}
     except OSError as error:
         return [Finding("Store", "failed", str(error), "check as the daemon's user")], {}
 
 
+def _store_faults(config: Config, opened: store.Store) -> Iterator[Finding]:
+    if opened.records.get_state("", "simulated", config.simulated) != config.simulated:
+        detail = f"it holds {'simulated' if opened.simulated else 'real'} data, and the config does not agree"
+        yield Finding("Store", "failed", detail, "correct `simulated`, or choose another state_dir")
+    for damage in find_damage(config.state_dir):
+        yield Finding("Store", "failed" if damage.stops_the_sensor else "warning", damage.cause, damage.remedy)
+
+
 def _assays_finding(config: Config, sensor: str, paired: int) -> Finding:
     needed = config.sensors[sensor].min_assays
-    subject, detail = f"{sensor} history", f"{paired} assays are paired with tags, and a model needs {needed}"
+    subject = f"{sensor} history"
+    detail = f"{paired} assays are paired with tags, and a model needs {needed}"
     if paired < needed:
         return Finding(subject, "warning", detail, "load more with `softsensor import`, or wait while it collects")
     return Finding(subject, "ok", detail)
@@ -110,7 +120,8 @@ def _tls_finding(certificate: Path, key: Path | None) -> Finding:
     except (OSError, ValueError) as error:
         detail = f"cannot use tls_certificate and tls_key: {error}"
         return Finding("HTTP TLS", "failed", detail, "give a matching pair, as unencrypted PEM")
-    left, detail = expiry.timestamp() - time.time(), f"the certificate's last day is {expiry:%Y-%m-%d}"
+    left = expiry.timestamp() - time.time()
+    detail = f"the certificate's last day is {expiry:%Y-%m-%d}"
     if left < EXPIRY_WARNING:
         return Finding("HTTP TLS", "warning" if left > 0 else "failed", detail, "renew it")
     return Finding("HTTP TLS", "ok", detail)
@@ -123,11 +134,6 @@ def check_lab_folder(config: Config, sensor: str, folder: Path) -> Finding:
     answers, results = [*watch.poll(), *watch.poll()], 0
     for _, answer in reversed(answers):
         if isinstance(answer, UserError):
-            return _from_error(subject, answer)
+            return Finding.from_error(subject, answer)
         results += len(answer.results)
     return Finding(subject, "ok", f"{results} results in {len(answers)} files of {folder}")
-
-
-def _from_error(subject: str, error: UserError) -> Finding:
-    cause, _, remedy = str(error).partition("; ")
-    return Finding(subject, "failed", cause, remedy or "check that this user can read it")

@@ -68,9 +68,9 @@ def test_a_backup_overwrites_nothing_and_needs_a_store(store, tmp_path):
 def test_a_damaged_backup_replaces_nothing(store, tmp_path):
     store.records.add_assay("Lout", assay(), T0, "lab")
     back_up(store.state_dir, tmp_path / "copy")
-    assert restore(tmp_path / "copy", tmp_path / "new machine") is None
+    assert restore(tmp_path / "copy", tmp_path / "new machine", "me", T0).replaced is None
     (tmp_path / "copy/samples.db").write_text("ruined" * 99)
     with pytest.raises(StoreError, match="damaged"):
-        restore(tmp_path / "copy", tmp_path / "new machine")
+        restore(tmp_path / "copy", tmp_path / "new machine", "me", T0)
     with open_store(tmp_path / "new machine") as restored:
         assert restored.records.assays("Lout") == [assay()]

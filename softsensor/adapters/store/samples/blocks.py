@@ -36,6 +36,12 @@ def to_cells(sample: Sample) -> bytes:
     )
 
 
+def is_intact(packed: bytes) -> bool:
+    """Whether a packed block still matches the checksum at its start."""
+    body = memoryview(packed)[4:]
+    return len(body) >= _HEADER.size and zlib.crc32(body).to_bytes(4, "little") == packed[:4]
+
+
 @dataclass(frozen=True)
 class Block:
     """Consecutive rows of one sensor with the same inputs."""
@@ -72,9 +78,10 @@ class Block:
     @classmethod
     def unpack(cls, sensor: str, inputs: tuple[str, ...], live: bool, data: bytes) -> Self | None:
         """None if the bytes are damaged."""
-        body, row = memoryview(data)[4:], row_type(len(inputs), live)
-        if len(body) < _HEADER.size or zlib.crc32(body).to_bytes(4, "little") != data[:4]:
+        if not is_intact(data):
             return None
+        body = memoryview(data)[4:]
+        row = row_type(len(inputs), live)
         count, reason_bytes = _HEADER.unpack_from(body)
         steady = np.frombuffer(body, bool, row.itemsize, _HEADER.size)
         start = _HEADER.size + row.itemsize
