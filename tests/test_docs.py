@@ -7,42 +7,87 @@ import pytest
 from typer.main import get_command
 
 from softsensor.cli.main import app
-from softsensor.core.output.status import CAUSES
-from softsensor.core.records import Status
+from softsensor.core.output.reference import reference
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+README = ROOT / "README.md"
+MANUAL = sorted(ROOT.glob("docs/*.md"))
+each_page = pytest.mark.parametrize("page", [README, *MANUAL], ids=lambda page: page.name)
 
 
-def test_every_status_and_cause_is_explained():
-    text = (ROOT / "docs/operating.md").read_text(encoding="utf-8")
-    names = [*(f"| {status} ({status.code}) |" for status in Status), *(f"`{cause}`" for cause in CAUSES)]
-    assert [name for name in names if name not in text] == []
+def text_of(page):
+    return page.read_text(encoding="utf-8")
+
+
+def anchors(page):
+    """The anchors that GitHub makes of a page's headings."""
+    prose = re.sub(r"```.*?```", "", text_of(page), flags=re.DOTALL)
+    headings = re.findall(r"^#+ (.*)", prose, re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+def leads_somewhere(link, page):
+    file, _, anchor = link.partition("#")
+    target = page.parent / file if file else page
+    return target.exists() and (not anchor or anchor in anchors(target))
+
+
+def is_a_command(line):
+    command, words = get_command(app), line.split()
+    while hasattr(command, "commands") and words:
+        command = command.commands.get(words.pop(0))
+    if command is None:
+        return False
+    known = {name for option in command.params for name in (*option.opts, *option.secondary_opts)}
+    used = {word.split("=")[0] for word in words if word.startswith("--")}
+    return used <= known | {"--help"}
+
+
+def run_example(page, heading):
+    """Runs the first Python example below a heading, and returns its variables."""
+    _, below = text_of(page).split(f"# {heading}\n")
+    variables = {}
+    exec(re.search(r"```python\n(.*?)```", below, re.DOTALL)[1], variables)
+    return variables
+
+
+def test_the_table_of_statuses_is_current():
+    table = re.search(r"<!-- statuses -->(.*)<!-- /statuses -->", text_of(ROOT / "docs/operating.md"), re.DOTALL)[1]
+    remedy = (
+        "run `python -m softsensor.core.output.reference`, and put its output in docs/operating.md, "
+        "between <!-- statuses --> and <!-- /statuses -->"
+    )
+    assert table.strip() == reference().strip(), remedy
 
 
 def test_the_readme_lists_every_page():
-    readme = PAGES[0].read_text(encoding="utf-8")
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+    assert [page.name for page in MANUAL if f"(docs/{page.name})" not in text_of(README)] == []
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_commands_and_options_exist(page):
-    text = page.read_text(encoding="utf-8")
-    faults = [link for link in re.findall(r"\]\((?!http)([^)#]+)", text) if not (page.parent / link).exists()]
-    for line in re.findall(r"(?:^|`|sudo |\$\()softsensor ([a-z][^`#\n|)]*)", text.replace("\\\n", ""), re.MULTILINE):
-        command, words = get_command(app), line.split()
-        while hasattr(command, "commands") and words:
-            command = command.commands.get(words.pop(0))
-        known = {name for option in getattr(command, "params", ()) for name in (*option.opts, *option.secondary_opts)}
-        if command is None or any(
-            word.startswith("--") and word.split("=")[0] not in known | {"--help"} for word in words
-        ):
-            faults.append(line)
-    assert faults == []
+@each_page
+def test_links_lead_to_a_page_and_a_heading(page):
+    links = re.findall(r"\]\((?!http)([^)]+)", text_of(page))
+    assert [link for link in links if not leads_somewhere(link, page)] == []
+
+
+@each_page
+def test_commands_and_options_exist(page):
+    text = text_of(page).replace("\\\n", "")
+    lines = re.findall(r"(?:^|`|sudo |\$ |\$\()softsensor ([a-z][^`#\n|)]*)", text, re.MULTILINE)
+    assert [line for line in lines if not is_a_command(line)] == []
 
 
 def test_the_readmes_notebook_example_runs():
-    [example] = re.findall(r"```python\n(.*?)```", PAGES[0].read_text(encoding="utf-8"), re.DOTALL)
-    names = {}
-    exec(example, names)
-    assert names["model"].error < 0.1
+    assert run_example(README, "softsensor")["model"].error < 0.1
+
+
+def test_the_tuning_example_runs():
+    example = run_example(ROOT / "docs/studies.md", "Tuning in a notebook")
+    assert example["lower"] < 242.5 < example["upper"]
+
+
+def test_the_simulators_examples_run():
+    studies = ROOT / "docs/studies.md"
+    assert len(run_example(studies, "From Python")["month"].assays) > 150
+    assert run_example(studies, "A site's signals from Python")["day"].feed_assays
+    assert 5 < run_example(studies, "The true step response")["response"][-1] < 9

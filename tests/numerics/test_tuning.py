@@ -1,9 +1,7 @@
 """`softsensor.tune` as a notebook uses it. All data is simulated."""
 
 import pickle
-import re
 import tracemalloc
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -167,10 +165,3 @@ def test_bad_input_is_refused_with_its_cause(x, y, options, message):
 def test_bad_rows_are_not_predicted(model, x, message):
     with pytest.raises(UserError, match=message):
         model.predict(x)
-
-
-def test_the_manuals_example_runs():
-    (example,) = re.findall(r"```python\n(.*?)```", (Path(__file__).parents[2] / "docs/tuning.md").read_text(), re.S)
-    names = {}
-    exec(example, names)
-    assert names["lower"] < 242.5 < names["upper"]
