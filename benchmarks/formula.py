@@ -108,15 +108,18 @@ def regression_holds() -> bool:
 def selection_holds() -> bool:
     print(f"{'seed':>4}{'true found':>12}{'false':>7}{'seconds':>9}")
     complete = 0
+    false = 0
     for seed in range(10):
         plant, true = wide_plant(seed)
         started = time.process_time()
         chosen = set(rank(hold_out(plant, no_progress), seed).chosen)
         complete += chosen >= set(true)
         found = len(chosen & set(true))
+        false += len(chosen) - found
         print(f"{seed:4}{found:12}{len(chosen) - found:7}{time.process_time() - started:9.1f}", flush=True)
     print(f"All 5 true inputs among 50 found in {complete} of 10 seeds (target 9)")
-    return complete >= 9
+    print(f"False inputs chosen in all: {false} (target 0)")
+    return complete >= 9 and false == 0
 
 
 if __name__ == "__main__":

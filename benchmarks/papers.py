@@ -15,7 +15,8 @@ from threadpoolctl import threadpool_limits
 from benchmarks.verdicts import exit_code
 from softsensor import tune
 from softsensor.cli.progress import progress_bar
-from softsensor.numerics.lssvm import Solution, rbf, squared_distances
+from softsensor.numerics.distances import rbf, squared_distances
+from softsensor.numerics.lssvm import Solution
 from softsensor.numerics.spectrum import Spectrum
 from softsensor.numerics.tables import training_table
 from softsensor.numerics.tuners import TUNERS

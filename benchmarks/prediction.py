@@ -1,44 +1,41 @@
-"""One prediction of a sensor with its interval, beside a Gaussian process: python -m benchmarks.prediction
+"""The time of a sensor's prediction with its interval, alone and in a batch: python -m benchmarks.prediction
 
-Both have the same 300 simulated assays of five inputs. It exits with 1 if the target is missed.
+The sensor has 300 simulated assays of five inputs.
+There is no target here: `benchmarks.daemon` has the one that counts.
 """
 
-import sys
+import time
 import timeit
 
 import numpy as np
-from sklearn.gaussian_process import GaussianProcessRegressor, kernels
-from sklearn.preprocessing import StandardScaler
+from threadpoolctl import threadpool_limits
 
 from benchmarks.sensed_plant import SensedPlant
-from benchmarks.verdicts import exit_code
 from softsensor.core.lifecycle.retune import training_options
+from softsensor.core.signals.history import window_step
 from softsensor.model import fit, train
 
 ASSAYS = 300
 
 
-def microseconds(predict):
-    return min(timeit.repeat(predict, number=200, repeat=15)) / 200 * 1e6
+def seconds(work, calls):
+    return min(timeit.repeat(work, timer=time.process_time, number=calls, repeat=15)) / calls
 
 
 def main():
-    sensed = SensedPlant(seed=7, history_days=62)
-    engine = sensed.engine
-    data = engine.ledger().select(engine.inputs, engine.outlook(sensed.plant.now).window.step).data
-    data = data[np.isfinite(data.windows).all(axis=(1, 2))]
-    early, later = data[:ASSAYS], data[ASSAYS:]
-    ours = fit(train(early, training_options(engine.settings)).recipe, early)
-    # The peer is given each input's mean over the time in which it acts, ready made and scaled.
-    x = StandardScaler().fit_transform(data.windows[:, 4:20].mean(axis=1))
-    kernel = kernels.ConstantKernel() * kernels.RBF(np.full(5, 4.0)) + kernels.WhiteKernel(0.1)
-    peer = GaussianProcessRegressor(kernel, normalize_y=True).fit(x[:ASSAYS], early.values)
-    our_time = microseconds(lambda: ours.predict(later.windows[0], float(later.drawn_at[0])))
-    peer_time = microseconds(lambda: peer.predict(x[ASSAYS : ASSAYS + 1], return_std=True))
-    text = f"a sensor's prediction: {our_time:.0f} µs, Gaussian process {peer_time:.0f} µs"
-    text += f": {peer_time / our_time:.1f}× [3×]"
-    return exit_code([(text, peer_time >= 3 * our_time)])
+    engine = SensedPlant(seed=7, history_days=62).engine
+    data = engine.snapshot().select(tuple(engine.settings.inputs), window_step(engine.settings)).data
+    data = data[np.isfinite(data.windows).all(axis=(1, 2))][:ASSAYS]
+    hyperparameters = train(data, training_options(engine.settings)).hyperparameters
+    fitted = fit(hyperparameters, data)
+    at = np.full(ASSAYS, data.reported_at[-1])
+    alone = seconds(lambda: fitted.predict(data.windows[0], at[0]), calls=100)
+    batched = seconds(lambda: fitted.predict_many(data.windows, at), calls=3) / ASSAYS
+    fitting = seconds(lambda: fit(hyperparameters, data), calls=1)
+    print(f"a fit of {len(hyperparameters.members)} members: {fitting * 1e3:.0f} ms")
+    print(f"one prediction: {alone * 1e6:.0f} µs; each of {ASSAYS} at once: {batched * 1e6:.0f} µs")
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    with threadpool_limits(1):
+        main()

@@ -18,7 +18,7 @@ from benchmarks.tune_peers import NOT_SINGLE_WIDTH, PEERS, gaussian_process, neo
 from benchmarks.verdicts import exit_code
 from softsensor import tune
 from softsensor.core.output.scores import rmse
-from softsensor.numerics.lssvm import squared_distances
+from softsensor.numerics.distances import squared_distances
 from softsensor.numerics.search import Budget
 
 SIZES = (300, 1000, 3000, 30_000)
@@ -46,11 +46,12 @@ def score(fit, x, y, later_x, later_y):
 
 
 def race(rows, quick):
-    """Prints a line for each problem. Returns our times, and the verdicts on speed and accuracy."""
-    times, leads, errors = {}, [], []
+    """Prints a line for each problem. Returns our times and RMSEs, and the verdicts on speed and accuracy."""
+    times, own_errors, leads, errors = {}, {}, [], []
     for problem in PROBLEMS:
         data = draw(problem, rows)
         times[problem], error = score(tune, *data)
+        own_errors[problem] = error
         # neo-ls-svm is the only peer that is quick on more than 300 rows.
         entered = [name for name, (_, most) in PEERS.items() if rows <= (300 if quick and most < SIZES[-1] else most)]
         peers = {name: score(PEERS[name][0], *data) for name in entered}
@@ -64,10 +65,13 @@ def race(rows, quick):
     verdicts = []
     if leads:
         verdicts.append((f"{rows:,} rows: least lead over an equal peer {min(leads):.1f}× (2)", min(leads) >= 2))
+    else:
+        # No peer was equal only if every one was less accurate, on every problem.
+        verdicts.append((f"{rows:,} rows: no peer is as accurate, so there is no lead to measure", True))
     if errors:
         mean = np.mean(errors)
         verdicts.append((f"{rows:,} rows: RMSE ÷ the best single-width peer's {mean:.3f} (1.02)", mean <= EQUAL))
-    return times, verdicts
+    return times, own_errors, verdicts
 
 
 def full_run():
@@ -98,6 +102,12 @@ def growth(times):
     return text, worst <= 12 and megabytes < 1000
 
 
+def learning(errors):
+    """No single-width peer can run 30,000 rows, so the accuracy there is judged by our own at 3,000."""
+    mean = np.mean([errors[30_000][problem] / errors[3000][problem] for problem in PROBLEMS])
+    return f"30,000 rows: RMSE ÷ that from 3,000 rows {mean:.3f} (1.02)", mean <= EQUAL
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="only 300 and 3,000 rows, and only the quick peers")
@@ -108,11 +118,11 @@ def main():
 
     print("Seconds / held-out RMSE. A peer is not run at sizes where it would take minutes.\n")
     print(f"| Rows | Problem | softsensor | {' | '.join(PEERS)} | Lead |\n{'|---' * (len(PEERS) + 4)}|")
-    times, verdicts = {}, []
+    times, errors, verdicts = {}, {}, []
     for rows in (300, 3000) if quick else SIZES:
-        times[rows], found = race(rows, quick)
+        times[rows], errors[rows], found = race(rows, quick)
         verdicts += found
-    verdicts += [full_run(), one_prediction(), *([] if quick else [growth(times)])]
+    verdicts += [full_run(), one_prediction(), *([] if quick else [growth(times), learning(errors)])]
     return exit_code(verdicts)
 
 

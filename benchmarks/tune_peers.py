@@ -14,7 +14,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from softsensor.numerics.lssvm import rbf
+from softsensor.numerics.distances import rbf
 
 
 def gaussian_process(x, y):

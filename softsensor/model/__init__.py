@@ -1,11 +1,22 @@
-"""The LSSVM of one sensor: training, fitting and predicting on windows of tag history."""
+"""The LSSVMs of one sensor: training, fitting and predicting on windows of tag history.
+
+    features/   turns windows and assays in plant units into the rows that the LSSVMs see
+    kernels/    the terms that a kernel is the sum of, one to a file
+    members/    solves each LSSVM of the blend, screens the assays, and weighs the members
+    training/   `train`: assays → Hyperparameters, at each retune; and `challenge`
+    serving/    `fit`: Hyperparameters and assays → Fit, at each assay; and `Fit.predict`, at each sample
+
+Shapes name their axes: `n` assays, `m` windows to predict, `inputs`, and `ages`, the rows of a window, newest first.
+Inside the package, values are in standard scores, and times are in usual intervals between assays.
+"""
 
 from softsensor.model.dataset import WINDOW_STEPS, Dataset, TrainingOptions
-from softsensor.model.fitting import Estimate, Fit, fit
+from softsensor.model.hyperparameters import Dynamics, Hyperparameters
 from softsensor.model.limits import ABSURD, OVERDUE_INTERVALS
-from softsensor.model.promotion import Verdict, challenge
-from softsensor.model.recipe import Dynamics, Hyperparameters
-from softsensor.model.training import Training, train
+from softsensor.model.serving.estimates import Estimate, Estimates
+from softsensor.model.serving.fitting import Fit, fit
+from softsensor.model.training.promotion import Verdict, challenge
+from softsensor.model.training.train import Training, train
 
 __all__ = [
     "ABSURD",
@@ -14,6 +25,7 @@ __all__ = [
     "Dataset",
     "Dynamics",
     "Estimate",
+    "Estimates",
     "Fit",
     "Hyperparameters",
     "Training",

@@ -3,14 +3,17 @@
 import numpy as np
 from scipy.linalg import blas, lapack
 
-from softsensor.numerics.lssvm import rbf, squared_distances, squared_norms
+from softsensor.numerics.distances import rbf, squared_distances, squared_norms
 from softsensor.numerics.types import Floats, Ints
 
 # A row whose kernel variance is explained down to this adds only rounding error.
 EXPLAINED = 1e-13
+# Pivots are added in blocks, for speed. A block is a small part of the rank, so that the last one overshoots little.
 SMALLEST_BLOCK = 32
+BLOCKS_PER_RANK = 6
 # Past this rank the tolerance loosens, because each further digit costs the square of the rank.
 CHEAP_RANK = 256
+DISCOUNT_POWER = 1.5
 
 
 class Basis:
@@ -21,7 +24,9 @@ class Basis:
     """
 
     def __init__(self, x: Floats, sigma: float, most: int, rng: np.random.Generator) -> None:
-        self._x, self._sigma, self._rng = x, sigma, rng
+        self._x = x
+        self._sigma = sigma
+        self._rng = rng
         self._factor = np.empty((min(len(x), most), len(x)))
         self.pivots: Ints = np.zeros(0, np.intp)
         self.unexplained = np.ones(len(x))
@@ -34,7 +39,7 @@ class Basis:
     @property
     def shortfall(self) -> float:
         """The expected rise in mean squared error for each unit of C, discounted at a high rank."""
-        return float(self.unexplained.mean() / max(1.0, len(self.pivots) / CHEAP_RANK) ** 1.5)
+        return float(self.unexplained.mean() / max(1.0, len(self.pivots) / CHEAP_RANK) ** DISCOUNT_POWER)
 
     @property
     def full(self) -> bool:
@@ -45,7 +50,8 @@ class Basis:
         before = len(self.pivots)
         while not self.full and (not len(self.pivots) or c * self.shortfall > tolerance):
             rank = len(self.pivots)
-            if not self._add_block(min(max(SMALLEST_BLOCK, rank // 6), len(self._factor) - rank)):
+            size = max(SMALLEST_BLOCK, rank // BLOCKS_PER_RANK)
+            if not self._add_block(min(size, len(self._factor) - rank)):
                 break
         return len(self.pivots) > before
 

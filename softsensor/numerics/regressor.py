@@ -7,15 +7,20 @@ import numpy as np
 from scipy.linalg import lapack, solve_triangular
 
 from softsensor.numerics.basis import Basis
-from softsensor.numerics.lssvm import Solution, inverse_factor, rbf, squared_distances, squared_norms
+from softsensor.numerics.distances import rbf, squared_distances, squared_norms
+from softsensor.numerics.lssvm import Solution, cholesky, invert_lower, with_diagonal
 from softsensor.numerics.types import Floats, Progress
 
+# The share of new measurements that an interval holds.
 COVERAGE = 0.9
 # Kernel values held at a time.
 BATCH_CELLS = 2**20
+# A fixed-size fit draws its centres from this many rows, until it expects to lose only this share of the squared error
+# to the exact fit. The highest rank bounds its time and memory.
 BASIS_ROWS = 6000
 BASIS_TOLERANCE = 0.01
 HIGHEST_RANK = 2500
+# This many residuals place the interval's quantile to within about half a percent.
 CALIBRATION_ROWS = 3000
 
 
@@ -24,7 +29,7 @@ class Regressor:
     """Predicts kᵀα + b ± noise × √(1 + C(1 - ‖Wk‖²) + ‖D(Wk - m)‖²), where k is a row's kernel with the centres.
 
     The root is the spread of the equivalent Gaussian process in units of its noise, so the interval widens away from
-    the data. Its last term is the doubt about the slopes of a fixed-size fit; an exact fit has it within W.
+    the data. Its last term is the uncertainty of the slopes of a fixed-size fit; an exact fit has it within W.
     `noise` makes the interval hold 90% of the leave-one-out residuals.
     """
 
@@ -35,7 +40,7 @@ class Regressor:
     bias: float
     noise: float
     whitener: Floats
-    doubt: tuple[Floats, Floats] | None = None
+    slope_uncertainty: tuple[Floats, Floats] | None = None  # D and m
 
     def predict(self, x: Floats) -> Floats:
         values = np.empty(len(x))
@@ -44,13 +49,14 @@ class Regressor:
         return values
 
     def predict_with_margin(self, x: Floats) -> tuple[Floats, Floats]:
-        values, variances = np.empty(len(x)), np.empty(len(x))
+        values = np.empty(len(x))
+        variances = np.empty(len(x))
         for rows, kernel in _kernels(x, self.centres, self.sigma):
             values[rows] = kernel @ self.weights + self.bias
             features = kernel @ self.whitener.T
             variances[rows] = 1 + self.c * np.maximum(1 - squared_norms(features), 0)
-            if self.doubt is not None:
-                factor, means = self.doubt
+            if self.slope_uncertainty is not None:
+                factor, means = self.slope_uncertainty
                 variances[rows] += squared_norms((features - means) @ factor.T)
         return values, self.noise * np.sqrt(variances)
 
@@ -69,9 +75,12 @@ def fit_fixed_size(
     basis = Basis(x[:BASIS_ROWS], sigma, HIGHEST_RANK, rng)
     basis.grow(c, BASIS_TOLERANCE)
     known = basis.features
-    centres, triangle = x[basis.pivots], np.asfortranarray(np.tril(known[basis.pivots]))
+    centres = x[basis.pivots]
+    triangle = np.asfortranarray(np.tril(known[basis.pivots]))
     centred = y - y.mean()
-    gram, moments, sums = known.T @ known, centred[:BASIS_ROWS] @ known, known.sum(axis=0)
+    gram = known.T @ known
+    moments = centred[:BASIS_ROWS] @ known
+    sums = known.sum(axis=0)
     for rows, kernel in _kernels(x[BASIS_ROWS:], centres, sigma):
         progress(rows.start / len(x), f"fitting {len(x):,} rows")
         features = solve_triangular(triangle, kernel.T, lower=True, overwrite_b=True, check_finite=False).T
@@ -79,7 +88,7 @@ def fit_fixed_size(
         moments += centred[BASIS_ROWS:][rows] @ features
         sums += features.sum(axis=0)
     means = sums / len(x)
-    factor = inverse_factor(gram - np.outer(sums, means), 1 / c)
+    factor = invert_lower(cholesky(with_diagonal(gram - np.outer(sums, means), 1 / c)))
     slopes = (factor @ moments) @ factor
 
     sample = known[:CALIBRATION_ROWS] - means
@@ -101,4 +110,5 @@ def _kernels(x: Floats, centres: Floats, sigma: float) -> Iterator[tuple[slice, 
 def _conformal(residuals: Floats, variances: Floats) -> float:
     """The ⌈0.9(n+1)⌉-th smallest scaled residual, which a new row stays under nine times in ten."""
     scores = np.sort(np.abs(residuals) / np.sqrt(variances))
-    return float(scores[min(int(np.ceil(COVERAGE * (len(scores) + 1))), len(scores)) - 1])
+    rank = min(int(np.ceil(COVERAGE * (len(scores) + 1))), len(scores))
+    return float(scores[rank - 1])

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from softsensor.numerics.lssvm import squared_norms
+from softsensor.numerics.distances import squared_norms
 from softsensor.numerics.types import Floats
 
 

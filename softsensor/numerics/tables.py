@@ -14,6 +14,8 @@ MOST_INPUTS = 1_000
 MOST_CELLS = 50_000_000
 # Squares of larger numbers overflow.
 LARGEST = 1e150
+# A few units in the last place of a double.
+ROUNDING = 1e-15
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,8 @@ class Inputs:
 
     def standardise(self, table: ArrayLike) -> Floats:
         """New rows. A data frame's columns are matched by name, and a flat list is one row of several inputs."""
-        names, count = _names(table), len(self.means)
+        names = _names(table)
+        count = len(self.means)
         if names is not None and self.names is not None and names != self.names:
             if missing := [name for name in self.names if name not in names]:
                 raise UserError(f"X has no column {missing[0]!r}; give it the columns that the model was tuned on")
@@ -42,7 +45,9 @@ class Inputs:
 
 def training_table(table: ArrayLike, target: ArrayLike) -> tuple[Inputs, Floats, Floats]:
     """The inputs' scaling, the standardised rows and the target, with plain copies of a row left out."""
-    x, y, names = _numbers(table, "X"), _numbers(target, "y"), _names(table)
+    x = _numbers(table, "X")
+    y = _numbers(target, "y")
+    names = _names(table)
     x = x[:, None] if x.ndim == 1 else x
     y = y[:, 0] if y.shape[1:] == (1,) else y
     _check_shapes(x, y)
@@ -107,7 +112,7 @@ def _refuse_gaps(x: Floats, name: str, names: tuple[object, ...] | None) -> None
 
 def _constant(x: Floats) -> Bools:
     """True for each column that varies by no more than rounding."""
-    return np.asarray(np.ptp(x, axis=0) <= np.maximum(1e-15 * np.abs(x[0]), 1 / LARGEST))
+    return np.asarray(np.ptp(x, axis=0) <= np.maximum(ROUNDING * np.abs(x[0]), 1 / LARGEST))
 
 
 def _without_copies(x: Floats, y: Floats) -> Bools:
@@ -115,6 +120,7 @@ def _without_copies(x: Floats, y: Floats) -> Bools:
 
     Rows with the same inputs whose targets are not all equal are true repeats, and all stay.
     """
+    # Adding zero turns -0.0 into 0.0, whose bytes differ.
     as_bytes = np.ascontiguousarray(x + 0.0).view(f"V{x.itemsize * x.shape[1]}").ravel()
     _, first, group = np.unique(as_bytes, return_index=True, return_inverse=True)
     disagrees = np.bincount(group, y != y[first][group], len(first)) > 0

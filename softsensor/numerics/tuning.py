@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from scipy.spatial.distance import cdist
 
 from softsensor.errors import UserError
-from softsensor.numerics.lssvm import rbf, squared_distances
+from softsensor.numerics.distances import rbf, squared_distances
 from softsensor.numerics.regressor import Regressor, fit_exact, fit_fixed_size
 from softsensor.numerics.search import Box, Budget
 from softsensor.numerics.surface import leave_one_out, low_rank_leave_one_out
@@ -17,6 +17,7 @@ from softsensor.numerics.tables import Inputs, training_table
 from softsensor.numerics.tuners import check_tuner, search
 from softsensor.numerics.types import Floats, Progress, TunerName, no_progress, stage
 
+# Past this many rows, a low-rank basis is much quicker than the whole kernel matrix.
 EXACT_ROWS = 1200
 # Up to this size, a target too intricate for the smaller rank is solved exactly after all.
 EXACT_ROWS_AT_NEED = 4000
@@ -28,6 +29,11 @@ LOG_C = (-2.0, 10.0)
 FIRST_LOG_C = 3.3
 # Widths are in units of the rows' RMS distance from their mean.
 NARROWEST, FIRST_WIDTH, WIDEST = 1e-3, 10**0.2, 10**1.4
+# The search always reaches down to this width, however far apart the rows are.
+ALWAYS_TRIED = 0.25
+# The rows' spacing is measured at about this many of them. A squared distance under the second number is rounding.
+SPACING_ROWS = 48
+SAME_ROW = 1e-10
 
 
 class Interval(NamedTuple):
@@ -85,7 +91,8 @@ def tune(
         x, target = x[order], target[order]
 
     sample = x[:TUNING_ROWS], target[:TUNING_ROWS]
-    box, start = search_box(sample[0]), (FIRST_LOG_C, float(np.log10(FIRST_WIDTH * np.sqrt(x.shape[1]))))
+    box = search_box(sample[0])
+    start = (FIRST_LOG_C, float(np.log10(FIRST_WIDTH * np.sqrt(x.shape[1]))))
     if not exact:
         affordable = len(x) <= EXACT_ROWS_AT_NEED
         most = SMALLER_RANK if affordable else LARGER_RANK
@@ -109,8 +116,9 @@ def tune(
 def search_box(x: Floats) -> Box:
     """Bounds of (log₁₀ C, log₁₀ σ) for standardised rows. Below half their spacing, σ links no row to another."""
     radius = np.sqrt(x.shape[1])
-    distances = squared_distances(x[:: max(1, len(x) // 48)], x)
+    distances = squared_distances(x[:: max(1, len(x) // SPACING_ROWS)], x)
     # A row is not its own neighbour, nor is a repeat of it.
-    distances[distances < 1e-10 * radius**2] = radius**2
-    narrowest = np.clip(np.sqrt(np.median(distances.min(axis=1))) / 2, NARROWEST * radius, radius / 4)
+    distances[distances < SAME_ROW * radius**2] = radius**2
+    spacing = np.sqrt(np.median(distances.min(axis=1)))
+    narrowest = np.clip(spacing / 2, NARROWEST * radius, ALWAYS_TRIED * radius)
     return Box((LOG_C[0], float(np.log10(narrowest))), (LOG_C[1], float(np.log10(WIDEST * radius))))

@@ -8,7 +8,8 @@ from softsensor.core.settings import InputSettings
 from softsensor.core.times import rough_duration
 from softsensor.errors import UserError
 from softsensor.model import WINDOW_STEPS
-from softsensor.numerics.selection.scaling import standardised
+from softsensor.model.features.lags import geometric_weights
+from softsensor.numerics.scaling import standardised
 from softsensor.numerics.selection.shortlist import Candidates
 from softsensor.numerics.types import Floats, Ints
 from softsensor.studies.holdout import Holdout
@@ -19,6 +20,11 @@ _LAGS = {0: 1, 1: 1, 2: 2, 4: 2, 8: 4, 16: 8, 40: 16}
 _DELAY_COST = 2.5
 # A tag that is missing at more of the assays than this cannot be relied on.
 _MOST_MISSING = 0.5
+# In log-likelihood, for the logarithm of the number of tags to choose from. It is twice what independent normal errors
+# call for: a plant's are neither, and would let chance tags through.
+_CHOICE_COST = 2.0
+# A decay is printed, so it has few digits.
+_DECAY_DECIMALS = 3
 
 
 @dataclass(frozen=True)
@@ -30,20 +36,22 @@ class Delay:
     decay: float  # each row weighs this much of the row before it; 0 for no lag
 
     def weights(self) -> Floats:
-        weights = np.append(np.zeros(self.dead_steps), self.decay ** np.arange(WINDOW_STEPS + 1 - self.dead_steps))
-        return weights / float(weights.sum())
+        return geometric_weights(self.dead_steps, self.decay)
 
     def values(self, windows: Floats) -> Floats:
-        return _bridged(windows[:, :, self.tag]) @ self.weights()
+        return _carried_forward(windows[:, :, self.tag]) @ self.weights()
 
     def describe(self, step: float) -> str:
-        parts = [f"dead time {rough_duration(self.dead_steps * step)}"] if self.dead_steps else []
-        parts += [f"lag {rough_duration(-step / np.log(self.decay))}"] if self.decay else []
+        parts = []
+        if self.dead_steps:
+            parts.append(f"dead time {rough_duration(self.dead_steps * step)}")
+        if self.decay:
+            parts.append(f"lag {rough_duration(-step / np.log(self.decay))}")
         return ", ".join(parts) or "present value"
 
 
-def _bridged(windows: Floats) -> Floats:
-    """Holds the last good value across a gap, as a control system does. The oldest one stands for the time before."""
+def _carried_forward(windows: Floats) -> Floats:
+    """Fills a gap with the last good value, as a control system does. The oldest one stands for the time before."""
     filled = windows.copy()
     for rows in (filled[:, ::-1], filled):
         for row in range(1, rows.shape[1]):
@@ -53,7 +61,7 @@ def _bridged(windows: Floats) -> Floats:
 
 def delayed_inputs(holdout: Holdout, rows: Ints) -> tuple[list[Delay], Candidates]:
     """Every delay of every tag that varies at these assays."""
-    windows = _bridged(holdout.data.windows[rows])
+    windows = _carried_forward(holdout.data.windows[rows])
     delays, columns = [], []
     for tag, settings in enumerate(holdout.settings.inputs.values()):
         if np.isnan(windows[:, 0, tag]).mean() <= _MOST_MISSING:
@@ -65,21 +73,21 @@ def delayed_inputs(holdout: Holdout, rows: Ints) -> tuple[list[Delay], Candidate
     if not delays:
         raise UserError("every tag is constant or mostly missing at the earlier assays; export tags that move")
     tags = np.array([delay.tag for delay in delays])
-    costs = np.array([_DELAY_COST * bool(delay.dead_steps or delay.decay) for delay in delays])
-    # Twice what independent normal errors call for: a plant's are neither, and would let chance tags through.
-    tag_cost = 1 + 2 * float(np.log(len(set(tags))))
+    costs = np.array([_DELAY_COST if delay.dead_steps or delay.decay else 0.0 for delay in delays])
+    tag_cost = 1 + _CHOICE_COST * float(np.log(len(set(tags))))
     return delays, Candidates(np.hstack(columns), tags, costs, tag_cost)
 
 
 def _offered(tag: int, settings: InputSettings, step: float) -> list[Delay]:
     """A dead time or lag in the config is the only one offered."""
     lags = _LAGS if settings.lag is None else {settings.lag / step: 1}
-    return [
-        Delay(tag, dead_steps, round(float(np.exp(-1 / lag)), 3) if lag else 0.0)
-        for lag, spacing in lags.items()
-        for dead_steps in (
-            range(0, WINDOW_STEPS + 1 - min(int(lag), WINDOW_STEPS), spacing)
-            if settings.dead_time is None
-            else [round(settings.dead_time / step)]
-        )
-    ]
+    offered = []
+    for lag, spacing in lags.items():
+        decay = round(float(np.exp(-1 / lag)), _DECAY_DECIMALS) if lag else 0.0
+        if settings.dead_time is None:
+            # The window must have room for the lag behind the dead time.
+            longest = max(WINDOW_STEPS - int(lag), 0)
+            offered += [Delay(tag, dead_steps, decay) for dead_steps in range(0, longest + 1, spacing)]
+        else:
+            offered.append(Delay(tag, round(settings.dead_time / step), decay))
+    return offered

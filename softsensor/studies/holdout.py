@@ -16,21 +16,23 @@ from softsensor.core.signals.history import cut_window, window_step
 from softsensor.core.signals.readings import Readings
 from softsensor.core.signals.watch import InputWatch
 from softsensor.errors import UserError
-from softsensor.model import Dataset, Fit, Hyperparameters, fit, train
-from softsensor.numerics.types import Bools, Floats, Ints, Progress
+from softsensor.model import Dataset, Fit, fit, train
+from softsensor.numerics.scaling import Fences
+from softsensor.numerics.types import Floats, Ints, Progress
 from softsensor.studies.plant import Plant
 
 LATER_SHARE = 0.3
+# With fewer, the later ones are too few to judge by. More take time, and the oldest say little about today.
 FEWEST_ASSAYS = 30
 MOST_ASSAYS = 1200
-_TYPO_SPANS = 4
+# One slipped decimal point would swamp every method's RMSE. No model judges it, so that none is favoured.
+_TYPO_FENCES = Fences(tail=0.05, widths=4.0)
 
 
 @dataclass(frozen=True)
 class Lssvm:
     """The product's model, tuned and fitted on the earlier assays."""
 
-    recipe: Hyperparameters
     fitted: Fit
     corrected: Floats  # its estimate of each later assay, when the assays reported by then have corrected it
 
@@ -60,8 +62,8 @@ class Holdout:
         training = train(self.data[earlier], training_options(self.settings), progress=progress)
         kept = earlier[training.keep]
         rows = np.union1d(kept, np.arange(earlier[-1] + 1, len(self.data.values)))
-        corrected = fit(training.recipe, self.data[rows]).forward[rows.searchsorted(self.later)]
-        return Lssvm(training.recipe, fit(training.recipe, self.data[kept]), corrected)
+        corrected = fit(training.hyperparameters, self.data[rows]).forward[rows.searchsorted(self.later)]
+        return Lssvm(fit(training.hyperparameters, self.data[kept]), corrected)
 
 
 def hold_out(plant: Plant, progress: Progress) -> Holdout:
@@ -85,35 +87,32 @@ def hold_out(plant: Plant, progress: Progress) -> Holdout:
             f"the earlier assays are all {data.values[earlier[0]]:g}, so there is nothing to learn; "
             "name the right column with --assay-column, or export a period in which the product varies"
         )
-    typos = later[_far_out(data.values[later], data.values[rows])]
+    typos = later[_TYPO_FENCES.far_out(data.values[rows])[-len(later) :]]
     kept = np.setdiff1d(np.arange(len(data.values)), typos)
-    earlier, later = kept.searchsorted(earlier), kept.searchsorted(later[~np.isin(later, typos)])
+    earlier = kept.searchsorted(earlier)
+    later = kept.searchsorted(later[~np.isin(later, typos)])
     return Holdout(plant.settings, data[kept], earlier, later, tuple(data.values[typos].tolist()))
-
-
-def _far_out(values: Floats, usual: Floats) -> Bools:
-    """One slipped decimal point would swamp every method's RMSE. No model judges it, so that none is favoured."""
-    low, high = np.percentile(usual, [5, 95])
-    margin = _TYPO_SPANS * (high - low) or np.inf
-    is_far: Bools = (values < low - margin) | (values > high + margin)
-    return is_far
 
 
 def _paired(plant: Plant, progress: Progress) -> Dataset:
     """Each assay with the tags before its draw, screened as the engine would have by then."""
-    settings, raw, watch = plant.settings, plant.readings, InputWatch(plant.settings)
+    settings = plant.settings
+    raw = plant.readings
+    watch = InputWatch(settings)
     screened = Readings(raw.times, raw.values, raw.quality.copy())
     results = [result for result in plant.results if result.drawn_at <= raw.times[-1] + settings.lag_range]
     results = results[-MOST_ASSAYS:]
-    entries, seen = [], 0
+    entries = []
+    seen = 0
     for index, result in enumerate(results):
         progress(index / len(results), f"assay {index + 1} of {len(results)}")
         arrived = int(raw.times.searchsorted(result.drawn_at, side="right"))
         screened.quality[seen:arrived] = watch.screen(raw[seen:arrived]).quality
-        seen, reported_at = arrived, result.reported_at or result.drawn_at
+        seen = arrived
+        reported_at = result.reported_at or result.drawn_at
         with suppress(UserError):
             check_result(result, settings, reported_at)
             assay = Assay(index, result.drawn_at, reported_at, result.value, "import", result.sample_id)
-            entries.append((assay, cut_window(settings, screened, result.drawn_at, watch.holds)))
-    ledger = TrainingSnapshot(settings, tuple(entries), tuple(plant.events), tuple(watch.stops))
-    return ledger.select(tuple(settings.inputs), window_step(settings)).data
+            entries.append((assay, cut_window(settings, screened, result.drawn_at, watch.stale_after)))
+    snapshot = TrainingSnapshot(settings, tuple(entries), tuple(plant.events), tuple(watch.stops))
+    return snapshot.select(tuple(settings.inputs), window_step(settings)).data

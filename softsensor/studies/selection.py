@@ -9,14 +9,15 @@ from softsensor.adapters.files import match_columns
 from softsensor.core.output.scores import rmse
 from softsensor.core.settings import MAX_INPUTS, InputSettings, SensorSettings
 from softsensor.errors import UserError
+from softsensor.numerics.scaling import standardised
 from softsensor.numerics.selection.annealed import choose
-from softsensor.numerics.selection.scaling import standardised
 from softsensor.numerics.selection.shortlist import shortlist
 from softsensor.numerics.types import Progress, no_progress, stage
 from softsensor.studies.delays import Delay, delayed_inputs
 from softsensor.studies.holdout import Holdout
 
 MOST_TAGS = 2000
+# The latest so many assays rank the tags. More would take time, and seldom change the choice.
 _MOST_ROWS = 500
 # A tag that follows a chosen one this closely could stand in for it.
 _ALIKE = 0.9
@@ -63,7 +64,9 @@ def rank(holdout: Holdout, seed: int = 0, progress: Progress = no_progress) -> R
     delays, candidates = delayed_inputs(holdout, rows)
     y = standardised(holdout.data.values[rows])
     listed = shortlist(candidates, y, stage(progress, 0, 0.2, "shortlisting"))
-    few, trusted, rng = listed.columns(), len(listed.columns(listed.sound)), np.random.default_rng(seed)
+    few = listed.columns()
+    trusted = len(listed.columns(listed.sound))
+    rng = np.random.default_rng(seed)
     choice = choose(candidates[few], y, trusted, rng, drifts=True, progress=stage(progress, 0.2, 1, "annealing"))
     chosen = few[choice.columns]
     # A chosen tag is shown by its first chosen column, and any other by its best.

@@ -50,8 +50,8 @@ def options(inputs=3, **changes):
 
 
 @cache
-def recipe():
-    return train(plant()[:TUNED_ON], options()).recipe
+def trained():
+    return train(plant()[:TUNED_ON], options()).hyperparameters
 
 
 def added(data, rows, amount):
@@ -68,7 +68,7 @@ def blanked(data, cells):
 
 def estimate(data, row, model=None):
     """What is said at the draw of a row, knowing those before it."""
-    return fit(model or recipe(), data[:row]).predict(data.windows[row], data.drawn_at[row])
+    return fit(model or trained(), data[:row]).predict(data.windows[row], data.drawn_at[row])
 
 
 def misses(data, rows, model=None):

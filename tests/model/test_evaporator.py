@@ -24,4 +24,4 @@ def test_it_beats_the_papers_figure_and_finds_the_steam_gain():
     assert np.mean(shares <= 0.08) > 0.92
     assert shares.max() <= 0.12
     assert np.sqrt(np.mean((estimates - assays) ** 2)) < assays.std() / 3
-    assert 2.8 < result.models[-1].details["inputs"]["F2"]["gain"] < 3.6
+    assert 2.8 < result.models[-1].responses["F2"].gain < 3.6

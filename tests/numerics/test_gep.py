@@ -91,6 +91,7 @@ def test_mutation_changes_one_position_of_a_gene_at_a_falling_rate():
 )
 def test_a_transposition_inserts_a_run_of_the_chromosome_into_one_head(operator, places):
     before, after = changed_by(operator)
+    assert (before.symbols != after.symbols).any(axis=(1, 2)).mean() > 0.5
     for old, new in zip(before.symbols, after.symbols, strict=True):
         genes = np.flatnonzero((old != new).any(axis=1))
         assert len(genes) <= 1

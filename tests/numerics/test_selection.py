@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 
+from softsensor.numerics.scaling import standardised
 from softsensor.numerics.selection.annealed import choose
-from softsensor.numerics.selection.scaling import standardised
 from softsensor.numerics.selection.shortlist import Candidates, shortlist
+from softsensor.numerics.selection.stepwise import NOT_CHOSEN, one_option_each
 
 
 def candidates(x):
@@ -52,9 +53,8 @@ def test_one_of_two_copies_is_enough_and_a_blunder_does_not_hide_it():
     assert chosen(x, y, rng) in ([0], [1])
 
 
-def test_constant_and_missing_columns_become_zeros():
-    x = np.column_stack([np.full(30, 0.1), np.full(30, np.nan), np.append(np.nan, np.arange(29.0))])
-    scaled = standardised(x)
-    assert not scaled[:, :2].any()
-    assert scaled[0, 2] == 0
-    assert scaled[1:, 2].std() == pytest.approx(1)
+def test_each_input_that_acts_gets_its_own_delay_despite_a_drift():
+    rng = np.random.default_rng(0)
+    options = rng.standard_normal((4, 200, 9))
+    y = options[0, :, 6] - 0.5 * options[2, :, 1] + 0.1 * rng.standard_normal(200).cumsum()
+    assert one_option_each(options, y, np.full(9, 6.0), persistence=0.5).tolist() == [6, NOT_CHOSEN, 1, NOT_CHOSEN]

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from softsensor.errors import UserError
-from softsensor.numerics.lssvm import Solution, rbf, squared_distances
+from softsensor.numerics.distances import rbf, squared_distances
+from softsensor.numerics.lssvm import Solution
 from softsensor.numerics.search import Box, Budget, converge
 from softsensor.numerics.spectrum import Spectrum
 from softsensor.numerics.surface import leave_one_out
@@ -26,8 +27,20 @@ def test_it_finds_the_deeper_basin(tuner, seed):
     found = search(two_basins, BOX, tuner, seed)
     assert found.error < 1.01
     assert found.error == pytest.approx(two_basins(found.point[None])[0])
-    assert list(found.history) == sorted(found.history, reverse=True)
+    assert found.point == pytest.approx([5, -0.5], abs=0.2)
+    assert found.history[-1] == found.error
     assert len(found.history) < 100
+
+
+@every_tuner
+def test_it_closes_in_far_better_than_random_draws_would(tuner):
+    """Of the 2,000 or so points that a search tries, the best random one would lie about 0.07 from the bottom."""
+
+    def cone(points):
+        return 1e-6 + np.linalg.norm(points - (4.321, -0.567), axis=1)
+
+    budget = Budget(generations=30, patience=30)
+    assert np.median([search(cone, BOX, tuner, seed, budget=budget).error for seed in range(5)]) < 0.02
 
 
 @every_tuner

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from benchmarks.wide_plant import PERIOD, ROWS_PER_ASSAY, RUN_IN, wide_plant
 from softsensor.core.settings import InputSettings
-from softsensor.numerics.selection.scaling import Scaling
+from softsensor.numerics.scaling import Scaling
 from softsensor.numerics.symbolic.expression import Operation, Variable
 from softsensor.numerics.types import no_progress
 from softsensor.studies.delays import Delay, delayed_inputs

@@ -8,7 +8,7 @@ from softsensor.numerics.types import Bools, Floats, Ints
 
 def decode(layout: Layout, symbols: Ints) -> tuple[Ints, Bools]:
     """For each symbol (..., length): the position of its first argument, and whether it is part of the tree."""
-    arguments = ARITY * (symbols < len(layout.functions))
+    arguments = np.where(symbols < len(layout.functions), ARITY, 0)
     first_argument = 1 + np.cumsum(arguments, axis=-1) - arguments
     # The tree ends at the first position that no earlier function has claimed as an argument.
     expressed = np.logical_and.accumulate(first_argument > np.arange(symbols.shape[-1]), axis=-1)

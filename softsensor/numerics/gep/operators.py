@@ -44,7 +44,8 @@ def transpose_root(population: Population, rate: float, rng: np.random.Generator
     who, gene, point, extra = _draw(len(population), rate, rng, layout.genes, layout.head, LONGEST_TRANSPOSON)
     is_function = population.symbols[who, gene] < len(layout.functions)
     ahead = is_function & (np.arange(layout.length) >= point[:, None])
-    _insert(population, who, (gene, ahead.argmax(axis=1)), (gene, 0 * gene), (extra + 1) * ahead.any(axis=1))
+    size = np.where(ahead.any(axis=1), extra + 1, 0)
+    _insert(population, who, (gene, ahead.argmax(axis=1)), (gene, np.zeros_like(gene)), size)
 
 
 def transpose_gene(population: Population, rate: float, rng: np.random.Generator) -> None:
@@ -102,7 +103,7 @@ def _insert(
     offset = head - target[1][:, None]
     copied = (offset >= 0) & (offset < size[:, None])
     from_source = (source[0] * layout.length + source[1])[:, None] + offset
-    from_target = (target[0] * layout.length)[:, None] + head - size[:, None] * (offset >= 0)
+    from_target = (target[0] * layout.length)[:, None] + np.where(offset >= 0, head - size[:, None], head)
     chromosomes = population.symbols.reshape(len(population), -1)
     heads = chromosomes[who[:, None], np.where(copied, from_source, from_target)]
     population.symbols[who, target[0], : layout.head] = heads

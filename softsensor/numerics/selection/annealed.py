@@ -4,21 +4,33 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
-from scipy.linalg import cholesky, solve_triangular, toeplitz
+from scipy.linalg import toeplitz
 
-from softsensor.numerics.lssvm import rbf, squared_distances
+from softsensor.numerics.distances import decay, rbf, squared_distances
+from softsensor.numerics.lssvm import Solution, with_diagonal
 from softsensor.numerics.search import Budget, converge
 from softsensor.numerics.selection.shortlist import Candidates
 from softsensor.numerics.tuners.annealing import generations
 from softsensor.numerics.types import Bools, Floats, Ints, Progress, no_progress
 
 BUDGET = Budget(population=16, generations=60, patience=8, tolerance=2e-3)
-# log₁₀ of: C; σ for one column; the weights of the linear and the drift kernel beside the RBF; the drift's rows.
-_LOWER, _UPPER = np.array([-1.0, -0.5, -3.0, -4.0, 0.0]), np.array([5.0, 1.0, 2.0, 2.0, 2.4])
+# The bounds of the real genes, as log₁₀.
+_LOWER, _UPPER = np.transpose(
+    [
+        (-1.0, 5.0),  # C
+        (-0.5, 1.0),  # σ for one column
+        (-3.0, 2.0),  # the weight of the linear kernel beside the RBF
+        (-4.0, 2.0),  # the weight of the drift kernel
+        (0.0, 2.4),  # the number of rows over which a drift lasts
+    ]
+)
 _REALS = len(_LOWER)
 # Finer steps than this change the error too little to be worth a solve.
 _LATTICE = 24
+# The search makes thousands of solves, whose time grows as the cube of the rows.
 _MOST_ROWS = 400
+# An exact fit still gets an error above zero, so that ratios of errors exist.
+_LEAST_ERROR = 1e-9
 
 
 @dataclass(frozen=True)
@@ -33,7 +45,8 @@ class _ForwardError:
     """Each row is predicted from the rows before it, which one Cholesky factor gives for all rows at once."""
 
     def __init__(self, candidates: Candidates, y: Floats, drifts: bool) -> None:
-        self._x, self._y = candidates.x[-_MOST_ROWS:], y[-_MOST_ROWS:]
+        self._x = candidates.x[-_MOST_ROWS:]
+        self._y = y[-_MOST_ROWS:]
         self._drifts = drifts
 
     def __call__(self, logs: Floats, chosen: Bools) -> float:
@@ -43,13 +56,10 @@ class _ForwardError:
         kernel = rbf(squared_distances(x, x), sigma)
         kernel += (linear * x) @ x.T
         if self._drifts:
-            kernel += toeplitz(drift * np.exp(-np.minimum(np.arange(len(x)) / drift_rows, 30)))
-        np.einsum("ii->i", kernel)[:] += 1 / c
-        factor = cholesky(kernel.T, lower=True, overwrite_a=True, check_finite=False)
-        sides = np.column_stack([self._y, np.ones(len(x))])
-        errors, bias = solve_triangular(factor, sides, lower=True, check_finite=False).T
-        errors -= bias * (errors @ bias) / (bias @ bias)
-        return float((np.abs(errors).mean() + 1e-9) * np.exp(np.log(factor.diagonal()).mean()))
+            kernel += toeplitz(drift * decay(np.arange(len(x), dtype=float), drift_rows))
+        solution = Solution(with_diagonal(kernel, 1 / c), self._y)
+        usual_spread = np.exp(np.log(solution.factor.diagonal()).mean())
+        return float((np.abs(solution.residuals).mean() + _LEAST_ERROR) * usual_spread)
 
 
 def choose(
@@ -60,7 +70,8 @@ def choose(
     They come likeliest first, and half the population starts with the first `trusted`. If y `drifts`, a kernel in
     time takes the drift, so that no column is chosen for wandering the same way.
     """
-    forward_error, bits = _ForwardError(few, y, drifts), len(few.inputs)
+    forward_error = _ForwardError(few, y, drifts)
+    bits = len(few.inputs)
 
     @cache
     def error_of(*genes: int) -> float:
@@ -79,7 +90,8 @@ def choose(
     logs, chosen = _decode(_on_lattice(found.point))
     error = forward_error(logs, chosen)
     losses = {int(i): forward_error(logs, chosen & (few.inputs != i)) / error - 1 for i in set(few.inputs[chosen])}
-    return Choice(np.flatnonzero(chosen), float(10 ** logs[0]), float(10 ** logs[1] * np.sqrt(chosen.sum())), losses)
+    c, sigma_for_one = 10 ** logs[:2]
+    return Choice(np.flatnonzero(chosen), float(c), float(sigma_for_one * np.sqrt(chosen.sum())), losses)
 
 
 def _on_lattice(points: Floats) -> Ints:

@@ -6,6 +6,9 @@ import numpy as np
 
 from softsensor.numerics.types import Floats
 
+# A steep wall on the far side pulls a parabola's bottom too near to the best place, so a probe goes at least this far.
+_LEAST_SHARE_OF_CELL = 1 / 3
+
 
 class Curve:
     """Log errors joined by straight lines, except for a parabola through the best one and its two neighbours."""
@@ -31,10 +34,12 @@ class Curve:
 
     def promising(self, gain: float, finest: float) -> float | None:
         """A place near the parabola's bottom, if that promises more than `gain` in a cell wider than `finest`."""
-        for other in (self.best - 1, self.best + 1) if self.bracketed else ():
-            sag, step = self._sag[min(other, self.best)], self.places[other] - self.places[self.best]
+        if not self.bracketed:
+            return None
+        for other in (self.best - 1, self.best + 1):
+            sag = self._sag[min(other, self.best)]
+            step = self.places[other] - self.places[self.best]
             rise = self.values[other] - self.values[self.best]
             if sag > rise and (sag - rise) ** 2 > 4 * sag * gain and abs(step) > finest:
-                # A steep wall on the far side pulls the parabola's bottom too near to the best place.
-                return self.places[self.best] + step * max(float(sag - rise) / float(2 * sag), 1 / 3)
+                return self.places[self.best] + step * max(float(sag - rise) / float(2 * sag), _LEAST_SHARE_OF_CELL)
         return None

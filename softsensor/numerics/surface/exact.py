@@ -15,7 +15,16 @@ from softsensor.numerics.types import Floats, Progress, no_progress
 SPECTRAL_ROWS = 160
 # With this many rows the best σ stands out too sharply for a parabola through the scan to place it.
 SHARP_ROWS = 500
+# In decades of C. A walk downhill lengthens its steps, and stops refining at the finest.
 PROBE_STEP = 0.8
+STEP_GROWTH = 1.5
+FINEST_PROBE_STEP = PROBE_STEP / 4
+# A further probe must promise this share of what the slice lies above the best one so far.
+SHARE_OF_DEFICIT = 0.25
+# In log error: a slice further above the best than this cannot win, and two errors this alike may hide a dip.
+HOPELESS = WALL / 2
+ALIKE = WALL / 2
+# Data has no noise to speak of if the error is under this share of the target's spread.
 NOISELESS = 1e-3
 TINY = float(np.finfo(float).tiny)
 
@@ -29,7 +38,8 @@ def leave_one_out(
 ) -> Surface:
     """The objective of an LSSVM whose kernel matrix at width σ is `kernel(σ)`, explored from `start` or mid-box."""
     log_c = c_lattice(box)
-    spectral, least = len(y) <= SPECTRAL_ROWS, np.inf
+    spectral = len(y) <= SPECTRAL_ROWS
+    least = np.inf
 
     def measure(log_sigma: float, guess: float, rough: bool) -> Slice:
         nonlocal least
@@ -54,18 +64,19 @@ def _probe(log_error: Callable[[float], float], guess: float, box: Box, least: f
     known = {at: log_error(at) for at in {first, max(first - PROBE_STEP, lowest)}}
     while True:
         curve = Curve(known)
-        worthwhile = max(WORTHWHILE_GAIN, (min(curve.values) - least) / 4)
+        deficit = min(curve.values) - least
+        worthwhile = max(WORTHWHILE_GAIN, SHARE_OF_DEFICIT * deficit)
         if curve.bracketed or len(known) == 1:
-            at = curve.promising(2 * worthwhile, PROBE_STEP / 4)
+            at = curve.promising(2 * worthwhile, FINEST_PROBE_STEP)
         else:
             end, inner = (0, 1) if curve.best == 0 else (-1, -2)
-            step = (curve.places[end] - curve.places[inner]) * (1 if len(known) == 2 else 1.5)
+            step = (curve.places[end] - curve.places[inner]) * (1 if len(known) == 2 else STEP_GROWTH)
             at = min(max(curve.places[end] + step, lowest), highest)
             # Two like errors may lie either side of a dip, so a slice that could win always gets a third.
             gain = curve.values[inner] - curve.values[end]
-            if gain < worthwhile and (len(known) > 2 or worthwhile > WALL / 8):
+            if gain < worthwhile and (len(known) > 2 or deficit > HOPELESS):
                 at = None
-            elif at in known and len(known) == 2 and gain < WALL / 2:
+            elif at in known and len(known) == 2 and gain < ALIKE:
                 at = sum(known) / 2
         if at is None or at in known:
             return curve

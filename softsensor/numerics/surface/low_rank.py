@@ -8,8 +8,15 @@ from softsensor.numerics.spectrum import Spectrum
 from softsensor.numerics.surface.slices import Slice, Surface, c_lattice, explore
 from softsensor.numerics.types import Floats, Progress
 
+# The share of the squared error that a slice may lose to its basis. Growing aims lower, so that it seldom repeats.
 TOLERANCE = 0.04
+GROWN_TOLERANCE = TOLERANCE / 3
 ROUGH_RANK = 256
+# A basis grown for a smaller C is too small to show that a larger C would be better.
+LEAST_FIRST_C = 30
+# A small basis hides the overfitting of a large C. This charge, in log error for each decade of shortfall, keeps the
+# search off that plateau.
+SHORTFALL_CHARGE = 0.005
 
 
 def low_rank_leave_one_out(
@@ -21,14 +28,13 @@ def low_rank_leave_one_out(
 
     def measure(log_sigma: float, guess: float, rough: bool) -> Slice:
         basis = Basis(x, 10**log_sigma, ROUGH_RANK if rough else most, rng)
-        basis.grow(max(10**guess, 30), TOLERANCE / 3)
+        basis.grow(max(10**guess, LEAST_FIRST_C), GROWN_TOLERANCE)
         while True:
             shortfall = c * basis.shortfall / TOLERANCE
             log_errors = np.log(Spectrum.of_features(basis.features).left_out_errors(y, c))
-            # A small basis hides the overfitting of a large C; a slight charge keeps the search off that plateau.
-            log_errors += 0.005 * np.log10(np.maximum(shortfall, 1))
+            log_errors += SHORTFALL_CHARGE * np.log10(np.maximum(shortfall, 1))
             best = log_errors.argmin()
-            if shortfall[best] <= 1 or not basis.grow(c[best], TOLERANCE / 3):
+            if shortfall[best] <= 1 or not basis.grow(c[best], GROWN_TOLERANCE):
                 filled[log_sigma] = basis.full and not rough
                 return Slice(log_errors, rough=rough and basis.full and bool(shortfall[best] > 1))
 

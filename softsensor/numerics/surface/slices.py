@@ -23,6 +23,14 @@ MOST_REFINEMENTS = 40
 JUMP_CHARGE = 0.006
 # The steepest ripples, for each decade of σ, in the error of data without noise.
 RIPPLE_SLOPE = 2.0
+# A cell of the scan is wide until it has been halved.
+WIDE = 0.6 * SCAN_STEP
+# Guesses at the best log₁₀ C of the scan's next slice. It shrinks to this share as σ narrows, and doubles as σ
+# widens, by a rise within these bounds.
+NARROWER_C_SHARE = 0.6
+WIDER_C_RISE = (1.0, 3.0)
+# The number of slices is not known beforehand, so progress is shown as if this many were still to come.
+SLICES_AHEAD = 3
 
 
 @dataclass(frozen=True)
@@ -43,7 +51,8 @@ class Surface:
     def __init__(self, log_c: Floats, slices: dict[float, Slice]) -> None:
         self.floor = Curve({at: float(one.log_errors.min()) for at, one in slices.items()})
         table = np.array([slices[at].log_errors for at in self.floor.places])
-        self._log_c, self._valley = log_c, log_c[table.argmin(axis=1)]
+        self._log_c = log_c
+        self._valley = log_c[table.argmin(axis=1)]
         self._jump = JUMP_CHARGE * np.diff(self._valley, append=0) ** 2
         self._above_floor = (table - table.min(axis=1, keepdims=True)).ravel()
 
@@ -51,7 +60,9 @@ class Surface:
         return float(np.interp(log_sigma, self.floor.places, self._valley))
 
     def __call__(self, points: Floats) -> Floats:
-        (log_c, log_sigma), places = points.T, self.floor.places
+        """Each point takes the two slices beside it, both shifted along C so that their valleys line up."""
+        log_c, log_sigma = points.T
+        places = self.floor.places
         share, left = np.modf(np.interp(log_sigma, places, np.arange(len(places))))
         rows = np.minimum(np.add.outer((0, 1), left.astype(np.intp)), len(places) - 1)
         aligned = log_c - np.interp(log_sigma, places, self._valley) + self._valley[rows]
@@ -89,42 +100,49 @@ def explore(
     slices: dict[float, Slice] = {}
 
     def take(at: float, guess: float, rough: bool) -> tuple[float, float]:
-        progress(len(slices) / (len(slices) + 3), f"cross-validating σ = {10**at:.3g}")
+        progress(len(slices) / (len(slices) + SLICES_AHEAD), f"cross-validating σ = {10**at:.3g}")
         slices[at] = measure(at, guess, rough)
         return float(log_c[slices[at].log_errors.argmin()]), float(slices[at].log_errors.min())
 
     first_c, first_error = take(start[1], start[0], True)
     # Narrower kernels are tried across any plateau, as fine detail can hide behind a smooth trend.
-    at, best_c, error, least = start[1], first_c, first_error, first_error
+    at, best_c, error = start[1], first_c, first_error
+    least = first_error
     while at - SCAN_STEP / 2 > box.lower[1] and error < least + WALL:
         at = max(at - SCAN_STEP, box.lower[1])
-        best_c, error = take(at, 0.6 * best_c, True)
+        best_c, error = take(at, NARROWER_C_SHARE * best_c, True)
         least = min(least, error)
     # Wider kernels tend to polynomials, so they are tried only while they gain. They need a much larger C.
-    at, best_c, error, gain = start[1], first_c, first_error, np.inf
+    at, best_c, error = start[1], first_c, first_error
+    gain = np.inf
     while at < box.upper[1] and error < least + WORTHWHILE_GAIN and gain > WORTHWHILE_GAIN:
         at = min(at + SCAN_STEP, box.upper[1])
-        best_c, wider_error = take(at, best_c + min(max(best_c, 1), 3), True)
-        gain, error, least = error - wider_error, wider_error, min(least, wider_error)
+        best_c, wider_error = take(at, best_c + float(np.clip(best_c, *WIDER_C_RISE)), True)
+        gain = error - wider_error
+        error = wider_error
+        least = min(least, error)
 
     for _ in range(MOST_REFINEMENTS):
         surface = Surface(log_c, slices)
         rippled = np.exp(min(surface.floor.values)) < noiseless
-        if (wanted := _next_sigma(surface.floor, slices, thorough, RIPPLE_SLOPE * rippled)) is None:
+        wanted = _next_sigma(surface.floor, slices, thorough, RIPPLE_SLOPE if rippled else 0.0)
+        if wanted is None:
             return surface
         take(wanted, surface.best_log_c(wanted), False)
     return Surface(log_c, slices)
 
 
 def _next_sigma(floor: Curve, slices: dict[float, Slice], thorough: bool, ripple: float) -> float | None:
+    """Where to take the next slice, or None if no place promises a gain."""
     best, least = floor.places[floor.best], floor.values[floor.best]
     if slices[best].rough:
         return best
     cells = pairwise(zip(floor.values, floor.places, strict=True))
     for (low, low_at), (high, high_at) in sorted(map(sorted, cells)):
         width = abs(high_at - low_at)
-        wide = width > 0.6 * SCAN_STEP
-        if width > FINEST_STEP and (low + min(high, low + ripple * width)) / 2 - ripple * width < least:
+        wide = width > WIDE
+        deepest_ripple = (low + min(high, low + ripple * width)) / 2 - ripple * width
+        if width > FINEST_STEP and deepest_ripple < least:
             return (low_at + high_at) / 2
         if low_at == best and slices[high_at].rough:
             return (low_at + high_at) / 2 if wide else high_at

@@ -11,6 +11,7 @@ from softsensor.numerics.gep.evolution import evolve
 from softsensor.numerics.gep.genome import Population
 from softsensor.numerics.parents import Selection, roulette, tournament
 from softsensor.numerics.search import Budget, Found, converge
+from softsensor.numerics.selection.stepwise import centred_differences
 from softsensor.numerics.symbolic.expression import Expression, Operation, combine, evaluate, rounded
 from softsensor.numerics.symbolic.genes import gene_trees, gene_values, layout_for, plant_terms
 from softsensor.numerics.types import Floats, Progress, no_progress
@@ -18,6 +19,10 @@ from softsensor.numerics.types import Floats, Progress, no_progress
 HEAD = 5
 # Keeps near copies of a gene from cancelling each other with huge weights.
 _RIDGE = 1e-4
+# A gene whose sum of squares is below this varies only by rounding.
+_CONSTANT = 1e-9
+# Each chromosome has about this many of its genes mutated, however many it has.
+_MUTATED_GENES = 2
 # In units of the target's standard deviation: the paper's M, and the error that it counts as none.
 _SELECTION_RANGE, _PRECISION = 1.0, 0.01
 
@@ -79,11 +84,12 @@ def regress(
     Each symbol must repay `symbol_cost` of log-likelihood. `start` lists promising terms, best first. If the rows
     are in time order and the target drifts, `persistence` is the share of an error that lasts into the next row.
     """
-    variables, target = np.ascontiguousarray(x.T), _centred(y / (y.std() or 1.0), persistence)
+    variables = np.ascontiguousarray(x.T)
+    target = centred_differences(y / (y.std() or 1.0), persistence)
 
     def errors_of(population: Population) -> Floats:
         values, sizes = gene_values(population, variables)
-        values = _centred(values, persistence)
+        values = centred_differences(values, persistence, axis=-1)
         weights = _weights(values, target)
         # A gene that is constant is left out of the formula, so it costs nothing.
         symbols = np.where(weights == 0, 0, sizes + 1).sum(axis=1)
@@ -91,23 +97,16 @@ def regress(
 
     population = Population.random(layout_for(len(variables), genes, HEAD), budget.population, rng)
     plant_terms(population, start)
-    changes = ((operators.mutate, min(2 / genes, 1.0)), *breeding.changes)
+    changes = ((operators.mutate, min(_MUTATED_GENES / genes, 1.0)), *breeding.changes)
     found = converge(evolve(population, errors_of, lambda _: changes, rng, breeding.select), budget, progress)
     return Found(_weighted_sum(gene_trees(found.point, len(variables)), x, y, persistence), found.error, found.history)
-
-
-def _centred(values: Floats, persistence: float) -> Floats:
-    """Along the last axis, each value less `persistence` times the one before it, about their mean."""
-    changes = values[..., 1:] - persistence * values[..., :-1] if persistence else values
-    centred: Floats = changes - changes.mean(axis=-1, keepdims=True)
-    return centred
 
 
 def _weights(values: Floats, target: Floats) -> Floats:
     """Least-squares weights (..., genes) of centred values (..., genes, rows). A constant gene gets 0."""
     gram = values @ values.swapaxes(-1, -2)
     diagonal = np.einsum("...jj->...j", gram)
-    varies = diagonal > 1e-9
+    varies = diagonal > _CONSTANT
     diagonal[:] = np.where(varies, diagonal * (1 + _RIDGE), 1.0)
     return np.where(varies, np.linalg.solve(gram, (values @ target)[..., None])[..., 0], 0.0)
 
@@ -116,7 +115,8 @@ def _weighted_sum(trees: list[Expression], x: Floats, y: Floats, persistence: fl
     """Largest term first. The weights are fitted again, because the constants have been rounded."""
     trees = list(dict.fromkeys(trees))
     values = np.array([evaluate(tree, x) for tree in trees])
-    weights = np.array([rounded(w) for w in _weights(_centred(values, persistence), _centred(y, persistence))])
+    exact = _weights(centred_differences(values, persistence, axis=-1), centred_differences(y, persistence))
+    weights = np.array([rounded(weight) for weight in exact])
     total: Expression = rounded(np.mean(y - weights @ values), beside=y.std())
     for gene in np.argsort(-np.abs(weights) * values.std(axis=1), kind="stable"):
         if weight := float(weights[gene]):

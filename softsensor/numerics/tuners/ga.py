@@ -28,8 +28,10 @@ def breed(points: Floats, errors: Floats, rng: np.random.Generator, bits: int = 
     mates = parents[rng.permutation(len(parents))]
     is_bit = np.arange(points.shape[1]) >= points.shape[1] - bits
     share = rng.uniform(-REACH, 1 + REACH, points.shape)
-    share = np.where(is_bit, share > 0.5, share) * (rng.random((len(points), 1)) < CROSSOVER)
-    children = (parents + share * (mates - parents)).clip(0, 1)
+    # A bit comes whole from one parent or the other.
+    share = np.where(is_bit, share > 0.5, share)
+    crosses = rng.random((len(points), 1)) < CROSSOVER
+    children = np.where(crosses, parents + share * (mates - parents), parents).clip(0, 1)
     # With many bits the usual rate would flip several in every child.
     mutated = rng.random(points.shape) < min(MUTATION, 1 / points.shape[1])
     children = np.where(mutated, np.where(is_bit, 1 - children, rng.random(points.shape)), children)

@@ -17,6 +17,9 @@ FINE_WEIGHT = 1 / 16
 SHARED_WEIGHT = 1 / 8
 # Folding a little past the cube and clipping lets a search land exactly on a bound.
 OVERSHOOT = 1.04
+# Mutated genes in a chromosome: twice this at first, and falling towards it over about so many generations.
+LATE_MUTATIONS = 2
+ROAMING_GENERATIONS = 20
 
 
 def generations(objective: Objective, first: Floats, rng: np.random.Generator) -> Iterator[tuple[Floats, float]]:
@@ -33,7 +36,7 @@ def generations(objective: Objective, first: Floats, rng: np.random.Generator) -
 
 def schedule(generation: int) -> list[tuple[operators.Operator, float]]:
     """Mutation falls from four genes a chromosome towards two, as the search turns from roaming to refining."""
-    mutation = 2 * (1 + np.exp(-generation / 20)) / LAYOUT.genes
+    mutation = LATE_MUTATIONS * (1 + np.exp(-generation / ROAMING_GENERATIONS)) / LAYOUT.genes
     return [
         (operators.mutate, mutation),
         (operators.mutate_constants, 1.0),
@@ -63,6 +66,7 @@ def to_points(population: Population, weights: Floats) -> Floats:
     leaf_of = population.symbols + (own_constants - len(LAYOUT.functions))
     genes = express(LAYOUT, population.symbols, population.constants.ravel(), leaf_of)
     sums = np.where(np.isfinite(genes), genes, 0) @ weights
+    # A triangle wave that equals the sum from -1 to 1.
     folded = np.abs((sums - 1) % 4 - 2) - 1
     points: Floats = (0.5 + 0.5 * OVERSHOOT * folded).clip(0, 1)
     return points

@@ -7,6 +7,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from softsensor.core.output.scores import rmse
 from softsensor.errors import UserError
+from softsensor.numerics.tables import FEWEST_ROWS
 from softsensor.numerics.types import Floats, Progress, no_progress, stage
 from softsensor.studies.forecast.models import METHODS, learn
 
@@ -16,6 +17,8 @@ MOST_STEPS = 1000
 MOST_LAGS = 60
 # The change of twelve steps ago, which a monthly series needs, takes thirteen values.
 _USUAL_LAGS = 13
+# Each lag uses up a training value, so a short series gets fewer.
+_VALUES_PER_LAG = 3
 _USUAL_HOLDOUT = 0.2
 _MOST_GAPS = 0.1
 
@@ -70,12 +73,12 @@ def plan(count: int, horizon: int, holdout: int | None, train: int | None, lags:
         wanted = max(round(_USUAL_HOLDOUT * count), min(horizon, count // 2))
         holdout = max(min(wanted, count - (train or FEWEST_VALUES), MOST_STEPS), 1)
     train = min(count - holdout, MOST_VALUES) if train is None else train
-    lags = min(train // 3, _USUAL_LAGS) if lags is None else lags
+    lags = min(train // _VALUES_PER_LAG, _USUAL_LAGS) if lags is None else lags
     for name, value, least, most in (
         ("horizon", horizon, 1, MOST_STEPS),
         ("holdout", holdout, 1, min(count - FEWEST_VALUES, MOST_STEPS)),
         ("train", train, FEWEST_VALUES, min(count - holdout, MOST_VALUES)),
-        ("lags", lags, 1, min(train - 10, MOST_LAGS)),
+        ("lags", lags, 1, min(train - FEWEST_ROWS, MOST_LAGS)),
     ):
         if not least <= value <= most:
             raise UserError(f"--{name} {value} does not suit a series of {count} values; choose from {least} to {most}")
@@ -89,7 +92,9 @@ def forecast(series: Floats, method: str, plan: Plan, seed: int = 0, progress: P
     if (gaps := np.isnan(series)).mean() > _MOST_GAPS:
         raise UserError(f"{gaps.sum()} of {len(series)} values are missing; pick a fuller stretch with --from")
     # Interpolation would look ahead, so a gap takes the value before it.
-    series, measured = series[np.maximum.accumulate(np.arange(len(series)) * ~gaps)], series
+    measured = series
+    last_known = np.maximum.accumulate(np.where(gaps, 0, np.arange(len(series))))
+    series = measured[last_known]
     split = len(series) - plan.holdout
     training = series[split - plan.train : split]
     if np.ptp(training) == 0:

@@ -29,9 +29,9 @@ def identifiers(names: Iterable[str], prefix: str = "in_") -> list[str]:
 def scaled_input(formula: Formula, column: int) -> tuple[str, str]:
     """The name and value of x1 from the delayed input d1, and so on. Structured Text uses the same lines."""
     scaling = formula.scaling
-    held = _limited(f"d{column + 1}", scaling.low[column], scaling.high[column])
+    limited = _limited(f"d{column + 1}", scaling.low[column], scaling.high[column])
     shift = f"{'-' if scaling.centre[column] >= 0 else '+'} {literal(abs(scaling.centre[column]))}"
-    return f"x{column + 1}", f"({held} {shift}) / {literal(scaling.spread[column])}"
+    return f"x{column + 1}", f"({limited} {shift}) / {literal(scaling.spread[column])}"
 
 
 def result(formula: Formula) -> list[tuple[str, str]]:
@@ -41,7 +41,9 @@ def result(formula: Formula) -> list[tuple[str, str]]:
 
 def plain_text(formulas: list[Formula], settings: SensorSettings, step: float) -> str:
     """The formulas of one search share their inputs, so those come once."""
-    tags, names, first = list(settings.inputs), identifiers(settings.inputs), formulas[0]
+    tags = list(settings.inputs)
+    names = identifiers(settings.inputs)
+    first = formulas[0]
     used = sorted({column for formula in formulas for column in formula.used})
     lines = [
         f"Inputs. delayed(tag, n, r) is the mean of h[n] to h[{WINDOW_STEPS}] with the weights 1, r, r*r and so on,",

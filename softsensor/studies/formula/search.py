@@ -8,8 +8,8 @@ from scipy.signal import lfilter
 from softsensor.core.output.scores import rmse
 from softsensor.errors import UserError
 from softsensor.model import Dataset
+from softsensor.numerics.scaling import Scaling, standardised
 from softsensor.numerics.search import Budget
-from softsensor.numerics.selection.scaling import Scaling, standardised
 from softsensor.numerics.selection.shortlist import shortlist
 from softsensor.numerics.symbolic.expression import Expression, columns, evaluate, operations, rounded
 from softsensor.numerics.symbolic.regression import regress
@@ -20,9 +20,11 @@ from softsensor.studies.holdout import LATER_SHARE, Holdout
 # The searches, simplest first: how many genes, and how many of the shortlisted inputs they may use.
 SEARCHES = ((1, 1), (1, None), (2, None), (4, None), (7, None), (12, None))
 BUDGET = Budget(population=200, generations=150, patience=30)
+# In log-likelihood: what each symbol of a formula must repay.
 _SYMBOL_COST = 1.5
 # Fitting changes alone suits a formula with a lab bias, and fitting levels one without. It must serve both.
 _PERSISTENCE_SHARE = 0.7
+# The shares of a lab error that a formula's bias may take up. The best on the earlier assays is kept.
 _BIAS_GAINS = (0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9)
 # A longer formula is offered if it fits this much better, and suggested if it did this much better in the rehearsal.
 _WORTH_OFFERING, _WORTH_SUGGESTING = 0.02, 0.05
@@ -54,9 +56,11 @@ class Formula:
     def biases(self, data: Dataset, rows: Ints, estimates: Floats) -> Floats:
         """The lab bias at each draw. It starts at 0, and each result moves it once reported, unless out of limits."""
         assays, drawn_at = data.values[rows], data.drawn_at[rows]
+        # A result that is reported at the moment of its draw must not correct its own estimate.
         known_at = np.maximum(data.reported_at[rows], np.nextafter(drawn_at, np.inf))
         order = np.argsort(known_at, kind="stable")
-        order = order[((assays == assays.clip(*self.limits)) & ~np.isnan(estimates))[order]]
+        usable = (assays == assays.clip(*self.limits)) & ~np.isnan(estimates)
+        order = order[usable[order]]
         biases = lfilter([self.bias_gain], [1, self.bias_gain - 1], np.append(0, (assays - estimates)[order]))
         return np.asarray(biases[known_at[order].searchsorted(drawn_at, side="right")], dtype=float)
 
@@ -95,9 +99,10 @@ def offer(holdout: Holdout, seed: int = 0, progress: Progress = no_progress) -> 
         inputs = enumerate(holdout.settings.inputs)
         names = ", ".join(name for tag, name in inputs if np.isnan(data.windows[later, :, tag]).all(axis=1).any())
         raise UserError(f"{names}: no good values at the later assays; export them again, or leave them out")
-    rows, assays = later[known], data.values[later[known]]
+    rows = later[known]
+    assays = data.values[rows]
     model = holdout.lssvm(stage(progress, 0.8, 1, "tuning the LSSVM"))
-    alone = np.array([model.fitted.predict(data.windows[row], data.drawn_at[row]).value for row in rows])
+    alone = model.fitted.predict_many(data.windows[rows], data.drawn_at[rows]).value
     errors = [
         Errors(rmse(own - assays), formula.biased_error(data, rows, own))
         for formula, own in zip(formulas, estimates[:, known], strict=True)
@@ -116,7 +121,8 @@ def offer(holdout: Holdout, seed: int = 0, progress: Progress = no_progress) -> 
 
 def _formulas(holdout: Holdout, rows: Ints, seed: int, progress: Progress) -> list[Formula]:
     """The best formula of each search on these assays."""
-    data, rng = holdout.data, np.random.default_rng(seed)
+    data = holdout.data
+    rng = np.random.default_rng(seed)
     every_delay, candidates = delayed_inputs(holdout, rows)
     target = _printable(Scaling.of(data.values[rows, None]))
     limits = float(target.low[0]), float(target.high[0])
@@ -126,7 +132,8 @@ def _formulas(holdout: Holdout, rows: Ints, seed: int, progress: Progress) -> li
     delays = [every_delay[column] for column in chosen]
     raw = np.column_stack([delay.values(data.windows[rows]) for delay in delays])
     scaling = _printable(Scaling.of(raw))
-    x, terms = np.nan_to_num(scaling(raw)), [tuple(map(chosen.index, term)) for term in listed.terms]
+    x = np.nan_to_num(scaling(raw))
+    terms = [tuple(map(chosen.index, term)) for term in listed.terms]
     found = []
     for search, (genes, inputs) in enumerate(SEARCHES):
         best = regress(
@@ -152,10 +159,13 @@ def _errors(formulas: list[Formula], data: Dataset, rows: Ints) -> list[float]:
 
 def _front(found: list[Formula], holdout: Holdout) -> dict[int, Formula]:
     """By search, the formulas that no shorter one matches on the earlier assays."""
-    errors, front, least = _errors(found, holdout.data, holdout.earlier), {}, np.inf
+    errors = _errors(found, holdout.data, holdout.earlier)
+    front = {}
+    least = np.inf
     for search in sorted(range(len(found)), key=lambda search: (operations(found[search].expression), errors[search])):
         if errors[search] < (1 - _WORTH_OFFERING) * least and found[search].used:
-            front[search], least = found[search], errors[search]
+            front[search] = found[search]
+            least = errors[search]
     if not front:
         raise UserError(
             "no formula of these tags explains the earlier assays better than their mean; "

@@ -79,7 +79,8 @@ END_FUNCTION_BLOCK
 
 def function_block(formula: Formula, settings: SensorSettings, step: float, name: str, heading: str) -> str:
     """`name` is an identifier. `heading` is any text, and becomes a comment."""
-    tags, names = list(settings.inputs.items()), identifiers(settings.inputs)
+    tags = list(settings.inputs.items())
+    names = identifiers(settings.inputs)
     delays = {f"d{column + 1}": formula.delays[column] for column in formula.used}
     lines = [scaled_input(formula, column) for column in formula.used] + result(formula)
 
@@ -110,7 +111,8 @@ def function_block(formula: Formula, settings: SensorSettings, step: float, name
 
 
 def _delayed(variable: str, delay: Delay, step: float) -> list[str]:
-    history, note = f"h{delay.tag + 1}", _comment(delay.describe(step))
+    history = f"h{delay.tag + 1}"
+    note = _comment(delay.describe(step))
     if not delay.decay:
         return [f"{variable} := {history}[{delay.dead_steps}]; {note}"]
     return [

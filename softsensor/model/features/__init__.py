@@ -1,0 +1,1 @@
+"""From windows and assays in plant units to the rows that the LSSVMs see."""

@@ -1,0 +1,58 @@
+"""The assays as the LSSVMs see them: in standard scores, and in usual intervals between assays."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from softsensor.model.features.points import Points
+from softsensor.numerics.types import Bools, Floats, Ints
+
+
+@dataclass(frozen=True)
+class Rows:
+    """In order of report. Each array is (n,)."""
+
+    points: Points
+    y: Floats
+    missing_input_variance: Floats  # what the cells that were filled in add to the variance of the product
+    draw_time_variance: Floats  # what a wrong draw time adds
+    remote_input_variance: Floats  # what rests on inputs outside their usual range
+    blind: Bools  # no tag at all
+    forced: Bools
+    held_back: Bools
+    known: Ints  # how many rows had been reported, and believed, at each draw
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    @property
+    def input_variance(self) -> Floats:
+        """The noise that a member which reads the tags has on top of the lab's."""
+        return self.missing_input_variance + self.draw_time_variance
+
+    @property
+    def believed(self) -> Ints:
+        """The rows that are not held back; or all, if every one is."""
+        if self.held_back.all():
+            return np.arange(len(self))
+        return np.flatnonzero(~self.held_back)
+
+    def lenient(self) -> "Rows":
+        """For judging assays: a surprise at a remote operating point is likely to be the model's fault."""
+        return replace(self, missing_input_variance=self.missing_input_variance + self.remote_input_variance)
+
+    def taken(self) -> "Rows":
+        """Without the rows that are held back."""
+        kept = ~self.held_back
+        kept_before = np.append(0, kept.cumsum())
+        return Rows(
+            points=Points(self.points.x[:, kept], self.points.times[kept], self.points.steps),
+            y=self.y[kept],
+            missing_input_variance=self.missing_input_variance[kept],
+            draw_time_variance=self.draw_time_variance[kept],
+            remote_input_variance=self.remote_input_variance[kept],
+            blind=self.blind[kept],
+            forced=self.forced[kept],
+            held_back=self.held_back[kept],
+            known=kept_before[self.known[kept]],
+        )

@@ -1,0 +1,68 @@
+"""From the plant's units to those of the rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from softsensor.model.dataset import Dataset
+from softsensor.model.features.draw_times import DrawTimeError
+from softsensor.model.features.inputs import InputScale
+from softsensor.model.features.points import Points
+from softsensor.model.features.rows import Rows
+from softsensor.model.features.steps import Steps
+from softsensor.numerics.types import Bools, Floats
+
+# In standard deviations. An assay is cut off here, so that the square of a wild typing error cannot overflow.
+_WILDEST_SCORE = 1e4
+# An input further out than this is remote: few assays have tested the model there.
+_USUAL_SCORE = 3.0
+# Below any slope or variance that matters.
+_NO_SIZE = 1e-12
+
+
+@dataclass(frozen=True, eq=False)
+class Units:
+    inputs: InputScale
+    centre: float  # of the assays
+    spread: float
+    interval: float  # the usual time between assays, in seconds
+    cell_importance: Floats  # (inputs, ages): the variance of the product that rests on each cell of a window
+    draw_time_error: DrawTimeError | None = None  # None where the draw times seem right
+
+    def scores(self, windows: Floats) -> tuple[Floats, Floats, Bools]:
+        """For windows (n, ages, inputs): scores (inputs, n, ages), missing-input variance (n,), and which are blind."""
+        x, variances = self.inputs.scores(windows)
+        if variances is None:
+            return x, np.zeros(len(windows)), np.zeros(len(windows), dtype=bool)
+        blind = np.asarray(~np.isfinite(windows).any(axis=(1, 2)))
+        return x, np.einsum("ina,ia->n", variances, self.cell_importance), blind
+
+    def rows(self, data: Dataset) -> Rows:
+        count = len(data.values)
+        x, missing_input_variance, blind = self.scores(data.windows)
+        times = data.drawn_at / self.interval
+        wildest = _WILDEST_SCORE * self.spread
+        excess = np.maximum(abs(x) - _USUAL_SCORE, 0)
+        reported = data.reported_at.searchsorted(data.drawn_at, side="right")
+        return Rows(
+            points=Points(x, times, Steps.declared(data.breaks / self.interval, times)),
+            y=np.clip(data.values - self.centre, -wildest, wildest) / self.spread,
+            missing_input_variance=missing_input_variance,
+            draw_time_variance=self.draw_time_error.variance(x) if self.draw_time_error else np.zeros(count),
+            remote_input_variance=np.einsum("ina,ina,ia->n", excess, excess, self.cell_importance),
+            blind=blind,
+            forced=data.forced,
+            held_back=np.zeros(count, dtype=bool),
+            # An assay that is reported at the moment of its draw must not predict itself.
+            known=np.minimum(reported, np.arange(count)),
+        )
+
+    def in_plant_units(self, scores: Floats) -> Floats:
+        return self.centre + self.spread * scores
+
+
+def shared_among_ages(totals: Floats, sizes: Floats) -> Floats:
+    """Shares each input's total (inputs,) among its ages by their sizes (inputs, ages), or evenly if all are zero."""
+    sizes = sizes + _NO_SIZE
+    shares: Floats = totals[:, None] * sizes / sizes.sum(axis=1, keepdims=True)
+    return shares

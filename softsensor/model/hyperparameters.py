@@ -1,0 +1,41 @@
+"""What training finds. With the assays, it is all that a fit needs."""
+
+from dataclasses import dataclass
+
+from softsensor.model.arrays import equal_by_value
+from softsensor.model.features.region import Region
+from softsensor.model.features.units import Units
+from softsensor.model.members.member import Member
+
+
+@dataclass(frozen=True)
+class Dynamics:
+    """How an input acts on the product."""
+
+    dead_time: float  # seconds
+    lag: float
+    weight: float  # the size of its effect, from 0 to 1 for the weightiest input
+
+
+@dataclass(frozen=True, eq=False)
+class Hyperparameters:
+    units: Units
+    members: tuple[Member, ...]  # the leader first; the last one sees no tags
+    region: Region
+    dynamics: tuple[Dynamics, ...]  # of each input
+    assays: int  # how many it was tuned on
+    tuned_until: float  # the report time of the last of them
+    max_assays: int
+
+    @property
+    def C(self) -> float:
+        return self.members[0].C
+
+    @property
+    def sigma(self) -> float:
+        radial = self.members[0].radial
+        assert radial, "training gives every member that sees tags a radial term"
+        return radial.sigma
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Hyperparameters) and equal_by_value(self, other)

@@ -1,0 +1,142 @@
+"""What every kernel term provides, and how terms add up."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from softsensor.model.features.points import Points
+from softsensor.numerics.types import Bools, Floats
+
+# A mean over about this many of the draws is as good as one over all, and quicker.
+_DRAWS_SAMPLED = 30
+
+
+@dataclass(slots=True)
+class Part:
+    """What one term adds to the predictions at m new points."""
+
+    mean: Floats  # (m,): Σ αᵢ k(point, assay i)
+    drift: Floats | float = 0.0  # (m,): what time adds with the inputs at their centres, less its mean over the draws
+    cross: Floats | float = 0.0  # (m, n): k(point, assay i), if the variance was asked for
+    diagonal: Floats | float = 0.0  # (m,): k(point, point), likewise
+
+    def __add__(self, other: "Part") -> "Part":
+        return Part(
+            self.mean + other.mean, self.drift + other.drift, self.cross + other.cross, self.diagonal + other.diagonal
+        )
+
+
+class SolvedTerm(ABC):
+    """A term with the assays' weights α, cut down to what predictions need.
+
+    Predictions are for times after every draw. So each assay's part of a kernel in time is its part at the last draw
+    times a factor that all assays share, and the sum over the assays is made only once.
+    """
+
+    @abstractmethod
+    def at(self, points: Points, waits: Floats) -> Part:
+        """`waits` (m,) are the times since the last draw."""
+
+
+class Term(ABC):
+    """A covariance k(a, b) between two points."""
+
+    reads_inputs: ClassVar[bool] = False
+
+    @abstractmethod
+    def matrix(self, assays: Points) -> Floats:
+        """k between each two assays, (n, n)."""
+
+    @abstractmethod
+    def solved(self, assays: Points, weights: Floats, with_variance: bool) -> SolvedTerm:
+        """`weights` (n,) is α. What only the variance needs takes most of the memory, so it is kept on request."""
+
+    def slopes(self, assays: Points, weights: Floats, x: Floats, times: Floats) -> Floats | float:
+        """∂mean/∂cell (inputs, m or 1, ages) at any scores x (inputs, m, ages) and times (m,)."""
+        return 0.0
+
+    def without(self, inputs: Bools) -> "Term":
+        """The same term, blind to the marked inputs."""
+        return self
+
+    def finished(self) -> "Term":
+        """The same term in the form that is kept once the evidence has shaped it."""
+        return self
+
+    def __add__(self, other: "Term") -> "Kernel":
+        return Kernel((self, other))
+
+
+@dataclass(frozen=True, eq=False)
+class Kernel:
+    """A sum of terms, such as `radial + linear + drift`."""
+
+    terms: tuple[Term, ...]
+
+    def __add__(self, term: Term) -> "Kernel":
+        return Kernel((*self.terms, term))
+
+    @property
+    def reads_inputs(self) -> bool:
+        return any(term.reads_inputs for term in self.terms)
+
+    def matrix(self, assays: Points) -> Floats:
+        total = np.zeros((len(assays.times), len(assays.times)))
+        for term in self.terms:
+            total += term.matrix(assays)
+        return total
+
+    def slopes(self, assays: Points, weights: Floats, x: Floats, times: Floats) -> Floats:
+        total = np.zeros(x.shape)
+        for term in self.terms:
+            total += term.slopes(assays, weights, x, times)
+        return total
+
+    def without(self, inputs: Bools) -> "Kernel":
+        return Kernel(tuple(term.without(inputs) for term in self.terms))
+
+
+# Takes ∂cost/∂K (n, n), and gives the cost's gradient along a prior's numbers.
+Gradient = Callable[[Floats], Floats]
+
+
+class TermPrior(ABC):
+    """Makes a term from a few numbers whose prior is the standard normal, so that all zeros is a fair guess.
+
+    `used` (inputs,) marks the inputs that the term may read.
+    """
+
+    @abstractmethod
+    def start(self, assays: Points, y: Floats, used: Bools) -> Floats:
+        """The numbers that the search starts from."""
+
+    @abstractmethod
+    def term(self, numbers: Floats, used: Bools) -> Term: ...
+
+    @abstractmethod
+    def differentiate(self, numbers: Floats, used: Bools, assays: Points) -> tuple[Floats, Gradient]:
+        """The term's matrix, and the function that carries a slope along that matrix back to the numbers."""
+
+
+@dataclass(frozen=True)
+class LogNormal:
+    """The prior of a positive hyperparameter: exp(mean + spread × number)."""
+
+    mean: float
+    spread: float
+
+    def __call__(self, number: float) -> float:
+        return float(np.exp(self.mean + self.spread * number))
+
+
+def since_draws(assays: Points) -> Floats:
+    """(n,): the time from each draw to the last one."""
+    return np.asarray(assays.times.max() - assays.times)
+
+
+def sampled_gaps(assays: Points) -> Floats:
+    """(a few, n): the times from some evenly chosen draws to every draw."""
+    return assays.gaps[:: 1 + len(assays.times) // _DRAWS_SAMPLED]

@@ -1,0 +1,99 @@
+"""What the tags do not explain: a smooth part that soon passes, and a slow wander such as fouling.
+
+k(a, b) = fast_variance × (1 + |Δt| / fast_time) × exp(-|Δt| / fast_time) + slow_variance × exp(-|Δt| / slow_time)
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from softsensor.model.features.points import Points
+from softsensor.model.kernels.base import (
+    Gradient,
+    LogNormal,
+    Part,
+    SolvedTerm,
+    Term,
+    TermPrior,
+    sampled_gaps,
+    since_draws,
+)
+from softsensor.numerics.distances import decay
+from softsensor.numerics.types import Bools, Floats
+
+# Each part is expected to be about as large as the lab's noise. One lasts an assay or two, and the other some thirty.
+_PRIORS = (
+    LogNormal(mean=-3.0, spread=1.4),  # fast_variance
+    LogNormal(mean=0.5, spread=1.0),  # fast_time
+    LogNormal(mean=-2.5, spread=1.4),  # slow_variance
+    LogNormal(mean=3.5, spread=1.0),  # slow_time
+)
+
+
+@dataclass(frozen=True)
+class Drift(Term):
+    fast_variance: float
+    fast_time: float
+    slow_variance: float
+    slow_time: float
+
+    def fast(self, gaps: Floats) -> Floats:
+        return (self.fast_variance + gaps * (self.fast_variance / self.fast_time)) * decay(gaps, self.fast_time)
+
+    def slow(self, gaps: Floats) -> Floats:
+        return self.slow_variance * decay(gaps, self.slow_time)
+
+    def matrix(self, assays: Points) -> Floats:
+        return self.fast(assays.gaps) + self.slow(assays.gaps)
+
+    def solved(self, assays: Points, weights: Floats, with_variance: bool) -> SolvedTerm:
+        return _SolvedDrift(self, assays, weights, with_variance)
+
+
+class _SolvedDrift(SolvedTerm):
+    """After a wait w, k is three fixed parts, times exp(-w/fast_time), w × exp(-w/fast_time) and exp(-w/slow_time)."""
+
+    def __init__(self, term: Drift, assays: Points, weights: Floats, with_variance: bool) -> None:
+        gaps = since_draws(assays)
+        fast = term.fast(gaps)
+        parts = np.array([fast, fast / (term.fast_time + gaps), term.slow(gaps)])
+        self._parts = parts if with_variance else None
+        self._sums = parts @ weights
+        self._decay_times = np.array([term.fast_time, term.fast_time, term.slow_time])
+        self._variance = term.fast_variance + term.slow_variance
+        sampled = sampled_gaps(assays)
+        self._usual_level = float((term.fast(sampled) + term.slow(sampled)).mean(axis=0) @ weights)
+
+    def at(self, points: Points, waits: Floats) -> Part:
+        factors = decay(waits[:, None], self._decay_times)
+        factors[:, 1] *= waits
+        mean = factors @ self._sums
+        if self._parts is None:
+            return Part(mean, mean - self._usual_level)
+        return Part(mean, mean - self._usual_level, factors @ self._parts, self._variance)
+
+
+class DriftPrior(TermPrior):
+    def start(self, assays: Points, y: Floats, used: Bools) -> Floats:
+        return np.zeros(len(_PRIORS))
+
+    def term(self, numbers: Floats, used: Bools) -> Drift:
+        return Drift(*(prior(number) for prior, number in zip(_PRIORS, numbers, strict=True)))
+
+    def differentiate(self, numbers: Floats, used: Bools, assays: Points) -> tuple[Floats, Gradient]:
+        term = self.term(numbers, used)
+        gaps = assays.gaps
+        fast = term.fast(gaps)
+        slow = term.slow(gaps)
+
+        def gradient(sensitivity: Floats) -> Floats:
+            by_gap = sensitivity * gaps
+            by_logs = [
+                np.vdot(sensitivity, fast),
+                np.vdot(by_gap, fast * gaps / (gaps + term.fast_time)) / term.fast_time,
+                np.vdot(sensitivity, slow),
+                np.vdot(by_gap, slow) / term.slow_time,
+            ]
+            return np.array([prior.spread * slope for prior, slope in zip(_PRIORS, by_logs, strict=True)])
+
+        return fast + slow, gradient

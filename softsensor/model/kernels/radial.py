@@ -1,0 +1,143 @@
+"""Curvature, and gains that change: an RBF over a bank's features φ, part of which fades with time.
+
+k(a, b) = exp(-‖φ(a) - φ(b)‖² / 2σ²) × (lasting + fading × exp(-|Δt| / fade_time))
+"""
+
+from dataclasses import dataclass, replace
+from math import inf, log
+
+import numpy as np
+
+from softsensor.model.features.bank import Bank
+from softsensor.model.features.points import Points
+from softsensor.model.kernels.bank_prior import BankPrior
+from softsensor.model.kernels.base import (
+    Gradient,
+    LogNormal,
+    Part,
+    SolvedTerm,
+    Term,
+    TermPrior,
+    sampled_gaps,
+    since_draws,
+)
+from softsensor.numerics.distances import decay, rbf, squared_distances, squared_norms
+from softsensor.numerics.types import Bools, Floats
+
+# The share of the variance that never fades, so that an old operating region is still known.
+_LASTING_SHARE = 0.5
+# Curvature is expected to explain about a third of the product's variance.
+_VARIANCE = LogNormal(mean=-1.0, spread=1.4)
+# The fade time may well be a factor of e from its structure's guess.
+_FADE_TIME_SPREAD = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Radial(Term):
+    bank: Bank
+    variance: float
+    fade_time: float | None  # None if nothing fades
+    sigma: float
+
+    reads_inputs = True
+
+    @property
+    def lasting(self) -> float:
+        return self.variance if self.fade_time is None else self.variance * _LASTING_SHARE
+
+    def fading(self, gaps: Floats) -> Floats:
+        return (self.variance - self.lasting) * self.fade(gaps)
+
+    def fade(self, gaps: Floats) -> Floats:
+        return decay(gaps, self.fade_time or inf)
+
+    def matrix(self, assays: Points) -> Floats:
+        features = self.bank.features(assays.x)
+        return self._between(features, features, assays.gaps)
+
+    def slopes(self, assays: Points, weights: Floats, x: Floats, times: Floats) -> Floats:
+        here = self.bank.features(x)
+        there = self.bank.features(assays.x)
+        pulls = self._between(here, there, abs(times[:, None] - assays.times)) * weights
+        return self.bank.by_age(_towards(pulls, here, there) / self.sigma**2)
+
+    def solved(self, assays: Points, weights: Floats, with_variance: bool) -> SolvedTerm:
+        return _SolvedRadial(self, assays, weights, with_variance)
+
+    def without(self, inputs: Bools) -> "Radial":
+        return replace(self, bank=self.bank.without(inputs))
+
+    def finished(self) -> "Radial":
+        """The weights keep their proportions, and their size moves into σ, in standard deviations of an input."""
+        weights = self.bank.weights
+        scale = float(np.sqrt(len(weights) / ((weights**2).sum() or 1)))
+        return replace(self, bank=self.bank.rounded(scale), sigma=self.sigma * scale)
+
+    def _between(self, features: Floats, others: Floats, gaps: Floats) -> Floats:
+        return rbf(squared_distances(features, others), self.sigma) * (self.lasting + self.fading(gaps))
+
+
+def _towards(pulls: Floats, here: Floats, there: Floats) -> Floats:
+    """Σⱼ pullsᵢⱼ (thereⱼ - hereᵢ), in the shape of `here`."""
+    total: Floats = pulls @ there - pulls.sum(axis=1, keepdims=True) * here
+    return total
+
+
+class _SolvedRadial(SolvedTerm):
+    def __init__(self, term: Radial, assays: Points, weights: Floats, with_variance: bool) -> None:
+        self._term = term
+        self._features = term.bank.features(assays.x)
+        self._norms = squared_norms(self._features)
+        fading = term.fading(since_draws(assays))
+        self._fading = fading if with_variance else None
+        self._weights = np.array([term.lasting * weights, fading * weights])
+        # With every input at its centre, the features are all zero.
+        central_weights = rbf(self._norms, term.sigma) * weights
+        self._last_level = float(fading @ central_weights)
+        self._usual_level = float(term.fading(sampled_gaps(assays)).mean(axis=0) @ central_weights)
+
+    def at(self, points: Points, waits: Floats) -> Part:
+        term = self._term
+        likeness = rbf(squared_distances(term.bank.features(points.x), self._features, self._norms), term.sigma)
+        fade = term.fade(waits)
+        lasting, fading = self._weights @ likeness.T
+        mean = lasting + fade * fading
+        drift = fade * self._last_level - self._usual_level
+        if self._fading is None:
+            return Part(mean, drift)
+        return Part(mean, drift, likeness * (term.lasting + fade[:, None] * self._fading), term.variance)
+
+
+@dataclass(frozen=True)
+class RadialPrior(TermPrior):
+    """Its numbers give the variance, the fade time, and then the bank. σ is 1, as the bank's weights set the width."""
+
+    bank: BankPrior
+    # Gains change with fouling, catalyst and season, which take many assays.
+    usual_fade_time: float = 150.0
+
+    def start(self, assays: Points, y: Floats, used: Bools) -> Floats:
+        return np.concatenate([[0, 0], self.bank.start(assays.x, y, used)])
+
+    def term(self, numbers: Floats, used: Bools) -> Radial:
+        fade_time = LogNormal(log(self.usual_fade_time), _FADE_TIME_SPREAD)
+        return Radial(self.bank.bank(numbers[2:], used), _VARIANCE(numbers[0]), fade_time(numbers[1]), sigma=1.0)
+
+    def differentiate(self, numbers: Floats, used: Bools, assays: Points) -> tuple[Floats, Gradient]:
+        term = self.term(numbers, used)
+        features = term.bank.features(assays.x)
+        likeness = rbf(squared_distances(features, features), term.sigma)
+        fading = likeness * term.fading(assays.gaps)
+        matrix = likeness * term.lasting + fading
+
+        def gradient(sensitivity: Floats) -> Floats:
+            assert term.fade_time
+            pulls = sensitivity * matrix
+            by_variance = _VARIANCE.spread * pulls.sum()
+            by_fade_time = _FADE_TIME_SPREAD * np.vdot(sensitivity * assays.gaps, fading) / term.fade_time
+            # An assay's features enter both its row and its column.
+            by_features = 2 * _towards(pulls, features, features)
+            by_bank = self.bank.gradient(term.bank, assays.x, features, by_features)
+            return np.concatenate([[by_variance, by_fade_time], by_bank])
+
+        return matrix, gradient

@@ -1,0 +1,1 @@
+"""Solves the LSSVMs of the blend on the assays. Training and serving both build on it."""

@@ -1,0 +1,167 @@
+"""Tells a wrong assay from a real shift, taking the assays in the order in which they were reported."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from softsensor.model.features.rows import Rows
+from softsensor.model.features.steps import UPSET_VARIANCE
+from softsensor.model.members.averages import running_mean
+from softsensor.model.members.system import System
+from softsensor.numerics.distances import squared_norms
+from softsensor.numerics.types import Floats
+
+# In standard deviations of the forward error. Real errors have heavy tails, so an outlier must be far out; but an
+# assay that only has to bear out another needs half as much.
+_OUTLIER = 5.0
+_CONFIRMS = 2.5
+
+# An assay agrees with a surprising one if its miss is within these multiples of that one's. It may well be larger,
+# as a shift can still be under way.
+_LEAST_AGREEING = 0.5
+_MOST_AGREEING = 3.0
+# A shift larger than this, in standard deviations of the product, needs two further assays and not one.
+_HUGE = 6.0
+_MOST_WITNESSES = 2
+# A step is given a standard deviation of this many times its first miss, so that the next assays set its size freely.
+_STEP_FREEDOM = 2.0
+
+# So many assays in a row show a smaller shift if together they are as far out as an outlier. Each must miss by this
+# share of the largest miss, or one wrong assay would make a run with its neighbours.
+_RUN_LENGTHS = (2, 3, 6)
+_LEAST_SHARE_OF_RUN = 0.4
+
+# A rough spell raises the limits, for about this many assays. Each error counts as at most so many standard
+# deviations, so that one wild assay does not.
+_ROUGHNESS_HALF_LIFE = 8.0
+_ROUGHEST = 3.0
+
+
+class _Surprise(NamedTuple):
+    """One row that is far out, or a run of rows."""
+
+    first: int
+    last: int
+
+
+def screen(system: System, rows: Rows) -> Rows:
+    """The rows with their outliers held back, and a step at each shift."""
+    judged, usual = _on_arrival(system, rows.lenient())
+    judged = _with_hindsight(system, judged, usual)
+    return replace(judged, missing_input_variance=rows.missing_input_variance)
+
+
+def left_out_scores(system: System, rows: Rows) -> Floats:
+    """Each assay's distance (n,) from what all the other taken ones predict, over the spread that is expected."""
+    held_back = np.flatnonzero(rows.held_back)
+    covariance = system.covariance(rows)
+    of_held_back = covariance[held_back]
+    solution = system.solve_with(covariance, rows)
+    whitener = solution.whitener
+    scores: Floats = solution.innovations @ whitener / np.sqrt(squared_norms(whitener.T))
+    # The rows that are held back are no part of the solution, so they are predicted like new ones.
+    white = of_held_back @ whitener.T
+    own_variances = of_held_back[np.arange(len(held_back)), held_back]
+    variances = np.maximum(own_variances - squared_norms(white), 1 / system.member.C)
+    scores[held_back] = (system.targets[held_back] - white @ solution.innovations) / np.sqrt(variances)
+    return scores
+
+
+def _on_arrival(system: System, rows: Rows) -> tuple[Rows, Floats]:
+    """Judges each assay by those before it. Also gives the usual size (n,) of the scores at each."""
+    judged = 0
+    while True:
+        solution = system.solve(rows)
+        factor, errors = solution.factor, solution.innovations
+        usual = _usual_sizes(errors, rows, system.member.variance_scale)
+        surprises = [_Surprise(row, row) for row in np.flatnonzero(abs(errors) > _OUTLIER * usual).tolist()]
+        if not system.member.is_static:
+            surprises += [run for length in _RUN_LENGTHS for run in _runs(factor, errors, usual, length)]
+        surprises = [surprise for surprise in surprises if surprise.first >= judged]
+        if not surprises:
+            return rows, usual
+        # The one that showed first is dealt with first, and of two such the shorter.
+        first, last = min(surprises, key=lambda surprise: (surprise.last, -surprise.first))
+        # This block of the factor predicts the row and its witnesses from the rows before it alone.
+        ahead = slice(first, first + 1 + _MOST_WITNESSES)
+        block = factor[ahead, ahead]
+        misses = block @ errors[ahead]
+        if first < last:
+            rows = _with_shift(rows, first, last, misses[0])
+            judged = last + 1
+        else:
+            rows, judged = _judge(rows, first, misses, np.linalg.norm(block, axis=1) * usual[first])
+
+
+def _with_hindsight(system: System, rows: Rows, usual: Floats) -> Rows:
+    """Later assays may bear out one that was held back, or show up one that came when little was known."""
+    scores = abs(left_out_scores(system, rows)) / usual
+    borne_out = rows.held_back & (scores <= _CONFIRMS)
+    if borne_out.any():
+        rows = replace(rows, held_back=rows.held_back & ~borne_out)
+        scores = abs(left_out_scores(system, rows)) / usual
+    while True:
+        scores[rows.held_back | rows.forced] = 0
+        if not scores.max() > _OUTLIER:
+            return rows
+        rows = _holding_back(rows, int(scores.argmax()))
+        scores = abs(left_out_scores(system, rows)) / usual
+
+
+def _usual_sizes(errors: Floats, rows: Rows, variance_scale: float) -> Floats:
+    """(n,): the recent size of the errors before each row, but never less than the member expects."""
+    squares = np.minimum(errors**2 / variance_scale, _ROUGHEST**2)
+    roughness = running_mean(squares, ~rows.held_back, _ROUGHNESS_HALF_LIFE, start=1.0)[:-1]
+    return np.sqrt(variance_scale * np.maximum(roughness, 1))
+
+
+def _judge(rows: Rows, row: int, misses: Floats, spreads: Floats) -> tuple[Rows, int]:
+    """Decides on a surprising row, from how far it and the next ones lie from what was expected before it.
+
+    Returns the rows as decided, and the first row that is still to be judged.
+    """
+    size = misses[0]
+    ratios = misses / size
+    agrees = (ratios > _LEAST_AGREEING) & (ratios < _MOST_AGREEING) & (abs(misses) > _CONFIRMS * spreads)
+    if rows.forced[row]:
+        rows = _with_shift(rows, row, row, size)
+        # If the next assay is back at the old level, it must not be blamed for that.
+        if len(misses) > 1 and not agrees[1]:
+            rows = _with_shift(rows, row + 1, row + 1, size)
+        return rows, row + 1
+    if len(misses) > 1:
+        witnesses = 1 if abs(size) < _HUGE or rows.forced[row + 1] else _MOST_WITNESSES
+        if witnesses < len(misses) and agrees[: witnesses + 1].all():
+            return _with_shift(rows, row, row + witnesses, size), row + witnesses + 1
+    return _holding_back(rows, row), row + 1
+
+
+def _holding_back(rows: Rows, row: int) -> Rows:
+    held_back = rows.held_back.copy()
+    held_back[row] = True
+    return replace(rows, held_back=held_back)
+
+
+def _with_shift(rows: Rows, first: int, last: int, size: float) -> Rows:
+    """Adds a shift that began at row `first` and was known from row `last`."""
+    # A prediction made before then could not have used the step, so it goes without these rows.
+    known = np.where((rows.known > first) & (rows.known <= last), first, rows.known)
+    began = float(rows.points.times[first : last + 1].min())
+    variance = max((_STEP_FREEDOM * float(size)) ** 2, UPSET_VARIANCE)
+    points = replace(rows.points, steps=rows.points.steps.with_jump(began, variance))
+    return replace(rows, known=known, points=points)
+
+
+def _runs(factor: Floats, errors: Floats, usual: Floats, length: int) -> list[_Surprise]:
+    """Where `length` assays in a row miss to one side, together by more than chance."""
+    runs = np.arange(len(errors) - length + 1)[:, None] + np.arange(length)
+    blocks = factor[runs[:, :, None], runs[:, None]]
+    # A shift of 1 at the start of a run would add this pattern to its errors. Its match with them is the score.
+    pattern = np.linalg.solve(blocks, np.ones((*runs.shape, 1)))[..., 0]
+    scores = (pattern * errors[runs]).sum(axis=1) / np.linalg.norm(pattern, axis=1)
+    misses = np.einsum("nij,nj->ni", blocks, errors[runs]) / np.linalg.norm(blocks, axis=2)
+    least_miss = (misses * np.sign(scores)[:, None]).min(axis=1)
+    one_sided = least_miss > _LEAST_SHARE_OF_RUN * abs(misses).max(axis=1)
+    far_out = abs(scores) > _OUTLIER * usual[runs[:, 0]]
+    return [_Surprise(first, first + length - 1) for first in np.flatnonzero(one_sided & far_out).tolist()]

@@ -1,0 +1,1 @@
+"""Fits trained hyperparameters to the assays as they stand, and predicts."""

@@ -1,0 +1,48 @@
+"""What a prediction gives, in plant units."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from softsensor.numerics.types import Bools, Floats
+
+
+@dataclass(frozen=True, slots=True)
+class Estimate:
+    value: float
+    lower: float  # with upper, holds the assay with 90% probability
+    upper: float
+    bias: float  # the correction for drift: how far the level stands from its mean over the assays
+    extrapolating: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Estimates:
+    """The fields of `Estimate` for m windows, each as an array (m,)."""
+
+    value: Floats
+    lower: Floats
+    upper: Floats
+    bias: Floats
+    extrapolating: Bools
+
+    @classmethod
+    def joined(cls, batches: Sequence["Estimates"]) -> "Estimates":
+        if not batches:
+            return cls(np.zeros(0), np.zeros(0), np.zeros(0), np.zeros(0), np.zeros(0, dtype=bool))
+        if len(batches) == 1:
+            return batches[0]
+        return cls(*(np.concatenate([getattr(batch, field.name) for batch in batches]) for field in fields(cls)))
+
+    def __len__(self) -> int:
+        return len(self.value)
+
+    def __getitem__(self, index: int) -> Estimate:
+        return Estimate(
+            value=float(self.value[index]),
+            lower=float(self.lower[index]),
+            upper=float(self.upper[index]),
+            bias=float(self.bias[index]),
+            extrapolating=bool(self.extrapolating[index]),
+        )

@@ -1,0 +1,150 @@
+"""Hyperparameters fitted to the assays as they stand, and their estimates."""
+
+from dataclasses import dataclass
+from math import inf
+
+import numpy as np
+
+from softsensor.errors import UserError
+from softsensor.model.dataset import Dataset
+from softsensor.model.features.points import Points
+from softsensor.model.features.region import Territory
+from softsensor.model.features.retention import bounded
+from softsensor.model.hyperparameters import Hyperparameters
+from softsensor.model.members.blend import WARM_UP, Blend, optimism_factor
+from softsensor.model.members.screening import screen
+from softsensor.model.members.solved import SolvedMember
+from softsensor.model.members.system import System
+from softsensor.model.serving import interval
+from softsensor.model.serving.estimates import Estimate, Estimates
+from softsensor.model.serving.predictor import Predictor
+from softsensor.numerics.types import Floats, Ints
+
+# Only a retune retires assays, so between retunes a fit takes this many times `max_assays`.
+_OVERFLOW = 1.25
+# In standard deviations of the product. However alike the assays are, a value may leave their range by this much.
+_LEAST_ROOM = 2.0
+# Windows are predicted this many at a time. That bounds the memory, and more would be no quicker.
+_BATCH = 128
+
+
+@dataclass(frozen=True)
+class _SaneRange:
+    """No value lies further outside the assays' range than that is wide."""
+
+    low: float
+    high: float
+    floor: float  # of the interval too
+
+    @classmethod
+    def of(cls, assays: Floats, spread: float) -> "_SaneRange":
+        least, most = float(assays.min()), float(assays.max())
+        room = max(most - least, _LEAST_ROOM * spread)
+        # A concentration that has never been below zero is not estimated there.
+        floor = 0.0 if least >= 0 else -inf
+        return cls(max(least - room, floor), most + room, floor)
+
+    def clip(self, values: Floats) -> Floats:
+        return np.minimum(np.maximum(values, self.low), self.high)
+
+
+class Fit:
+    held: dict[int, str]  # the rows that were held back, and why
+    forward: Floats  # (n,), each assay's estimate from those reported by its draw; NaN for the first few
+    gains: Floats  # (inputs,), the settled change of the product for one unit of each input
+
+    def __init__(self, hyperparameters: Hyperparameters, data: Dataset) -> None:
+        used = bounded(data, int(_OVERFLOW * hyperparameters.max_assays))
+        if not len(used):
+            raise UserError("there is no assay with a finite value; enter or import assays")
+        assays = data[used] if len(used) < len(data.values) else data
+        self._units = units = hyperparameters.units
+        members = _screen_and_solve(hyperparameters, assays)
+        leader = members[0]
+        rows = leader.rows
+        self._predictor = Predictor(members)
+
+        blend = Blend.of(np.array([solved.forward.values for solved in members]), rows, leader.member.is_static)
+        self._weighting = blend.weighting
+        ratios = abs(rows.y - blend.forward) / np.sqrt(leader.forward.variances + blend.added_variance)
+        ratios[assays.reported_at <= hyperparameters.tuned_until] *= optimism_factor(hyperparameters.assays)
+        self._interval_factor = interval.interval_factor(ratios, blend.scored, rows.known)
+
+        believed = rows.believed
+        present = assays.windows[believed, 0]
+        per_unit = units.inputs.per_unit
+        self._territory = Territory.of(hyperparameters.region, rows.points.x[:, believed], present, per_unit)
+        self._sane = _SaneRange.of(assays.values[believed], units.spread)
+        self._steps = rows.points.steps
+        self._last_draw = float(rows.points.times.max())
+        self._last_believed_draw = float(rows.points.times[believed].max())
+
+        settled = np.array([solved.response().sum(axis=1) for solved in members])
+        self.gains = blend.weighting.with_every_input[:, 0] @ settled * per_unit * units.spread
+        expected = self._sane.clip(units.in_plant_units(blend.forward))
+        self.forward = np.full(len(data.values), np.nan)
+        self.forward[used] = np.where(rows.known >= WARM_UP, expected, np.nan)
+        self.held = _reasons_to_hold_back(data.values, used[rows.held_back], expected[rows.held_back])
+
+    def predict(self, window: Floats, at: float) -> Estimate:
+        """`predict_many` for one window (ages, inputs)."""
+        return self.predict_many(window[None], np.array([at], dtype=float))[0]
+
+    def predict_many(self, windows: Floats, at: Floats) -> Estimates:
+        """For windows (m, ages, inputs) at the times (m,), in seconds. No estimate depends on the other windows.
+
+        A time before the last draw counts as that of the last draw.
+        """
+        batches = [slice(start, start + _BATCH) for start in range(0, len(windows), _BATCH)]
+        return Estimates.joined([self._predict_batch(windows[batch], at[batch]) for batch in batches])
+
+    def _predict_batch(self, windows: Floats, at: Floats) -> Estimates:
+        units = self._units
+        sane = self._sane
+        present = windows[:, 0]
+        times = np.maximum(at / units.interval, self._last_draw)
+        x, missing_input_variance, blind = units.scores(windows)
+        if np.count_nonzero(missing_input_variance) or np.count_nonzero(blind):
+            weights, missing_cost = self._weighting(missing_input_variance, blind)
+        else:
+            weights, missing_cost = self._weighting.with_every_input, missing_input_variance
+        prediction = self._predictor.predict(Points(x, times, self._steps), times - self._last_draw, weights)
+        value = sane.clip(units.in_plant_units(prediction.value))
+
+        novelty = self._territory.novelty(x)
+        novelty[blind] = 0
+        input_lost = (missing_cost > 0) & np.isnan(present).any(axis=1)
+        half = interval.half_width(self._interval_factor, prediction.variance, missing_cost)
+        half *= interval.widening(novelty, input_lost, times - self._last_believed_draw)
+        half = np.minimum(units.spread * half, sane.high - sane.low)
+        return Estimates(
+            value=value,
+            lower=np.maximum(value - half, sane.floor),
+            upper=value + half,
+            bias=units.spread * prediction.drift,
+            extrapolating=(novelty > 1) | self._territory.is_wild(present),
+        )
+
+
+def fit(hyperparameters: Hyperparameters, data: Dataset) -> Fit:
+    """A pure function, so an assay that is corrected or retracted leaves no trace."""
+    return Fit(hyperparameters, data)
+
+
+def _screen_and_solve(hyperparameters: Hyperparameters, assays: Dataset) -> list[SolvedMember]:
+    """The leader screens the assays for all the members."""
+    leader, *others = hyperparameters.members
+    rows = hyperparameters.units.rows(assays)
+    system = System.of(leader, rows)
+    rows = screen(system, rows)
+    return [SolvedMember(system, rows), *(SolvedMember.of(member, rows) for member in others)]
+
+
+def _reasons_to_hold_back(values: Floats, outliers: Ints, expected: Floats) -> dict[int, str]:
+    reasons = dict.fromkeys(np.flatnonzero(~np.isfinite(values)).tolist(), "it is not a finite number")
+    for row, estimate in zip(outliers.tolist(), expected, strict=True):
+        reasons[row] = (
+            f"{values[row]:g} is far from what the tags and the other assays give ({estimate:.4g}), "
+            "and no later assay has confirmed it; correct it, or force it in if it is right"
+        )
+    return reasons

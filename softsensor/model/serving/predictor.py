@@ -1,0 +1,105 @@
+"""The solved members, cut down to what predictions need. Everything is in standard scores."""
+
+from collections.abc import Sequence
+from functools import reduce
+from operator import add
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import blas, lapack
+
+from softsensor.model.features.points import Points
+from softsensor.model.kernels.base import Part
+from softsensor.model.members.blend import weighted_moments
+from softsensor.model.members.solved import SolvedMember
+from softsensor.model.members.system import BIAS_VARIANCE
+from softsensor.model.members.warp import unwarp
+from softsensor.numerics.distances import squared_norms
+from softsensor.numerics.types import Floats
+
+# A member with less weight than this is not worth computing.
+_NEGLIGIBLE = 0.005
+
+
+class Prediction(NamedTuple):
+    """Each is (m,)."""
+
+    value: Floats
+    drift: Floats
+    variance: Floats  # the leader's, with the members' disagreement added
+
+
+class Predictor:
+    def __init__(self, members: Sequence[SolvedMember]) -> None:
+        """The leader comes first. Only it gives a variance, which takes a matrix over the assays."""
+        leader = members[0]
+        self._members = [_MemberPredictor(solved, with_variance=solved is leader) for solved in members]
+        self._skews = np.array([[solved.member.skew] for solved in members])
+        self._usual_errors = np.array([[solved.forward.usual_error] for solved in members])
+        self._variance = _Variance(leader)
+
+    def predict(self, points: Points, waits: Floats, weights: Floats) -> Prediction:
+        """For m points, `waits` (m,) after the last draw, with the members' weights (members, m or 1)."""
+        counts = weights > _NEGLIGIBLE
+        # The leader is computed in any case, for the variance.
+        counts[0] = True
+        weights = np.where(counts, weights, 0)
+        weights /= weights.sum(axis=0)
+
+        means = np.zeros((len(self._members), len(waits)))
+        drifts = np.zeros(means.shape)
+        totals = {index: self._members[index].at(points, waits) for index, row in enumerate(counts) if row.any()}
+        for index, total in totals.items():
+            means[index] = total.mean
+            drifts[index] = total.drift
+
+        (values, without_drift), _ = unwarp(np.array([means, means - drifts]), self._usual_errors, self._skews)
+        value, disagreement = weighted_moments(values, weights)
+        drift = (weights * (values - without_drift)).sum(axis=0)
+        return Prediction(value, drift, self._variance(totals[0]) + disagreement)
+
+
+class _MemberPredictor:
+    def __init__(self, solved: SolvedMember, with_variance: bool) -> None:
+        self._member = member = solved.member
+        assays = solved.rows.points
+        jumps = member.jumps(assays)
+        kernel = member.kernel + jumps if jumps else member.kernel
+        self._terms = [term.solved(assays, solved.solution.weights, with_variance) for term in kernel.terms]
+        self._bias = solved.solution.bias
+
+    def at(self, points: Points, waits: Floats) -> Part:
+        """The sum of the terms' parts, with the bias and the pinned inputs. Its mean is still warped."""
+        total = reduce(add, [term.at(points, waits) for term in self._terms])
+        total.mean = total.mean + (self._bias + self._member.pinned_effect(points))
+        return total
+
+
+class _Variance:
+    """k(x, x) + 1/C - ‖L⁻¹k‖², unwarped.
+
+    L is most of a sensor's memory, so it is kept as a packed triangle in single precision, which is enough for an
+    interval. The arithmetic is in double precision, so that a result does not depend on the batch that it is in.
+    """
+
+    def __init__(self, solved: SolvedMember) -> None:
+        self._member = solved.member
+        packed, _ = lapack.dtrttp(solved.solution.factor, uplo="L")
+        self._factor = packed.astype(np.float32)
+
+    def __call__(self, total: Part) -> Floats:
+        member = self._member
+        cross = np.asarray(total.cross + BIAS_VARIANCE)
+        diagonal = total.diagonal + (BIAS_VARIANCE + 1 / member.C)
+        _, spreads = unwarp(total.mean, member.spread(diagonal - squared_norms(self._whiten(cross))), member.skew)
+        return spreads**2
+
+    def _whiten(self, cross: Floats) -> Floats:
+        """L⁻¹k for each row of (m, n)."""
+        points, assays = cross.shape
+        packed = self._factor.astype(float)
+        if points == 1:
+            # Unpacking would take longer than this whole solve.
+            return np.asarray(blas.dtpsv(assays, packed, cross[0], lower=True)[None])
+        factor, _ = lapack.dtpttr(assays, packed, uplo="L")
+        return np.asarray(blas.dtrsm(1.0, factor, cross.T, lower=True).T)

@@ -1,0 +1,1 @@
+"""Finds the hyperparameters from the assays, and judges whether they may serve."""

@@ -1,0 +1,87 @@
+"""Shapes a member's kernel by the marginal likelihood of the assays, under the priors of its structure."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from softsensor.model.features.rows import Rows
+from softsensor.model.kernels.base import Kernel, LogNormal
+from softsensor.model.members.member import Member
+from softsensor.model.members.system import System
+from softsensor.model.members.warp import slopes_along_skew, stretch
+from softsensor.model.training.structures import Structure
+from softsensor.numerics.types import Floats
+
+# The lab's noise is expected at about a twelfth of the product's variance. The least keeps the equations solvable.
+_NOISE = LogNormal(mean=-2.5, spread=1.6)
+_LEAST_NOISE = 1e-5
+# Most products are nearly symmetric.
+_SKEW_SPREAD = 0.25
+# In standard deviations of its prior. A number counts as no further out, so that a long trial step cannot overflow.
+_FURTHEST = 6.0
+# The search stops when a step gains less than this share of the cost.
+_TOLERANCE = 1e-4
+
+
+class Evidence:
+    """-log p(assays | numbers) - log p(numbers), with its gradient. No row may be held back.
+
+    The numbers are one for the noise, one for the skew, and then those of each term's prior.
+    """
+
+    def __init__(self, structure: Structure, rows: Rows, pinned: Floats | None = None) -> None:
+        self._structure = structure
+        self._rows = rows
+        self._pinned = pinned
+        self._used = np.ones(len(rows.points.x), dtype=bool) if pinned is None else np.asarray(~pinned.any(axis=1))
+        starts = [np.zeros(2), *(prior.start(rows.points, rows.y, self._used) for prior in structure.terms)]
+        self.start: Floats = np.concatenate(starts)
+        self._borders = np.cumsum([len(start) for start in starts[:-1]])
+
+    def best(self) -> Member:
+        # Importing the optimiser takes 30 MB, which only the training process should pay.
+        from scipy.optimize import minimize
+
+        limit = self._structure.evaluations
+        found = minimize(self, self.start, jac=True, method="L-BFGS-B", options={"maxfun": limit, "ftol": _TOLERANCE})
+        member = self.member(np.asarray(found.x))
+        return replace(member, kernel=Kernel(tuple(term.finished() for term in member.kernel.terms)))
+
+    def member(self, numbers: Floats) -> Member:
+        (noise, skew), *of_terms = self._split(numbers)
+        terms = (prior.term(own, self._used) for prior, own in zip(self._structure.terms, of_terms, strict=True))
+        return Member(
+            self._structure.name,
+            Kernel(tuple(terms)),
+            C=1 / (_NOISE(noise) + _LEAST_NOISE),
+            skew=float(_SKEW_SPREAD * skew),
+            pinned=self._pinned,
+        )
+
+    def __call__(self, numbers: Floats) -> tuple[float, Floats]:
+        rows = self._rows
+        member = self.member(numbers)
+        kernel = np.zeros((len(rows), len(rows)))
+        gradients = []
+        for prior, own in zip(self._structure.terms, self._split(numbers)[1:], strict=True):
+            matrix, gradient = prior.differentiate(own, self._used, rows.points)
+            kernel += matrix
+            gradients.append(gradient)
+        solution = System(member, kernel, member.targets(rows)).solve(rows)
+        # The likelihood is that of the assays themselves, so the warp's stretch counts in it.
+        stretches = stretch(rows.y, member.skew)
+        cost = solution.negative_log_likelihood - np.log(stretches).sum() + numbers @ numbers / 2
+
+        # With a = K⁻¹y, the cost's slope is a along y, and (K⁻¹ - aaᵀ) / 2 along K.
+        by_targets = solution.unwhiten(solution.innovations)
+        sensitivity = solution.inverse()
+        sensitivity -= np.outer(by_targets, by_targets)
+        sensitivity /= 2
+        by_noise = _NOISE.spread * np.trace(sensitivity) * (1 / member.C - _LEAST_NOISE)
+        of_targets, of_stretches = slopes_along_skew(rows.y, member.skew)
+        by_skew = _SKEW_SPREAD * (by_targets @ of_targets - (of_stretches / stretches).sum())
+        slopes = np.concatenate([[by_noise, by_skew], *(gradient(sensitivity) for gradient in gradients)])
+        return float(cost), numbers + np.where(abs(numbers) < _FURTHEST, slopes, 0)
+
+    def _split(self, numbers: Floats) -> list[Floats]:
+        return np.split(numbers.clip(-_FURTHEST, _FURTHEST), self._borders)

@@ -1,0 +1,85 @@
+"""The kinds of member: which terms each has, and what is expected of them before the assays are seen."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from softsensor.model.dataset import WINDOW_STEPS
+from softsensor.model.features.bank import Bank
+from softsensor.model.kernels.bank_prior import FREE_INPUT_SPREAD, BankPrior
+from softsensor.model.kernels.base import Kernel, TermPrior
+from softsensor.model.kernels.drift import DriftPrior
+from softsensor.model.kernels.linear import LinearPrior
+from softsensor.model.kernels.radial import Radial, RadialPrior
+from softsensor.model.members.member import Member
+
+# Bumps are placed in log(1 + age). Tiles run from the present to near the oldest age, and each is a little over half
+# as wide as their spacing, so that together they cover every age.
+_LAST_TILE = WINDOW_STEPS - 3
+_FIRST_TILE_WIDTH = 0.2
+_TILE_WIDTH_SHARE = 0.55
+_TILE_DECIMALS = 3
+# Three broad bumps, near the ages 1, 4 and 12, give a smooth response with few weights.
+_BROAD_CENTRES = np.array([0.7, 1.6, 2.6])
+_BROAD_WIDTHS = np.full(3, 0.8)
+# With few or noisy assays, it is better to weigh the inputs nearly alike than to choose among them.
+_EVEN_INPUT_SPREAD = 0.4
+# The paper's model has no evidence to start from, so its search is centred on this C.
+_STATIC_C = 100.0
+
+
+@dataclass(frozen=True)
+class Structure:
+    name: str
+    terms: tuple[TermPrior, ...]
+    evaluations: int = 22  # of the evidence; further ones mostly fit the noise
+
+
+def _tiles(count: int, level: float, broad: bool = False, input_spread: float = FREE_INPUT_SPREAD) -> BankPrior:
+    """Bumps side by side over the whole window, and if wanted the broad ones."""
+    centres = np.log(np.geomspace(2, _LAST_TILE, count) - 1)
+    widths = np.append(_FIRST_TILE_WIDTH, _TILE_WIDTH_SHARE * np.gradient(centres)[1:])
+    if broad:
+        centres = np.append(centres, _BROAD_CENTRES)
+        widths = np.append(widths, _BROAD_WIDTHS)
+    return BankPrior(centres.round(_TILE_DECIMALS), widths.round(_TILE_DECIMALS), level, input_spread)
+
+
+# A level is the expected log variance of all a bank's features together. The term that gives a structure its name has
+# the higher one.
+_PRESENT_VALUES = BankPrior(centres=np.zeros(1), widths=np.full(1, 0.01), level=-2, input_spread=0.5)
+_ONE_DELAY_EACH = BankPrior(centres=np.ones(1), widths=np.full(1, 0.5), level=-1.5, movable=True)
+
+# For near-linear plants with any response. Its radial term is there to let the gains change, so it fades sooner.
+_LINEAR = Structure(
+    "linear",
+    (RadialPrior(_PRESENT_VALUES, usual_fade_time=50), LinearPrior(_tiles(12, level=-1, broad=True)), DriftPrior()),
+)
+# For long dead times. Moving the bumps takes more evaluations.
+_DELAYED = Structure(
+    "delayed",
+    (RadialPrior(_ONE_DELAY_EACH), LinearPrior(_tiles(12, level=-3, broad=True)), DriftPrior()),
+    evaluations=50,
+)
+# For strong curvature.
+_NONLINEAR = Structure("nonlinear", (RadialPrior(_tiles(6, level=-1.5)), DriftPrior()))
+# For few or noisy assays.
+_EVEN = Structure(
+    "even",
+    (
+        RadialPrior(_tiles(4, level=-1, input_spread=_EVEN_INPUT_SPREAD)),
+        LinearPrior(_tiles(8, level=-2, input_spread=_EVEN_INPUT_SPREAD)),
+        DriftPrior(),
+    ),
+)
+
+STRUCTURES = (_LINEAR, _DELAYED, _NONLINEAR, _EVEN)
+# It only has to find the wrong assays, and is shaped several times over.
+SCOUT = replace(_LINEAR, evaluations=12)
+ASSAYS_ALONE = Structure("assays alone", (DriftPrior(),))
+
+
+def static_member(inputs: int) -> Member:
+    """The paper's model: one RBF over the present values."""
+    bank = Bank(_PRESENT_VALUES.centres[None], _PRESENT_VALUES.widths[None], np.ones((inputs, 1)))
+    return Member("static", Kernel((Radial(bank, variance=1.0, fade_time=None, sigma=inputs**0.5),)), C=_STATIC_C)

@@ -1,0 +1,41 @@
+"""The evidence's shortcuts, against brute force."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.optimize import approx_fprime
+from scipy.stats import multivariate_normal
+
+from softsensor.model.members.system import System
+from softsensor.model.members.warp import warp
+from softsensor.model.training.evidence import Evidence
+from softsensor.model.training.structures import ASSAYS_ALONE, STRUCTURES
+from tests.model.plants import blanked, plant, trained
+
+every_structure = pytest.mark.parametrize("structure", [*STRUCTURES, ASSAYS_ALONE], ids=lambda one: one.name)
+
+
+def rows():
+    data = blanked(plant()[:30], np.s_[7, :, 0])
+    return trained().units.rows(replace(data, breaks=data.drawn_at[[12]] - 600))
+
+
+@every_structure
+def test_the_gradient_is_that_of_the_evidence(structure):
+    evidence = Evidence(structure, rows())
+    numbers = np.random.default_rng(0).normal(0, 0.5, len(evidence.start))
+    assert evidence(numbers)[1] == pytest.approx(approx_fprime(numbers, lambda at: evidence(at)[0], 1e-6), abs=1e-4)
+
+
+@every_structure
+def test_the_evidence_is_that_of_the_member_which_will_be_solved(structure):
+    assays = rows()
+    evidence = Evidence(structure, assays)
+    numbers = np.random.default_rng(1).normal(0, 0.5, len(evidence.start))
+    member = evidence.member(numbers)
+    system = System.of(member, assays)
+    stretch = (warp(assays.y + 1e-6, member.skew) - warp(assays.y - 1e-6, member.skew)) / 2e-6
+    likelihood = multivariate_normal(cov=system.covariance(assays)).logpdf(system.targets) + np.log(stretch).sum()
+    constant = len(assays) * np.log(2 * np.pi) / 2
+    assert evidence(numbers)[0] == pytest.approx(numbers @ numbers / 2 - likelihood - constant)
