@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from softsensor.adapters.files import AmbiguousFile, ReadOptions
 
 _FLAGS = {
+    "keep_last": "--keep-last",
     "day_first": "--day-first or --month-first",
     "year_first": "--year-first, --day-first or --month-first",
     "decimal_comma": "--decimal-comma or --decimal-point",
@@ -55,6 +56,7 @@ class FileOptions:
     reported_column: Annotated[str | None, _option(metavar="NAME", help="The lab's report time.")] = None
     tag_column: Annotated[str | None, _option(metavar="NAME", help="The tag names of a long file.")] = None
     value_column: Annotated[str | None, _option(metavar="NAME", help="The values of a long file.")] = None
+    keep_last: Annotated[bool | None, _option("--keep-last", help="Of many values at one time, keep the last.")] = None
 
 
 def _how_to_answer(error: "AmbiguousFile") -> str:
@@ -63,7 +65,8 @@ def _how_to_answer(error: "AmbiguousFile") -> str:
     if error.setting in _FLAGS:
         return f"Give {_FLAGS[error.setting]}"
     option = "--assay-column" if error.setting == "column" else f"--{error.setting.replace('_', '-')}"
-    return f"Give {option} with one of {listing(str(value) for _, value in error.choices)}"
+    names = [str(value) for _, value in error.choices]
+    return f"Give {option} {listing(names)}" if len(names) == 1 else f"Give {option} with one of {listing(names)}"
 
 
 def reads_files(command: Callable[..., None]) -> Callable[..., None]:

@@ -74,12 +74,12 @@ def _start() -> subprocess.Popen[bytes]:
 
 
 def _cap_memory(megabytes: int) -> None:
-    """A child's child keeps the lower of the two caps. No crash leaves a core file."""
+    """Running into the cap may abort the process, which must then leave no core file."""
     if sys.platform == "linux":
         import resource
 
-        inherited, hard = resource.getrlimit(resource.RLIMIT_DATA)
-        caps = [cap for cap in (inherited, megabytes * 1_000_000) if cap != resource.RLIM_INFINITY]
+        _, hard = resource.getrlimit(resource.RLIMIT_DATA)
+        caps = [cap for cap in (hard, megabytes * 1_000_000) if cap != resource.RLIM_INFINITY]
         resource.setrlimit(resource.RLIMIT_DATA, (min(caps), hard))
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 

@@ -1,13 +1,14 @@
 """The ways in. They import the parsers late, so that a daemon that reads no file does not carry them."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from softsensor.adapters.files import limits
+from softsensor.adapters.files.ambiguity import naming
 from softsensor.adapters.files.child import Child
 from softsensor.adapters.files.options import ReadOptions
 from softsensor.adapters.files.summary import Summary
@@ -21,15 +22,16 @@ _READER = Child()
 
 @dataclass(frozen=True)
 class TagFiles:
-    series: dict[str, TagSeries]
+    series: dict[str, TagSeries]  # the tags of numbers
     units: dict[str, str]  # of the tags whose files state one
     blank: list[str]  # columns with a name and no entry
     summary: Summary
+    worded: dict[str, TagSeries] = field(default_factory=dict)  # the tags of words, each with its `states`
 
     @property
     def columns(self) -> dict[str, TagSeries]:
-        """The blank ones too: to a sensor that names one, it is an input that has failed."""
-        return self.series | dict.fromkeys(self.blank, TagSeries(np.empty(0), np.empty(0)))
+        """All of them. To a sensor that names a blank one, it is an input that has failed."""
+        return self.series | self.worded | dict.fromkeys(self.blank, TagSeries(np.empty(0), np.empty(0)))
 
 
 @dataclass(frozen=True)
@@ -48,10 +50,13 @@ class Series:
 
 
 def read_tags(paths: Iterable[Path], options: ReadOptions) -> TagFiles:
-    from softsensor.adapters.files.tags import merge_tags
+    from softsensor.adapters.files.results.tags import merge_tags
 
     summary = Summary()
-    return TagFiles(*merge_tags(paths, options, summary), summary)
+    tags, units, blank = merge_tags(paths, options, summary)
+    series = {name: tag for name, tag in tags.items() if not tag.states}
+    worded = {name: tag for name, tag in tags.items() if tag.states}
+    return TagFiles(series, units, blank, summary, worded)
 
 
 def read_assays(
@@ -61,7 +66,7 @@ def read_assays(
 
     A file that may be `growing` can be empty so far, and its last line counts only once it has a line end.
     """
-    from softsensor.adapters.files.assays import merge_assays
+    from softsensor.adapters.files.results.assays import merge_assays
 
     summary = Summary()
     results, name, unit = merge_assays(paths, options, summary, column, hint, growing)
@@ -89,6 +94,7 @@ def _read_in_child(paths: list[Path], options: ReadOptions, column: str, sensor:
 
 
 def read_series(path: Path, options: ReadOptions, column: str = "") -> Series:
-    from softsensor.adapters.files.series import one_series
+    from softsensor.adapters.files.results.series import one_series
 
-    return Series(*one_series(path, options, column or options.value_column))
+    with naming(path):
+        return Series(*one_series(path, options, column or options.value_column))

@@ -20,7 +20,7 @@ app = typer.Typer()
 @app.command(rich_help_panel="Commission")
 @reads_files
 def read(
-    paths: Annotated[list[Path], typer.Argument(metavar="FILE...", help="CSV, TSV or Excel exports.")],
+    paths: Annotated[list[Path], typer.Argument(metavar="FILE...", help="CSV, TSV, Excel or Parquet exports.")],
     files: FileOptions,
     assays: Annotated[bool, typer.Option("--assays", help="Read lab results, with their report times.")] = False,
     assay_column: AssayColumn = "",
@@ -44,6 +44,8 @@ def read(
 def _in_time_order(series: "dict[str, TagSeries]") -> Iterator[tuple[str, str, float]]:
     import numpy as np
 
+    if not series:
+        return
     times = np.concatenate([tag.times for tag in series.values()])
     values = np.concatenate([tag.values for tag in series.values()])
     names = np.repeat(np.array(list(series), dtype=object), [len(tag.times) for tag in series.values()])

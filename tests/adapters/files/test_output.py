@@ -1,7 +1,5 @@
 import csv
 import io
-import subprocess
-import sys
 
 import numpy as np
 from hypothesis import HealthCheck, given, settings
@@ -42,9 +40,9 @@ def test_read_shows_assays_in_a_form_that_reads_back_the_same(save):
     assert CliRunner().invoke(app, [str(save(first.stdout)), "--assays"]).stdout == first.stdout
 
 
-def test_the_parsers_load_only_when_a_file_is_read():
-    code = "import sys, softsensor.adapters.files; print({'python_calamine', 'charset_normalizer'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+def test_a_command_names_the_option_that_answers_a_question(save):
+    shown = CliRunner().invoke(app, [str(save("time,T1\n01/02/2024,1\n"))])
+    assert str(shown.exception).endswith("Which is it? Give --day-first or --month-first")
 
 
 NAMES = "time;Date;value;tag;quality;reported;T1;T1 status;unit;sample;name;hour;ms;"

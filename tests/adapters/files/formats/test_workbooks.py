@@ -4,6 +4,7 @@ from datetime import date, datetime, time
 import openpyxl
 import pytest
 
+from softsensor.adapters.files import ReadOptions, read_assays, read_assays_apart
 from softsensor.errors import UserError
 
 AT8, AT9 = datetime.fromisoformat("2024-01-15 08:00"), datetime.fromisoformat("2024-01-15 09:00")
@@ -65,7 +66,7 @@ def test_a_cut_off_workbook_is_refused(tags, workbook):
 
 
 def test_a_far_off_cell_is_refused_before_it_takes_the_memory(tags, workbook):
-    with pytest.raises(UserError, match="20,000,000 cells"):
+    with pytest.raises(UserError, match="a cell far outside its table"):
         tags(workbook(far_cell="XFD1048576", Data=[["time", "T1"], [AT8, 1]]))
 
 
@@ -76,3 +77,37 @@ def test_a_workbook_that_unpacks_past_the_limit_is_refused(tags, workbook):
             pad.write(bytes(1_000_000))
     with pytest.raises(UserError, match="250,000,000 bytes"):
         tags(path)
+
+
+def test_a_sheet_of_statistics_is_not_more_tags(tags, workbook):
+    statistics = [["Series", "Avg", "Min", "Max", "End"], ["T1", 1.5, 1, 2, AT9], ["F1", 3, 3, 3, AT9]]
+    path = workbook(Report=statistics, Grid=[["time", "T1"], [AT8, 1], [AT9, 2]])
+    assert tags(path) == {"T1": [(A, 1), (B, 2)]}
+
+
+def rewritten(path, cells, shared=""):
+    """The workbook with these cells as its only row."""
+    with zipfile.ZipFile(path) as archive:
+        parts = {name: archive.read(name) for name in archive.namelist()}
+    parts["xl/worksheets/sheet1.xml"] = f"<worksheet><sheetData><row>{cells}</row></sheetData></worksheet>"
+    parts["xl/sharedStrings.xml"] = f"<sst><si><t>{shared}</t></si></sst>"
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in parts.items():
+            archive.writestr(name, content)
+    return path
+
+
+@pytest.mark.parametrize("read", [read_assays, read_assays_apart])
+@pytest.mark.parametrize(
+    ("cells", "shared"),
+    [
+        ('<c t="s"><v>0</v></c>' * 8000, "x" * 1_000_000),
+        ('<c t="n" r="A1"><v>1</v></c><c t="n" r="ALL99000"><v>1</v></c>', ""),
+    ],
+    ids=["one long string in every cell", "a far-off cell"],
+)
+def test_a_small_workbook_that_asks_for_gigabytes_is_refused_and_the_next_is_read(workbook, read, cells, shared):
+    table = [["time", "Solids"], [AT8, 1]]
+    with pytest.raises(UserError, match=r"lab.xlsx: .* more than 40\d MB of memory"):
+        read([rewritten(workbook(Data=table), cells, shared)], ReadOptions())
+    assert read([workbook(Data=table)], ReadOptions()).results[0].value == 1

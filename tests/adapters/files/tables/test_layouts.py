@@ -98,6 +98,9 @@ def test_each_kind_of_export_reads_the_same(tags, kind):
         ("utf-16-be", "time,T1,F1"),
         ("gbk", "时间,温度,流量"),
         ("gbk", "采集时间,一效温度(℃),进料流量"),
+        ("cp932", "DATE,蒸気温度(℃),流量"),
+        ("cp949", "시간,온도,유량"),
+        ("cp1252", "time,µg/l,F1"),
         ("cp1251", "Время,T1,F1"),
         ("cp1251", "Дата,Температура верха,Расход"),
         ("cp1252", "Time,T1 [°C],F1"),
@@ -184,13 +187,15 @@ def test_numbered_instruments_are_told_apart(tags):
 
 def test_tags_with_nothing_to_tell_them_apart_are_not_mixed(tags):
     rows = "".join(f"{1705305600 + row // 2},{row + 500 * (row % 2)}\n" for row in range(20))
-    with pytest.raises(UserError, match="--tag-column"):
+    with pytest.raises(UserError, match="export the column that names them"):
         tags("time,value\n" + rows)
 
 
-def test_times_that_lost_their_seconds_keep_one_value_each(tags):
+def test_times_that_lost_their_seconds_keep_one_value_each_only_if_told_to(tags):
     rows = "".join(f"2024-01-15 08:0{row // 4},{row}\n" for row in range(20))
-    assert len(tags("time,T1\n" + rows)["T1"]) == 5
+    with pytest.raises(UserError, match="15 of the 20 values of 'T1' have the same time"):
+        tags("time,T1\n" + rows)
+    assert [value for _, value in tags("time,T1\n" + rows, keep_last=True)["T1"]] == [3, 7, 11, 15, 19]
 
 
 def test_a_change_of_product_does_not_split_a_tag(tags):
@@ -213,7 +218,7 @@ def test_overlapping_files_merge_and_the_later_value_stands(save):
     files = [save(WIDE, "a.csv"), save(f"TIME,t1\n{B},90\n", "b.csv")]
     found = read_tags(files, ReadOptions())
     assert found.series["T1"].values.tolist() == [81.5, 90]
-    assert "1 values differ" in str(found.summary)
+    assert "give way to a later one of the same tag and time: 1" in str(found.summary)
 
 
 def test_files_in_different_units_are_not_merged(tags, save):

@@ -22,5 +22,5 @@ def test_a_series_needs_no_dates(save, text, labels, name):
 def test_one_of_several_columns_must_be_named(save):
     path = save("a,b\n1.5,2.5\n3.5,1.5\n")
     assert read_series(path, ReadOptions(), "B").values.tolist() == [2.5, 1.5]
-    with pytest.raises(UserError, match="'a', 'b' with --value-column"):
+    with pytest.raises(UserError, match="which column holds the series"):
         read_series(path, ReadOptions())

@@ -3,9 +3,10 @@
 import re
 
 import numpy as np
+import pandas as pd
 
 from softsensor.adapters.files import vocabulary as words
-from softsensor.adapters.files.cells import Column
+from softsensor.adapters.files.cells.numbers import Column
 from softsensor.adapters.files.columns import fold
 from softsensor.adapters.files.summary import Summary
 from softsensor.numerics.types import Bools, Floats
@@ -28,7 +29,8 @@ def _codes(column: Column) -> Floats:
 def _bad_codes(column: Column, surely_quality: bool, summary: Summary) -> Bools | None:
     codes = _codes(column)
     stated = ~np.isnan(codes)
-    distinct, counts = np.unique(codes[stated], return_counts=True)
+    tally = pd.Series(codes).value_counts().sort_index()
+    distinct, counts = tally.index.to_numpy(), tally.to_numpy()
     if len(distinct) > 30 or (distinct % 1).any():
         return None
     is_flag = (np.abs(distinct) <= 2).all()
@@ -36,7 +38,7 @@ def _bad_codes(column: Column, surely_quality: bool, summary: Summary) -> Bools 
     if is_flag and (column.name in words.TRUE_IF_GOOD or column.name in words.TRUE_IF_BAD):
         good = np.isin(codes, (1, -1) if column.name in words.TRUE_IF_GOOD else 0)
     elif np.isin(distinct, _DA_GOOD).any() and (surely_quality or (distinct % 4 == 0).mean() > 0.6):
-        good = (codes % 256 >= 128) & (codes < _UA_UNCERTAIN)
+        good = np.isin(codes, distinct[(distinct % 256 >= 128) & (distinct < _UA_UNCERTAIN)])
     elif (np.abs(distinct) >= _UA_UNCERTAIN).any():
         good = (codes >= 0) & (codes < _UA_UNCERTAIN)
     elif not surely_quality:
@@ -51,14 +53,23 @@ def _bad_codes(column: Column, surely_quality: bool, summary: Summary) -> Bools 
     return stated & ~good
 
 
+def _are_states(name: str, stated: list[str]) -> bool:
+    """A column headed `Status` may say Running or Cleaning, which is no verdict on the values beside it."""
+    if any(word in words.ON or word in words.OFF for word in stated):
+        return name not in words.TRUE_IF_GOOD and name not in words.TRUE_IF_BAD
+    return not any(word in words.GOOD or word in words.BAD for word in stated)
+
+
 def _bad_rows(column: Column, surely_quality: bool, summary: Summary) -> Bools | None:
     """None if the column is a measurement after all, such as a product's quality or a pump's status."""
     by_code = _bad_codes(column, surely_quality, summary)
-    stated = [word for word in column.word_counts() if not _HEXADECIMAL.fullmatch(word)]
+    stated = [word for word in column.word_counts if not _HEXADECIMAL.fullmatch(word)]
     if not stated or (by_code is None and not np.isnan(column.values).all()):
         return by_code
     # Beside a historian's `Good`, every other word is a fault. A lab's `Fail` only means off specification.
     historian = any(fold(word).startswith("good") for word in stated)
+    if not historian and not surely_quality and _are_states(column.name, stated):
+        return None
     bad = {word for word in stated if word in words.BAD or (historian and word not in words.GOOD)}
     by_word: Bools = np.array([word in bad for word in column.words])[column.codes]
     return by_word if by_code is None else by_word | by_code

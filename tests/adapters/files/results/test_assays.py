@@ -129,3 +129,31 @@ def test_inputs_find_their_columns():
     assert found == {"t1": "T1 (°C)", "F1": "FIC_101", "L": "L", "P1": r"\\PI\P1.PV"}
     with pytest.raises(UserError, match=r"no column is named 'T2', 'x'\. The files have 'T1'"):
         match_columns({"T2": "", "F": "x"}, ["T1"])
+
+
+@pytest.mark.parametrize(
+    ("usual", "other", "value"),
+    [
+        ("mg/L", "ug/l", 0.35),
+        ("MG/L", "UG/L", 0.35),
+        ("mg/l", "µg/L", 0.35),
+        ("g/L", "kg/m³", 350),
+        ("г/л", "мг/дм3", 0.35),
+    ],
+)
+def test_units_are_converted_however_they_are_spelt(lab, usual, other, value):
+    found = lab(f"time,result,unit\n{AT8},1,{usual}\n{AT9},2,{usual}\n{AT10},350,{other}\n")
+    assert ([result.value for result in found.results], found.unit) == ([1, 2, value], usual)
+
+
+def test_batches_of_one_time_are_samples_and_not_corrections(lab):
+    rows = "".join(f"{100 + row},{AT8},{row}.5\n" for row in range(6))
+    assert [result.sample_id for result in lab("Batch ID,time,x\n" + rows).results] == [f"10{row}" for row in range(6)]
+    with pytest.raises(AmbiguousFile, match=r"5 of the 6 values .* Sample ID"):
+        lab("Row,time,x\n" + rows)
+    assert [result.value for result in lab("Row,time,x\n" + rows, keep_last=True).results] == [5.5]
+
+
+def test_a_report_time_that_was_filled_in_is_marked(lab):
+    found = lab(f"sampled_at,reported_at,value\n{AT8},,1\n{AT9},{AT12},2\n")
+    assert [result.report_is_assumed for result in found.results] == [True, False]

@@ -1,0 +1,27 @@
+"""Steps on Arrow arrays of text that numbers and times share."""
+
+from typing import Any
+
+import pyarrow as pa
+
+from softsensor.numerics.types import Ints
+
+Cells = Any  # a chunked Arrow array of text
+
+
+def translated(cells: Cells, table: bytes) -> Cells:
+    """Each ASCII character replaced as `bytes.translate` does it, which is ten times as quick as Arrow's replace."""
+    chunks = []
+    for chunk in cells.chunks:
+        _, offsets, text = chunk.buffers()
+        if chunk.offset or len(offsets) > 8 * (len(chunk) + 16):  # A slice shares the text of its whole chunk.
+            _, offsets, text = pa.concat_arrays([chunk]).buffers()
+        changed = pa.py_buffer(text.to_pybytes().translate(table) if text else b"")
+        chunks.append(pa.StringArray.from_buffers(len(chunk), offsets, changed))
+    return pa.chunked_array(chunks, pa.string())
+
+
+def distinct(cells: Cells) -> tuple[list[str], Ints]:
+    """The distinct texts, and each cell's place among them."""
+    encoded = cells.dictionary_encode().combine_chunks()
+    return encoded.dictionary.cast(pa.string()).to_pylist(), encoded.indices.to_numpy()

@@ -1,0 +1,1 @@
+"""From traces to what a caller asked for: tags, assays or one series."""
