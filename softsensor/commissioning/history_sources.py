@@ -2,15 +2,19 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 
 from softsensor.adapters.influx.reading import read_assays, read_series
 from softsensor.adapters.influx.settings import InfluxSettings
 from softsensor.adapters.lims.reading import read_results
-from softsensor.adapters.opcua.connection import PlantConnection
-from softsensor.adapters.opcua.input_history import server_history
-from softsensor.adapters.opcua.session import Session
+from softsensor.adapters.opcua.connection import open_best_session
+from softsensor.adapters.opcua.history.download import History, download
+from softsensor.adapters.opcua.history.inputs import server_history
+from softsensor.adapters.opcua.session import skew_in_words
+from softsensor.adapters.opcua.settings import OpcUaSettings
 from softsensor.commissioning.importing import MOST_CELLS
 from softsensor.config import Config
 from softsensor.core.records import LabResult
@@ -26,28 +30,38 @@ MAX_STEPS = 2_500_000  # of a sensor's window, in one download
 async def opcua_tags(
     config: Config, sensors: Sequence[str], start: float, end: float, say: Callable[[str], None]
 ) -> dict[str, Readings]:
-    if not (server := config.opcua):
-        raise UserError("the config has no server; add an [opcua] table, or use `softsensor init`")
     if end - start > MAX_STEPS * min(window_step(config.sensors[sensor]) for sensor in sensors):
         raise UserError("that period is too long for one download; import a part of it at a time")
-    # A connection would go on trying a login that is refused.
-    async with Session.open(server, config.pki_dir):
-        pass
+    sources = {name: partial(_download, server, config.pki_dir) for name, server in config.all_servers.items()}
     found = {}
-    async with PlantConnection(server, config.pki_dir) as connection:
-        await connection.wait_connected(server.connect_timeout)
-        for sensor in sensors:
-            readings, coverage = await server_history(connection, config.sensors[sensor], start, end)
-            known = np.isfinite(readings.values)
-            for name, words in coverage.items():
-                say(f"{sensor}: the server's record of {name} is {words}")
-            if lacking := [name for column, name in enumerate(coverage) if not known[:, column].any()]:
-                raise UserError(f"the server has no history of {', '.join(lacking)} then; import a file instead")
-            rows = np.flatnonzero(known.any(axis=1))
-            # Missing, not bad, so that what another import knows of that time stands.
-            quality = np.where(known, readings.quality, np.uint8(Quality.MISSING))
-            found[sensor] = Readings(readings.times, readings.values, quality)[rows[0] : rows[-1] + 1]
+    for sensor in sensors:
+        history = await server_history(sources, config.sensors[sensor], start, end)
+        for name, words in history.coverage.items():
+            say(f"{sensor}: the server's record of {name} is {words}")
+        for skew in sorted({record.skew for record in history.records.values() if record.skew}):
+            moved = ", ".join(name for name, record in history.records.items() if record.skew == skew)
+            say(
+                f"{sensor}: the server's clock is {skew_in_words(skew)}, so the times of {moved} were moved by "
+                f"{-skew:+.0f} s. If it was right when it recorded them, set the clocks and import again."
+            )
+        if lacking := [name for name, record in history.records.items() if not np.isfinite(record.values).any()]:
+            raise UserError(f"the server has no history of {', '.join(lacking)} then; import a file instead")
+        readings = history.readings
+        known = np.isfinite(readings.values)
+        if not known.any():
+            raise UserError("that period is too short to hold a sample; ask for a longer one")
+        rows = np.flatnonzero(known.any(axis=1))
+        # It is missing, not bad, so that what another import knows of that time stands.
+        quality = np.where(known, readings.quality, np.uint8(Quality.MISSING))
+        found[sensor] = Readings(readings.times, readings.values, quality)[rows[0] : rows[-1] + 1]
     return found
+
+
+async def _download(
+    server: OpcUaSettings, pki_dir: Path, node_ids: Sequence[str], start: float, end: float
+) -> dict[str, History]:
+    async with open_best_session(server, pki_dir) as session:
+        return await download(session, node_ids, start, end)
 
 
 def influx_tags(

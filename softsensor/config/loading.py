@@ -9,7 +9,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from softsensor.adapters.opcua.settings import check_node_id
-from softsensor.config.schema import Config
+from softsensor.config.schema import DEFAULT_SERVER, Config
 from softsensor.errors import UserError
 
 MAX_BYTES = 10_000_000
@@ -31,13 +31,16 @@ def load(path: Path, live: bool = False) -> Config:
 
 def validate(document: dict[str, Any], name: str, live: bool = False) -> Config:
     faults = _node_faults(document, live)
+    if live:
+        faults += _server_faults(document)
     try:
-        config = Config.model_validate(document, context={"live": live})
+        config = Config.model_validate(document)
     except ValidationError as error:
         faults = [*map(_explain, error.errors(include_input=False)), *faults]
     if faults:
         listed = "".join(f"\n  {key}: {fault}" if key else f"\n  {fault}" for key, fault in faults)
-        raise UserError(f"{name} has {len(faults)} error{'s' * (len(faults) > 1)}:{listed}")
+        errors = "error" if len(faults) == 1 else "errors"
+        raise UserError(f"{name} has {len(faults)} {errors}:{listed}")
     return config
 
 
@@ -54,10 +57,9 @@ def _explain(error: ErrorDetails) -> tuple[str, str]:
         case "extra_forbidden":
             known = _keys_beside(error["loc"])
             close = difflib.get_close_matches(str(error["loc"][-1]).lower(), known, n=1)
-            return (
-                key,
-                f"unknown key; {f'did you mean {close[0]}?' if close else 'the keys here are ' + ', '.join(known)}",
-            )
+            if close:
+                return key, f"unknown key; did you mean {close[0]}?"
+            return key, f"unknown key; the keys here are {', '.join(known)}"
         case "missing":
             return key, "this is required; add it"
         case "value_error":
@@ -96,7 +98,8 @@ def _node_faults(document: dict[str, object], live: bool) -> list[tuple[str, str
     faults = []
     for sensor, table in _tables(document, "sensors"):
         for name, tag in _tables(table, "inputs"):
-            key, node = f"sensors.{sensor}.inputs.{name}.node", tag.get("node", "")
+            key = f"sensors.{sensor}.inputs.{name}.node"
+            node = tag.get("node", "")
             try:
                 if node and isinstance(node, str):
                     check_node_id(node)
@@ -105,6 +108,30 @@ def _node_faults(document: dict[str, object], live: bool) -> list[tuple[str, str
             except ValueError as error:
                 faults.append((key, str(error)))
     return faults
+
+
+def _server_faults(document: dict[str, object]) -> list[tuple[str, str]]:
+    named = [name for name, _ in _tables(document, "servers")]
+    choices: dict[str, object] = {}  # the server that each table of nodes names, by the table's key
+    for sensor, table in _tables(document, "sensors"):
+        users = {f"inputs.{name}": tag for name, tag in _tables(table, "inputs") if tag.get("node")}
+        users |= {key: nodes for key in ("assay_nodes", "write_back") if isinstance(nodes := table.get(key), dict)}
+        choices |= {f"sensors.{sensor}.{key}": user.get("server", DEFAULT_SERVER) for key, user in users.items()}
+    remedy = f"use one of {', '.join(named)}" if named else "leave the key out for [opcua]"
+    faults = [
+        (f"{key}.server", f"there is no table [servers.{server}]; add it, or {remedy}")
+        for key, server in choices.items()
+        if isinstance(server, str) and server not in (DEFAULT_SERVER, *named)
+    ]
+    if "opcua" in document:
+        return faults
+    if not named or document.get("simulated"):
+        return [*faults, ("opcua", "no server is given; add an [opcua] table with its url, or use `softsensor init`")]
+    return faults + [
+        (f"{key}.server", f"no server is given; add an [opcua] table, or {remedy}")
+        for key, server in choices.items()
+        if server == DEFAULT_SERVER
+    ]
 
 
 def _tables(parent: dict[str, object], key: str) -> list[tuple[str, dict[str, object]]]:

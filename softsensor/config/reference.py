@@ -7,6 +7,7 @@ from typing import Literal, get_args, get_origin
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
+from softsensor.adapters.opcua.settings import OneOrSeveral
 from softsensor.config.keys import inner_tables, is_duration, is_named, parts, plain_keys, toml_value
 from softsensor.config.loading import MAX_BYTES
 from softsensor.config.schema import Config
@@ -47,11 +48,16 @@ def _section(table: type[BaseModel], prefix: str) -> Iterator[str]:
     yield "| Key | Value | Default | Meaning |\n|---|---|---|---|"
     for key, field in plain_keys(table).items():
         yield f"| `{key}` | {_kind(field)} | {_default(field)} | {field.description} |"
+    described: dict[type[BaseModel], str] = {}
     for key, field, inner in inner_tables(table):
-        name = prefix + key + ".NAME" * is_named(field)
+        name = f"{prefix}{key}.NAME" if is_named(field) else f"{prefix}{key}"
         most = "".join(f" At most {part.max_length:,}." for part in parts(field) if hasattr(part, "max_length"))
         yield f"\n## `[{name}]`\n\n{field.description}{most}\n"
-        yield from _section(inner, f"{name}.")
+        if inner in described:
+            yield f"It has the same keys as `[{described[inner]}]`."
+        else:
+            described[inner] = name
+            yield from _section(inner, f"{name}.")
 
 
 def _kind(field: FieldInfo) -> str:
@@ -60,6 +66,8 @@ def _kind(field: FieldInfo) -> str:
     if is_named(field):
         return "table of text"
     found = parts(field)
+    if OneOrSeveral in found:
+        return "text, or a list of text"
     if choices := [choice for part in found if get_origin(part) is Literal for choice in get_args(part)]:
         return ", ".join(f"`{toml_value(choice)}`" for choice in choices)
     bounds = [f"{word} {getattr(part, key):g}" for part in found for key, word in _BOUNDS.items() if hasattr(part, key)]

@@ -1,11 +1,12 @@
 """The keys of the config file, put together from those of the core and of each adapter."""
 
+from collections.abc import Iterator
 from ipaddress import ip_address
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Self
 from zoneinfo import ZoneInfo
 
-from pydantic import Field, ValidationInfo, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from softsensor.adapters.files import DEFAULT_TURNAROUND, ReadOptions
 from softsensor.adapters.influx.settings import InfluxAssays, InfluxSettings
@@ -18,10 +19,8 @@ from softsensor.endpoint import DEFAULT_STATE_DIR
 from softsensor.errors import UserError
 
 MAX_SENSORS = 1000
-
-
-def _is_live(info: ValidationInfo) -> bool:
-    return bool(info.context and info.context["live"])
+MAX_SERVERS = 50
+DEFAULT_SERVER = ""  # the name that stands for `[opcua]`
 
 
 class HttpSettings(Section):
@@ -72,13 +71,19 @@ class LabFiles(Section):
     folder: Path | None = None
     """A folder to watch for the lab's exports."""
     column: str = ""
-    """The result to use, if the files have several."""
+    """The result to use. A file without it is refused."""
     turnaround: Duration = DEFAULT_TURNAROUND
     """Time from draw to report, for imported results that have no report time."""
     day_first: bool | None = None
     """Whether 01/02/2024 is the first of February. Needed only where a file cannot show it."""
+    year_first: bool | None = None
+    """Whether 24/01/02 is 2 January 2024. Needed only where a file cannot show it."""
     decimal_comma: bool | None = None
     """Whether 1,234 is a little over one. Needed only where a file cannot show it."""
+    encoding: str = ""
+    """Such as gbk or cp1251, if names are read wrongly."""
+    keep_last: bool = False
+    """Of many results with one draw time and no sample id, keep the last. Otherwise such a file is refused."""
     sheet: str = ""
     """Read only this sheet of a workbook."""
     time_column: str = ""
@@ -99,6 +104,12 @@ class SensorConfig(SensorSettings):
     write_back: WriteBackNodes | None = None
     """Write the result to the control system. Nothing is written without this table."""
 
+    @property
+    def server_names(self) -> frozenset[str]:
+        """The servers that the sensor reads from or writes to."""
+        users = [*(tag for tag in self.inputs.values() if tag.node), self.assay_nodes, self.write_back]
+        return frozenset(user.server for user in users if user)
+
     @field_validator("retune_cron")
     @classmethod
     def _is_cron(cls, line: str) -> str:
@@ -117,8 +128,10 @@ class Config(Section):
     """Plant time, such as `Europe/Berlin`: for the page, cron lines and times with no offset."""
     simulated: bool = False
     """Follow the clock of `softsensor simulate`, and mark everything stored as simulated."""
-    opcua: Annotated[OpcUaSettings | None, Field(validate_default=True)] = None
-    """The plant's server. Needed by `run`."""
+    opcua: OpcUaSettings | None = None
+    """The plant's server. It has every node for which no `server` is named."""
+    servers: dict[Name, OpcUaSettings] = Field(default={}, max_length=MAX_SERVERS)
+    """Further OPC UA servers. An input, `assay_nodes` or `write_back` picks one with `server = "NAME"`."""
     influxdb: InfluxSettings | None = None
     """Where predictions are sent. Without it they stay in the store."""
     http: HttpSettings = HttpSettings()
@@ -142,13 +155,6 @@ class Config(Section):
             raise ValueError(f"{unfit[0]!r} cannot be part of a web address; rename the sensor, with no slash")
         return sensors
 
-    @field_validator("opcua")
-    @classmethod
-    def _has_a_server(cls, opcua: OpcUaSettings | None, info: ValidationInfo) -> OpcUaSettings | None:
-        if opcua is None and _is_live(info):
-            raise ValueError("no server is given; add an [opcua] table with its url, or use `softsensor init`")
-        return opcua
-
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
         faults = [
@@ -156,12 +162,28 @@ class Config(Section):
             for name, sensor in self.sensors.items()
             if sensor.assay_influxdb and not self.influxdb
         ]
-        outputs = [sensor.write_back.value for sensor in self.sensors.values() if sensor.write_back]
-        if len(set(outputs)) < len(outputs):
-            faults.append("two sensors write their value to one node; give each its own")
+        faults += self._shared_outputs()
         if faults:
             raise ValueError(". ".join(faults))
         return self
+
+    def _shared_outputs(self) -> Iterator[str]:
+        writers: dict[tuple[str, str], str] = {}  # by address and node id
+        for name, sensor in self.sensors.items():
+            if sensor.write_back is None:
+                continue
+            server = self.all_servers.get(sensor.write_back.server)
+            addresses = server.urls if server else (sensor.write_back.server,)
+            for node in sensor.write_back.by_role.values():
+                others = {writers.setdefault((address, node), name) for address in addresses} - {name}
+                if others:
+                    yield f"two sensors, {min(others)} and {name}, write to one node, {node}; give each its own"
+
+    @property
+    def all_servers(self) -> dict[str, OpcUaSettings]:
+        """By the name that `server` keys use."""
+        default = {DEFAULT_SERVER: self.opcua} if self.opcua else {}
+        return default | self.servers
 
     @property
     def zone(self) -> ZoneInfo:

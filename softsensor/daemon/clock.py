@@ -10,7 +10,7 @@ from softsensor.errors import UserError
 
 # After the system clock steps back, ours creeps forward at this rate until it is caught up.
 _CREEP = 0.1
-_LONGEST_SLEEP = 0.5
+LONGEST_SLEEP = 0.5  # so that a stop or a reload is soon noticed
 _SIMULATOR_CLOCK = "nsu=urn:softsensor:simulator;s=Clock"
 
 
@@ -33,18 +33,21 @@ class WallClock:
     def __init__(self, not_before: float = 0.0, system_time: Callable[[], float] = time.time) -> None:
         self._system_time = system_time
         self._origin = system_time() - time.monotonic()
-        self._last = not_before, self.pace()
+        self._last_stamp = not_before
+        self._last_pace = self.pace()
 
     def pace(self) -> float:
         return self._origin + time.monotonic()
 
     def now(self) -> float:
-        (stamp, paced), pace = self._last, self.pace()
-        self._last = max(self._system_time(), stamp + _CREEP * (pace - paced)), pace
-        return self._last[0]
+        pace = self.pace()
+        crept_to = self._last_stamp + _CREEP * (pace - self._last_pace)
+        self._last_stamp = max(self._system_time(), crept_to)
+        self._last_pace = pace
+        return self._last_stamp
 
     async def wait(self, until: float) -> None:
-        await asyncio.sleep(min(until - self.pace(), _LONGEST_SLEEP))
+        await asyncio.sleep(min(until - self.pace(), LONGEST_SLEEP))
 
     @property
     def ahead(self) -> float:
@@ -57,7 +60,8 @@ class SimulatorClock:
     ahead = 0.0
 
     def __init__(self, not_before: float, connection: Callable[[], PlantConnection]) -> None:
-        self._now, self._connection = not_before, connection
+        self._now = not_before
+        self._connection = connection
 
     def now(self) -> float:
         return self._now
@@ -67,10 +71,9 @@ class SimulatorClock:
 
     async def wait(self, until: float) -> None:
         try:
-            self._now = max(
-                self._now, await self._connection().call(_SIMULATOR_CLOCK, f"{_SIMULATOR_CLOCK}.WaitUntil", until)
-            )
+            reached = await self._connection().call(_SIMULATOR_CLOCK, f"{_SIMULATOR_CLOCK}.WaitUntil", until)
+            self._now = max(self._now, reached)
         except UserError:
-            await asyncio.sleep(_LONGEST_SLEEP)
+            await asyncio.sleep(LONGEST_SLEEP)
             if self._now:
-                self._now += _LONGEST_SLEEP
+                self._now += LONGEST_SLEEP

@@ -34,7 +34,9 @@ def run(config_file: Path) -> None:
 
 
 async def _serve(config: Config, config_file: Path, store: Store, reload_wanted: asyncio.Event) -> None:
-    daemon, stop, loop = Daemon(config, config_file, store), asyncio.Event(), asyncio.get_running_loop()
+    daemon = Daemon(config, config_file, store)
+    stop = asyncio.Event()
+    loop = asyncio.get_running_loop()
     for stop_signal in (signal.SIGTERM, signal.SIGINT):
         loop.add_signal_handler(stop_signal, _stop, stop)
     loop.add_signal_handler(signal.SIGHUP, reload_wanted.set)
@@ -42,11 +44,11 @@ async def _serve(config: Config, config_file: Path, store: Store, reload_wanted:
         async with serving(daemon, daemon.start) as url:
             # What is loaded by now stays, so the collector need not pause the loop to look at it.
             gc.freeze()
-            log.info("running %d sensor(s)%s at %s", len(daemon.runners), " on simulated data" * config.simulated, url)
+            data = " on simulated data" if config.simulated else ""
+            log.info("running %d sensor(s)%s at %s", len(daemon.runners), data, url)
             systemd.notify("READY=1", f"STATUS=Serving at {url}")
-            reloads = asyncio.create_task(_reload_on_request(daemon, reload_wanted))
+            daemon.supervise("reloads", lambda: _reload_on_request(daemon, reload_wanted))
             await daemon.run(stop)
-            reloads.cancel()
     finally:
         await daemon.close()
     log.info("stopped")

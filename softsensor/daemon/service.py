@@ -3,20 +3,23 @@
 import asyncio
 import logging
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Coroutine
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from softsensor.adapters import systemd
-from softsensor.adapters.opcua.connection import PlantConnection
 from softsensor.adapters.store.store import Store
+from softsensor.adapters.supervision import SupervisedTask
 from softsensor.config import Config, load
-from softsensor.core.records import AuditEntry, Prediction, Sample, Status
+from softsensor.config.schema import DEFAULT_SERVER
+from softsensor.core.records import AuditEntry
 from softsensor.daemon.clock import Clock, SimulatorClock, WallClock
 from softsensor.daemon.housekeeping import Housekeeping
 from softsensor.daemon.problems import Problems
 from softsensor.daemon.sampling.backfill import fill_gaps
-from softsensor.daemon.sampling.polling import Link, Poller
+from softsensor.daemon.sampling.link import Link
+from softsensor.daemon.sampling.polling import Poller
+from softsensor.daemon.sampling.servers import Servers
 from softsensor.daemon.sensor.runner import SensorRunner
 from softsensor.daemon.sources.assay_sources import PolledAssays, take_node_results
 from softsensor.daemon.training.retunes import Retunes
@@ -28,66 +31,92 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 _NEED_RESTART = ("state_dir", "simulated", "http")
-_FIRST_CONNECTION = 1.5
 _CHORES_EVERY = 1.0
+_WATCHDOG_EVERY = 1.0
+_STALLED_AFTER = 30.0
 _DRAIN_FOR = 4.0
 
 
 class Daemon:
     def __init__(self, config: Config, config_file: Path, store: Store) -> None:
-        self.config, self.config_file, self.store = config, config_file, store
+        self.config = config
+        self.config_file = config_file
+        self.store = store
         self.problems = Problems()
         self.runners: dict[str, SensorRunner] = {}
-        self.connection = self._connect(config)
+        self.servers = Servers()
         stored_until = max(store.samples.last_time(name) or 0.0 for name in config.sensors)
-        self.clock: Clock = (
-            SimulatorClock(stored_until, lambda: self.connection) if config.simulated else WallClock(stored_until)
-        )
+        self.clock: Clock = WallClock(stored_until)
+        if config.simulated:
+            self.clock = SimulatorClock(stored_until, lambda: self.servers.by_name[DEFAULT_SERVER])
         self.poller = Poller(store, self.clock, self._after_sample)
         self.retunes = Retunes(self.runners, lambda: self.config.training)
         self.housekeeping = Housekeeping(store, self.clock, self.runners)
         self.delivery: Delivery | None = None
         self._polled: list[PolledAssays] = []
-        self._tasks: dict[str, asyncio.Task[None]] = {}
+        self._tasks: dict[str, SupervisedTask] = {}
+        self._vital_tasks: list[asyncio.Task[None]] = []
         self._intakes: dict[str, asyncio.Task[None]] = {}
         self._reloading = asyncio.Lock()
-        self._notified_at = 0.0
+
+    @property
+    def is_sampling(self) -> bool:
+        return time.monotonic() - self.poller.progress_at < _STALLED_AFTER
+
+    @property
+    def health_problems(self) -> list[str]:
+        """What is wrong with the daemon itself, whatever the plant does."""
+        problems = [task.problem for task in [*self._tasks.values(), *self.servers.tasks] if task.problem]
+        if not self.is_sampling:
+            problems.append("sampling has stalled")
+        return problems
 
     def runner(self, name: str) -> SensorRunner:
         if name not in self.runners:
             raise NotFoundError(f"there is no sensor {name!r}; use one of {', '.join(list(self.runners)[:20])}")
         return self.runners[name]
 
+    def supervise(self, name: str, work: Callable[[], Coroutine[Any, Any, None]]) -> None:
+        """For work that runs until the daemon closes."""
+        self._tasks[name] = SupervisedTask(name, work)
+        self._tasks[name].start()
+
+    def depend_on(self, task: asyncio.Task[None]) -> None:
+        """For a task that cannot be started again. If it ends, the daemon fails, and systemd restarts it."""
+        self._vital_tasks.append(task)
+
     async def start(self) -> None:
-        self.connection.start()
-        await self.connection.wait_connected(_FIRST_CONNECTION)
+        await self.servers.connect(self.config)
         await self.clock.wait(self.clock.pace())
         await self._apply(self.config, await self._delivery_for(self.config))
         self._keep_running("retunes", self.retunes.run)
         self._keep_running("housekeeping", self.housekeeping.step)
         self._keep_running("lab results", self._poll_assays)
-        self._keep_running("backfill", lambda: fill_gaps(self.runners, self.connection))
+        self._keep_running("backfill", lambda: fill_gaps(self.runners, self.servers))
 
     async def run(self, stop: asyncio.Event) -> None:
-        """Samples until told to stop. The watchdog is fed from here, so it starves if sampling stalls."""
+        """Samples until told to stop. The watchdog is fed only while sampling makes progress."""
+        fed_at = 0.0
         try:
             while not stop.is_set():
                 await self.poller.step()
                 # A simulated plant can wait, and its results then do not depend on how fast the machine is.
-                if self.config.simulated and self._intakes:
-                    await asyncio.wait(list(self._intakes.values()))
-                if time.monotonic() - self._notified_at >= 1:
-                    self._notified_at = time.monotonic()
+                if self.config.simulated:
+                    await self.poller.finish()
+                    await asyncio.gather(*self._intakes.values())
+                self._check_vital_tasks()
+                if self.poller.progress_at - fed_at >= _WATCHDOG_EVERY:
+                    fed_at = self.poller.progress_at
                     systemd.notify("WATCHDOG=1")
         finally:
-            await asyncio.gather(*(self._leave(link) for link in self.poller.links.values()))
+            await asyncio.gather(self.poller.unlink(self.poller.links), self.poller.finish())
 
     async def close(self) -> None:
         await asyncio.gather(*self._intakes.values())
         await self._stop_tasks(*self._tasks)
         with self.problems.guard("state", "the sensors' state could not be saved"):
             await self.housekeeping.save_state(older_than=0)
-        await asyncio.gather(self.connection.close(), *([self.delivery.drain(_DRAIN_FOR)] if self.delivery else []))
+        await asyncio.gather(self.servers.close(), *([self.delivery.drain(_DRAIN_FOR)] if self.delivery else []))
 
     async def reload(self, who: str) -> None:
         """Raises UserError, with the old config still in force, if the new one cannot be used."""
@@ -106,10 +135,11 @@ class Daemon:
                 await asyncio.to_thread(self.store.records.add_audit, entry)
             log.info("reloaded %s", self.config_file)
 
-    @staticmethod
-    def _connect(config: Config) -> PlantConnection:
-        assert config.opcua is not None
-        return PlantConnection(config.opcua, config.pki_dir)
+    def _check_vital_tasks(self) -> None:
+        for task in self._vital_tasks:
+            if task.done():
+                task.result()
+                raise RuntimeError(f"the task {task.get_name()!r} has ended")
 
     async def _delivery_for(self, config: Config) -> "Delivery | None":
         if config.influxdb is None:
@@ -119,27 +149,23 @@ class Daemon:
         return await asyncio.to_thread(Delivery, self.store, config.influxdb)
 
     async def _apply(self, config: Config, delivery: "Delivery | None") -> None:
-        old_links, old_connection = self.poller.links, self.connection
         added = {name: await self._load(name, config) for name in config.sensors if name not in self.runners}
+        await self.servers.connect(config)
+        await self.poller.unlink(self.runners.keys() - config.sensors.keys())
         for name, runner in list(self.runners.items()):
             if name in config.sensors and (config.sensors[name], config.zone) != (runner.settings, runner.zone):
                 await runner.reconfigure(config.sensors[name], config.zone)
-                if config.opcua == self.config.opcua:  # else its new nodes belong to the new server
-                    self.poller.connect(self.runners, self.connection, self.config.zone)
-        if config.opcua != self.config.opcua:
-            self.connection = self._connect(config)
-            self.connection.start()
-            await self.connection.wait_connected(_FIRST_CONNECTION)
-        self.config, self.store.samples.settings = config, config.store
+                # It is linked at once, so that it does not wait for the other sensors' fits.
+                await self.poller.link(runner, self.servers.by_name)
+        self.config = config
+        self.store.samples.settings = config.store
         runners = self.runners | added
         self.runners.clear()
         self.runners.update({name: runners[name] for name in config.sensors})
-        self.poller.connect(self.runners, self.connection, config.zone)
+        for runner in self.runners.values():
+            await self.poller.link(runner, self.servers.by_name)
         self._polled = [PolledAssays(runner, config) for runner in self.runners.values()]
-        written = {link.outputs for link in self.poller.links.values()}
-        await asyncio.gather(*(self._leave(link) for link in old_links.values() if link.outputs not in written))
-        if old_connection is not self.connection:
-            await old_connection.close()
+        await self.servers.close_replaced()
         await self._stop_tasks("delivery")
         self.delivery = delivery
         await asyncio.to_thread(self.store.outbox.expect_delivery, delivery is not None)
@@ -158,12 +184,7 @@ class Daemon:
         if self.runners.get(runner.name) is runner:
             self.retunes.queue(runner)
 
-    async def _leave(self, link: Link) -> None:
-        """Tells the control system at once, rather than by a heartbeat that stops."""
-        if link.write_back:
-            await link.write_back.write(Prediction(self.clock.now(), Status.BAD, "the sensor has stopped"))
-
-    def _after_sample(self, link: Link, sample: Sample) -> None:
+    def _after_sample(self, link: Link) -> None:
         name = link.runner.name
         if link.results and name not in self._intakes:
             self._intakes[name] = asyncio.create_task(take_node_results(link))
@@ -182,10 +203,7 @@ class Daemon:
                     await work()
                 await asyncio.sleep(_CHORES_EVERY)
 
-        self._tasks[name] = asyncio.create_task(again_and_again(), name=name)
+        self.supervise(name, again_and_again)
 
     async def _stop_tasks(self, *names: str) -> None:
-        tasks = [self._tasks.pop(name) for name in names if name in self._tasks]
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
+        await asyncio.gather(*(self._tasks.pop(name).stop() for name in names if name in self._tasks))

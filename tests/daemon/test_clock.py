@@ -2,8 +2,9 @@ import asyncio
 import time
 from types import SimpleNamespace
 
+from softsensor.config import SensorConfig
 from softsensor.daemon.clock import WallClock
-from softsensor.daemon.sampling.polling import Link
+from softsensor.daemon.sampling.link import Link
 
 
 def test_when_the_system_clock_steps_back_ours_creeps_on_and_the_pace_is_untouched():
@@ -25,7 +26,7 @@ def test_a_restart_never_reuses_a_stored_time():
 
 
 def test_lateness_brings_no_burst_and_is_counted():
-    runner = SimpleNamespace(settings=SimpleNamespace(sample_period=5, inputs={}, assay_nodes=None, write_back=None))
-    link = Link(runner, None, None)
+    runner = SimpleNamespace(settings=SensorConfig(sample_period=5, inputs={"T1": {"node": "ns=2;s=T1"}}))
+    link = Link(runner, {"": None}, None)
     assert [(link.advance(pace), link.due) for pace in (1002, 1005.25, 1031)] == [(0, 1005), (0.25, 1010), (0, 1035)]
     assert link.missed_samples == 4

@@ -49,7 +49,7 @@ class Tag:
     unit: str = ""
     status: str = "Good"
     source_time: float | None = None
-    declared: str = ""  # the node's DataType, if it is not `type`
+    declared: str = ""  # the node's DataType, if it is not `type`; "own UInt16" is a vendor's subtype
 
 
 class NodeServer:
@@ -69,6 +69,7 @@ class NodeServer:
             "max_sessions": 10,
             "channel_lifetime": 600,
             "namespaces_before": 0,
+            "path": "",
         } | options
         self._tags = _as_tags(tags)
         self._process = None
@@ -170,6 +171,24 @@ class NodeServer:
         """
         self._ask("paging", name, fault)
 
+    def delay(self, seconds, in_turn=None):
+        """`seconds` are by tag name, or for "history". Later requests wait `in_turn` of their "session" or "server"."""
+        self._ask("faults", {"delays": seconds, "inTurn": in_turn})
+
+    def hide_from_present_sessions(self, name):
+        self._ask("blind", name)
+
+    def cut_browsing_short(self, cuts=True):
+        """A large folder's first page then has a continuation point that the server has forgotten."""
+        self._ask("faults", {"cutsBrowse": cuts})
+
+    def withhold_session_certificate(self):
+        """As open62541 does, from a client that sends none."""
+        self._ask("faults", {"likeOpen62541": True})
+
+    def set_service_level(self, level):
+        self._ask("serviceLevel", level)
+
     def hide_read_limit(self):
         self._ask("hideReadLimit")
 
@@ -198,6 +217,12 @@ class NodeServer:
                 return answer["result"]
             said.append(line)
         raise RuntimeError(f"node-opcua ended:\n{''.join(said)}")
+
+
+def pair_settings(*servers, **changes):
+    """Settings that reach these servers as a redundant pair."""
+    fingerprints = [server.fingerprint for server in servers]
+    return servers[0].settings(url=[server.url for server in servers], server_fingerprint=fingerprints, **changes)
 
 
 def _as_tags(tags):

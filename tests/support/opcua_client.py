@@ -18,3 +18,8 @@ async def until(condition):
     async with asyncio.timeout(60):
         while not condition():
             await asyncio.sleep(0.02)
+
+
+async def history(connection, node_ids, start, end):
+    async with connection.history_source() as source:
+        return await source(node_ids, start, end)

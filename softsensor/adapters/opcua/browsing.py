@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
 from asyncua import ua
 from asyncua.ua.attribute_ids import AttributeIds
@@ -11,11 +12,12 @@ from asyncua.ua.object_ids import ObjectIds
 
 from softsensor.adapters.opcua.errors import PlantError
 from softsensor.adapters.opcua.session import Session
-from softsensor.adapters.opcua.values import status_problem, tag_value
+from softsensor.adapters.opcua.values import is_absent, status_name, status_problem, tag_value
 
 OBJECTS = f"i={ObjectIds.ObjectsFolder}"
 MAX_NODES = 200_000
 _NODES_PER_REQUEST = 50
+_MAX_EMPTY_PAGES = 20  # for one folder
 _SERVER = ua.NodeId(ua.Int32(ObjectIds.Server))
 _HAS_PROPERTY = ua.NodeId(ua.Int32(ObjectIds.HasProperty))
 _HIERARCHICAL = ua.NodeId(ua.Int32(ObjectIds.HierarchicalReferences))
@@ -34,7 +36,7 @@ class Tag:
 @dataclass(frozen=True)
 class Listing:
     tags: list[Tag]
-    complete: bool
+    complete: bool  # false if a limit of ours was reached, or the server kept a part back
 
 
 @dataclass
@@ -43,6 +45,11 @@ class _Place:
     path: str
     is_tag: bool = False
     unit_node: str = ""
+
+
+class _Children(NamedTuple):
+    references: list[ua.ReferenceDescription]
+    complete: bool
 
 
 async def browse(session: Session, search: str = "", root: str = OBJECTS, limit: int = 500) -> Listing:
@@ -66,9 +73,11 @@ async def _walk(session: Session, top: _Place, words: list[str], limit: int) -> 
     seen = {(node.NamespaceIndex, node.Identifier) for node in (top.node, _SERVER)}  # references can form loops
     waiting = deque([top])
     found: list[_Place] = []
+    saw_all = True
     while waiting and len(found) <= limit and len(seen) < MAX_NODES:
         parents = [waiting.popleft() for _ in range(min(size, len(waiting)))]
-        for parent, references in zip(parents, await _children(session, parents), strict=True):
+        for parent, (references, complete) in zip(parents, await _children(session, parents), strict=True):
+            saw_all = saw_all and complete
             text = f"{parent.path} {session.name(parent.node).partition(';')[2]}".casefold()
             if parent.is_tag and all(word in text for word in words):
                 found.append(parent)
@@ -81,10 +90,10 @@ async def _walk(session: Session, top: _Place, words: list[str], limit: int) -> 
                     seen.add(key)
                     path = f"{parent.path}/{reference.DisplayName.Text or reference.BrowseName.Name}".removeprefix("/")
                     waiting.append(_Place(node, path, reference.NodeClass == ua.NodeClass.Variable))
-    return found[:limit], not waiting and len(found) <= limit
+    return found[:limit], saw_all and not waiting and len(found) <= limit
 
 
-async def _children(session: Session, parents: Sequence[_Place]) -> list[list[ua.ReferenceDescription]]:
+async def _children(session: Session, parents: Sequence[_Place]) -> list[_Children]:
     wanted = ua.NodeClass.Object | ua.NodeClass.Variable
     requests = [
         ua.BrowseDescription(
@@ -92,22 +101,28 @@ async def _children(session: Session, parents: Sequence[_Place]) -> list[list[ua
         )
         for parent in parents
     ]
-    services = session.client.uaclient
-    children = []
-    results = await services.browse(ua.BrowseParameters(NodesToBrowse=requests))
-    for result in results:
-        references = list(result.References or [])
-        while result.ContinuationPoint and len(references) < MAX_NODES:
-            result = (await services.browse_next(ua.BrowseNextParameters(False, [result.ContinuationPoint])))[0]
-            if not result.References:
-                break
-            references += result.References
-        children.append(references)
+    results = await session.client.uaclient.browse(ua.BrowseParameters(NodesToBrowse=requests))
+    children = [await _follow_pages(session, result) for result in results]
     # A server has few continuation points, so the large folders that got none are asked for one by one.
     for index, result in enumerate(results):
-        if result.StatusCode.name == "BadNoContinuationPoints" and len(parents) > 1:
+        if status_name(result.StatusCode) == "BadNoContinuationPoints" and len(parents) > 1:
             children[index] = (await _children(session, [parents[index]]))[0]
     return children
+
+
+async def _follow_pages(session: Session, result: ua.BrowseResult) -> _Children:
+    references = list(result.References or [])
+    empty_pages = 0
+    while result.ContinuationPoint and len(references) < MAX_NODES and empty_pages < _MAX_EMPTY_PAGES:
+        request = ua.BrowseNextParameters(False, [result.ContinuationPoint])
+        result = (await session.client.uaclient.browse_next(request))[0]
+        if result.References:
+            references += result.References
+        else:
+            empty_pages += 1
+    # A reference may lead to a node that is gone, and nothing is missed there.
+    was_refused = not result.StatusCode.is_good() and not is_absent(result.StatusCode)
+    return _Children(references, complete=not was_refused and not result.ContinuationPoint)
 
 
 def _tag(place: _Place, node_id: str, data: ua.DataValue, unit: ua.DataValue) -> Tag:

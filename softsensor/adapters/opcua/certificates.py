@@ -3,6 +3,7 @@
 import contextlib
 import socket
 import tempfile
+import threading
 import uuid
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -21,6 +22,7 @@ from softsensor.adapters.opcua.settings import OpcUaSettings
 from softsensor.errors import UserError
 
 LIFETIME_DAYS = 1825
+_FIRST_NEED = threading.Lock()  # The first logins to several servers must all get the same certificate.
 
 
 @dataclass(frozen=True)
@@ -36,8 +38,9 @@ def own_path(pki_dir: Path) -> Path:
 def own_identity(pki_dir: Path) -> Identity:
     """Ours, made on first need."""
     path = own_path(pki_dir)
-    if not path.parent.exists():
-        create(pki_dir)
+    with _FIRST_NEED:
+        if not path.parent.exists():
+            create(pki_dir)
     return load_identity(path, path.with_name("key.pem"))
 
 
@@ -166,10 +169,14 @@ def trusted(pki_dir: Path) -> Iterator[tuple[Path, x509.Certificate]]:
 
 def is_trusted(certificate: x509.Certificate, settings: OpcUaSettings, pki_dir: Path) -> bool:
     if settings.server_fingerprint:
-        return has_fingerprint(certificate, settings.server_fingerprint)
+        return any(has_fingerprint(certificate, digits) for digits in settings.fingerprints)
     # An authority vouches for many machines, so a certificate that it issued must also name this one.
-    names_host = urlsplit(settings.url).hostname in [str(n.value).lower() for n in _alternative_names(certificate)]
-    return any(known == certificate or (names_host and _issued(known, certificate)) for _, known in trusted(pki_dir))
+    is_named = names_host(certificate, settings.address)
+    return any(known == certificate or (is_named and _issued(known, certificate)) for _, known in trusted(pki_dir))
+
+
+def names_host(certificate: x509.Certificate, url: str) -> bool:
+    return urlsplit(url).hostname in [str(name.value).lower() for name in _alternative_names(certificate)]
 
 
 def _issued(authority: x509.Certificate, certificate: x509.Certificate) -> bool:

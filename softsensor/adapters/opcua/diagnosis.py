@@ -1,53 +1,36 @@
 """Tries everything that the daemon needs of the server, without changing a value."""
 
+import asyncio
 import time
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 from asyncua import ua
 from cryptography import x509
 
 from softsensor.adapters.findings import Finding
 from softsensor.adapters.opcua.assays import AssayNodeReader
-from softsensor.adapters.opcua.errors import PlantError
-from softsensor.adapters.opcua.outputs import WHOLE_RANGES, Output, inspect_outputs
-from softsensor.adapters.opcua.session import Session
-from softsensor.adapters.opcua.settings import AssayNodes, OpcUaSettings, WriteBackNodes
-from softsensor.adapters.opcua.values import tag_value
+from softsensor.adapters.opcua.connection.slow_nodes import read_promptly
+from softsensor.adapters.opcua.history.download import SKEW_TO_CORRECT
+from softsensor.adapters.opcua.session import Session, skew_in_words
+from softsensor.adapters.opcua.settings import AssayNodes, WriteBackNodes
+from softsensor.adapters.opcua.values import TOO_SLOW, tag_value
+from softsensor.adapters.opcua.writeback.claim import changed_roles, looks_in_use
+from softsensor.adapters.opcua.writeback.outputs import WHOLE_RANGES, Output, inspect_outputs, read_contents
 from softsensor.core.signals.readings import Quality
 from softsensor.core.times import rough_duration
 
 EXPIRY_WARNING = 30 * 86400.0
-SKEW_WARNING = 5.0
 OLD_SOURCE_TIME = 1800.0
+LONGEST_WATCH = 15.0  # of write-back nodes, for another writer
+_WATCH_MARGIN = 1.0
+_LOOK_EVERY = 0.1
 _FIND_IT = "find its node id with `softsensor browse`"
 
 
-async def diagnose(
-    settings: OpcUaSettings,
-    pki_dir: Path,
-    read_nodes: Sequence[str],
-    write_nodes: Sequence[WriteBackNodes] = (),
-    assay_nodes: Sequence[AssayNodes] = (),
-) -> list[Finding]:
-    findings: list[Finding] = []
-    try:
-        async with Session.open(settings, pki_dir) as session, session.within(None):
-            findings += _session_findings(session)
-            answers = await session.read(read_nodes, stamps=ua.TimestampsToReturn.Source)
-            findings += map(_tag_finding, read_nodes, answers)
-            findings += [await _assay_finding(session, nodes) for nodes in assay_nodes]
-            for nodes in write_nodes:
-                findings += [_output_finding(*item) for item in (await inspect_outputs(session, nodes)).items()]
-    except PlantError as error:
-        findings.append(Finding("OPC UA server", "failed", error.cause, error.remedy))
-    return findings
-
-
-def _session_findings(session: Session) -> Iterator[Finding]:
+def session_findings(session: Session) -> Iterator[Finding]:
     settings = session.settings
     login = settings.user or ("a certificate's user" if settings.user_certificate else "anonymous")
-    yield Finding("OPC UA server", "ok", f"logged in to {settings.url} as {login}")
+    yield Finding("OPC UA server", "ok", f"logged in to {settings.address} as {login}")
     if settings.security == "none":
         yield Finding("OPC UA security", "warning", "none: values can be read and forged", "use SignAndEncrypt")
     else:
@@ -55,12 +38,54 @@ def _session_findings(session: Session) -> Iterator[Finding]:
         yield Finding("OPC UA security", "ok", f"{settings.security} with {policy}")
     for owner, certificate in session.certificates().items():
         yield _expiry_finding(owner, certificate)
-    skew = session.clock_skew
-    detail = f"the server's is {rough_duration(abs(skew))} {'ahead of' if skew > 0 else 'behind'} ours"
-    if abs(skew) > SKEW_WARNING:
+    detail = f"the server's is {skew_in_words(session.clock_skew)}"
+    if abs(session.clock_skew) > SKEW_TO_CORRECT:
         yield Finding("OPC UA clock", "warning", detail, "set both from one time server, or draw times will be off")
     else:
         yield Finding("OPC UA clock", "ok", detail)
+
+
+async def input_findings(session: Session, node_ids: Sequence[str]) -> dict[str, Finding]:
+    """By node id. A node must answer within the timeout, as it must for the daemon."""
+    answers = await read_promptly(session, node_ids, ua.TimestampsToReturn.Source)
+    remedy = "check the device behind the server, or raise the timeout"
+    findings = {node_id: Finding(node_id, "failed", TOO_SLOW.problem, remedy) for node_id in node_ids}
+    return findings | {node_id: _tag_finding(node_id, data) for node_id, data in answers.items()}
+
+
+async def output_findings(session: Session, sensors: Sequence[WriteBackNodes]) -> list[Finding]:
+    findings = []
+    named: dict[ua.NodeId, str] = {}
+    for nodes in sensors:
+        for role, output in (await inspect_outputs(session, nodes)).items():
+            node = session.resolve(output.node_id)
+            if node and named.setdefault(node, output.node_id) != output.node_id:
+                detail = f"it is the same node as {named[node]}, which is an output too"
+                findings.append(Finding(output.node_id, "failed", detail, "give each output its own node"))
+            else:
+                findings.append(_output_finding(role, output))
+    return findings
+
+
+async def writer_finding(session: Session, nodes: WriteBackNodes, period: float) -> Finding:
+    """Watches nodes that this machine's daemon does not write to, for a little more than one sample period."""
+    first = await read_contents(session, nodes)
+    # Any writer would have left a count or a value.
+    if not first.get("heartbeat") and not first.get("value") and not first.get("ok_for_control"):
+        seconds = min(period, _WATCH_MARGIN)
+    else:
+        seconds = min(period + _WATCH_MARGIN, LONGEST_WATCH)
+    until = time.monotonic() + seconds
+    while time.monotonic() < until:
+        await asyncio.sleep(_LOOK_EVERY)
+        if changed := changed_roles(first, await read_contents(session, nodes)):
+            detail = f"another program writes to the {changed[0]} node, and the daemon will not write beside it"
+            return Finding(nodes.value, "failed", detail, "stop the other writer, or give each its own nodes")
+    detail = f"nothing else wrote to the write-back nodes in {rough_duration(seconds)}"
+    if looks_in_use(first):
+        remedy = "make sure that no other daemon has them; one that was killed leaves them so"
+        return Finding(nodes.value, "warning", f"{detail}, but they are not marked as stopped", remedy)
+    return Finding(nodes.value, "ok", detail)
 
 
 def _expiry_finding(owner: str, certificate: x509.Certificate) -> Finding:
@@ -90,7 +115,7 @@ def _tag_finding(node_id: str, data: ua.DataValue) -> Finding:
     return Finding(node_id, "ok", detail)
 
 
-async def _assay_finding(session: Session, nodes: AssayNodes) -> Finding:
+async def assay_finding(session: Session, nodes: AssayNodes) -> Finding:
     reader = AssayNodeReader(nodes)
     value, drawn = map(tag_value, await session.read(reader.node_ids))
     reader.update(value, drawn, time.time())

@@ -1,6 +1,9 @@
 """Why the server cannot be used, in words."""
 
+import asyncio
+import contextlib
 import socket
+from collections.abc import AsyncIterator
 
 from asyncua import ua
 
@@ -13,6 +16,7 @@ _REFUSALS = {
     "BadIdentityTokenRejected": _LOGIN,
     "BadIdentityTokenInvalid": _LOGIN,
     "BadUserSignatureInvalid": _LOGIN,
+    "BadTcpEndpointUrlInvalid": ("does not know that address", "check the path after the port in url"),
     "BadTooManySessions": ("has no free session", "close another client, or raise the server's limit"),
     "BadCertificateUriInvalid": (
         "says that our certificate's URI differs from our application's",
@@ -25,7 +29,23 @@ _REFUSALS = {
 class PlantError(UserError):
     def __init__(self, cause: str, remedy: str, *, login_refused: bool = False) -> None:
         super().__init__(f"{cause}; {remedy}")
-        self.cause, self.remedy, self.login_refused = cause, remedy, login_refused
+        self.cause = cause
+        self.remedy = remedy
+        self.login_refused = login_refused
+
+
+@contextlib.asynccontextmanager
+async def deadline(seconds: float | None) -> AsyncIterator[None]:
+    """`asyncio.timeout` for requests through asyncua.
+
+    If an answer arrives just as the time runs out, asyncua raises a subclass of `CancelledError`. The plain timeout
+    does not know that as its own doing and lets it pass, which would end the calling task.
+    """
+    async with asyncio.timeout(seconds):
+        try:
+            yield
+        except asyncio.CancelledError:
+            raise asyncio.CancelledError from None
 
 
 def explain(error: Exception, url: str) -> PlantError:

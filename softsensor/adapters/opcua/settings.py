@@ -1,6 +1,7 @@
 """What an engineer can set about the OPC UA server and its nodes."""
 
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
@@ -15,6 +16,8 @@ NODE_ID = re.compile(
     r"(?P<identifier>i=[0-9]{1,10}|s=.{1,4096}|g=[0-9A-Fa-f]{8}(?:-[0-9A-Fa-f]{4}){3}-[0-9A-Fa-f]{12}"
     r"|b=(?=.)(?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?)"
 )
+MAX_ADDRESSES = 4  # of one redundant server
+OneOrSeveral = str | tuple[str, ...]
 
 
 def check_node_id(text: str) -> str:
@@ -50,6 +53,25 @@ def check_fingerprint(text: str) -> str:
     return digits
 
 
+def _one_or_several(check: Callable[[str], str]) -> BeforeValidator:
+    """For a key that takes a list when the server is a redundant pair."""
+
+    def checked(given: object) -> str | tuple[str, ...]:
+        items = given if isinstance(given, list | tuple) else [given]
+        if not 0 < len(items) <= MAX_ADDRESSES or not all(isinstance(item, str) for item in items):
+            raise ValueError(f"this value cannot be used; make it text, or a list of 1 to {MAX_ADDRESSES} texts")
+        texts = tuple(check(str(item)) for item in items)
+        if len(set(texts)) < len(texts):
+            raise ValueError("the list has the same entry twice; give each server of the pair once")
+        return texts if len(texts) > 1 else texts[0]
+
+    return BeforeValidator(checked)
+
+
+def _as_tuple(given: OneOrSeveral | None) -> tuple[str, ...]:
+    return (given,) if isinstance(given, str) else given or ()
+
+
 def _any_case(security: object) -> object:
     return {"signandencrypt": "SignAndEncrypt", "sign": "Sign", "none": "none"}.get(str(security).lower(), security)
 
@@ -61,14 +83,14 @@ Policy = Literal["Aes256_Sha256_RsaPss", "Aes128_Sha256_RsaOaep", "Basic256Sha25
 class OpcUaSettings(Section):
     model_config = ConfigDict(hide_input_in_errors=True)  # a password may be put here by mistake
 
-    url: Annotated[str, AfterValidator(_server_url)]
-    """The server's address, such as `opc.tcp://plc1:4840`."""
+    url: Annotated[OneOrSeveral, _one_or_several(_server_url)]
+    """The server's address, such as `opc.tcp://plc1:4840`. For a redundant pair, a list of both addresses."""
     security: Annotated[Literal["SignAndEncrypt", "Sign", "none"], BeforeValidator(_any_case)] = "SignAndEncrypt"
     """With `none`, anyone on the network can read and forge values."""
     policy: Policy | None = None
     """The security policy. If not set, the strongest that the server offers."""
-    server_fingerprint: Annotated[str, AfterValidator(check_fingerprint)] | None = None
-    """Accept only this server certificate. If not set, those in `pki/trusted`, and those that they issued."""
+    server_fingerprint: Annotated[OneOrSeveral, _one_or_several(check_fingerprint)] | None = None
+    """Accept only this server certificate, or a list of them. If not set, `pki/trusted` decides."""
     strict_certificate: bool = True
     """If false, a pinned or trusted server certificate may be out of date or name another application URI."""
     user: str = ""
@@ -84,11 +106,32 @@ class OpcUaSettings(Section):
     user_key: Path | None = None
     """The private key of `user_certificate`, as unencrypted PEM."""
     timeout: Period = 2.0
-    """How long a read or a write may take. A read that takes longer gives no values, and the session is replaced."""
+    """How long a read or a write may take. A node that takes longer is missing."""
     connect_timeout: Period = 10.0
     """How long a login, or a page of history, may take."""
     session_timeout: Period = 30.0
     """How long the server keeps a session that we could not close."""
+
+    @property
+    def urls(self) -> tuple[str, ...]:
+        return _as_tuple(self.url)
+
+    @property
+    def is_redundant(self) -> bool:
+        return len(self.urls) > 1
+
+    @property
+    def address(self) -> str:
+        """As one text. It can be connected to only if there is one address, as in the settings from `per_address`."""
+        return " or ".join(self.urls)
+
+    @property
+    def fingerprints(self) -> tuple[str, ...]:
+        return _as_tuple(self.server_fingerprint)
+
+    def per_address(self) -> list[Self]:
+        """The settings for each server of a redundant pair, or for the only one."""
+        return [self.model_copy(update={"url": url}) for url in self.urls]
 
     @property
     def verifies_server(self) -> bool:
@@ -117,6 +160,8 @@ class AssayNodes(Section):
     """The node that holds its draw time: a DateTime, ISO 8601 text or seconds since 1970."""
     settle: Period = 30.0
     """When only one of the two nodes has changed, how long to wait for the other."""
+    server: str = ""
+    """The name of the `[servers.NAME]` table that has the nodes. If not set, they are on `[opcua]`."""
 
 
 class WriteBackNodes(Section):
@@ -127,11 +172,18 @@ class WriteBackNodes(Section):
     ok_for_control: NodeId | None = None
     """Gets true while a controller may act on the value."""
     heartbeat: NodeId | None = None
-    """Counts up with each prediction that was written in full."""
+    """Counts up with each prediction that was written in full. `ok_for_control` needs it."""
+    server: str = ""
+    """The name of the `[servers.NAME]` table that has the nodes. If not set, they are on `[opcua]`."""
+
+    @property
+    def by_role(self) -> dict[str, str]:
+        """The node ids that are set, by their keys."""
+        return {role: node_id for role, node_id in self if node_id and role != "server"}
 
     @model_validator(mode="after")
     def _are_distinct(self) -> Self:
-        nodes = [node for node in self.model_dump().values() if node]
+        nodes = list(self.by_role.values())
         if len(set(nodes)) < len(nodes):
             raise ValueError("one node is given for two outputs; give each its own")
         return self

@@ -33,6 +33,7 @@ class TagValue(NamedTuple):
 
 
 NO_CONNECTION = TagValue(math.nan, Quality.MISSING, "no connection to the server")
+TOO_SLOW = TagValue(math.nan, Quality.MISSING, "the server does not answer for it in time")
 NO_NAMESPACE = ua.StatusCode("BadNoMatch")  # stands for the answer about a node that cannot be asked for
 
 
@@ -41,6 +42,11 @@ def status_name(status: ua.StatusCode | None) -> str:
     if status is None:
         return "Good"
     return ua.StatusCode(ua.UInt32(status.value & _CODE_BITS)).name
+
+
+def is_absent(status: ua.StatusCode | None) -> bool:
+    """Whether the server says that it has no such variable."""
+    return status is not None and status.value != 0 and status_name(status) in _ABSENT
 
 
 def status_problem(status: ua.StatusCode | None) -> str:
@@ -60,7 +66,7 @@ def tag_value(data: ua.DataValue) -> TagValue:
     """A number that comes with a bad or uncertain status is dropped: it is often the last good one."""
     status = data.StatusCode
     if problem := status_problem(status):
-        quality = Quality.MISSING if status_name(status) in _ABSENT else Quality.BAD
+        quality = Quality.MISSING if is_absent(status) else Quality.BAD
         return TagValue(math.nan, quality, problem)
     if data.Value is None or (raw := data.Value.Value) is None:
         return TagValue(math.nan, Quality.BAD, "has no value")

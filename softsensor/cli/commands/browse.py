@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from softsensor.cli.commands import cert
+from softsensor.cli.output import AsJson
+from softsensor.cli.plant_options import OptionalConfig
 
 if TYPE_CHECKING:
     from softsensor.adapters.opcua.browsing import Listing
-from softsensor.cli.output import AsJson
-from softsensor.cli.plant_options import OptionalConfig
 
 app = typer.Typer()
 
@@ -24,6 +24,7 @@ def browse(
     root: Annotated[str, typer.Option(help="Start below this node id.", show_default="Objects")] = "i=85",
     limit: Annotated[int, typer.Option(min=1, max=100_000, help="The most tags to list.")] = 500,
     config: OptionalConfig = None,
+    server: cert.ServerName = "",
     security: cert.Security = None,
     user: cert.User = None,
     password_file: cert.PasswordFile = None,
@@ -38,13 +39,14 @@ def browse(
     import asyncio
 
     from softsensor.adapters.opcua import browsing
-    from softsensor.adapters.opcua.session import Session
+    from softsensor.adapters.opcua.connection import open_best_session
     from softsensor.adapters.opcua.settings import check_node_id
 
     check_node_id(root)
     settings, folder = cert.choose_server(
         config,
         pki_dir,
+        server,
         url=url,
         security=security,
         user=user,
@@ -56,7 +58,7 @@ def browse(
     cert.confirm_server(settings, folder, fingerprint)
 
     async def look() -> "Listing":
-        async with Session.open(settings, folder) as session:
+        async with open_best_session(settings, folder) as session:
             return await browsing.browse(session, search, root, limit)
 
     listing = asyncio.run(look())
@@ -64,8 +66,10 @@ def browse(
         print(json.dumps(asdict(listing)))
     else:
         _print_table(listing)
-    if not listing.complete:
+    if not listing.complete and len(listing.tags) == limit:
         print("There may be more; narrow it with --search or --root, or raise --limit.", file=sys.stderr)
+    elif not listing.complete:
+        print("There may be more, as not all of the tree could be read; narrow it with --root.", file=sys.stderr)
     elif not listing.tags:
         print("No tag was found; try fewer words, or a user with more rights.", file=sys.stderr)
 

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -28,7 +29,10 @@ PasswordFile = Annotated[Path | None, typer.Option(help="A file that holds the p
 PasswordEnv = Annotated[str | None, typer.Option(help="A variable that holds the password.")]
 UserCertificate = Annotated[Path | None, typer.Option(help="Log in with this certificate.")]
 UserKey = Annotated[Path | None, typer.Option(help="The key of that certificate.")]
-Fingerprint = Annotated[str | None, typer.Option(help="Trust the server, unasked, if this is its SHA-256 or SHA-1.")]
+Fingerprint = Annotated[
+    list[str] | None, typer.Option(help="Trust the server, unasked, if this is its SHA-256 or SHA-1. May be repeated.")
+]
+ServerName = Annotated[str, typer.Option(metavar="NAME", help="One of the config's named servers.")]
 
 
 @cert.command()
@@ -69,54 +73,100 @@ def show(config: OptionalConfig = None, pki_dir: PkiDir = None, as_json: AsJson 
 def trust(
     url: Url = None,
     config: OptionalConfig = None,
+    server: ServerName = "",
     pki_dir: PkiDir = None,
     security: Security = None,
     fingerprint: Fingerprint = None,
+    file: Annotated[
+        Path | None, typer.Option(help="The server's certificate (DER or PEM), if it will not show it unsecured.")
+    ] = None,
 ) -> None:
-    """Show the server's certificate, and trust it once you confirm its fingerprint."""
-    settings, folder = choose_server(config, pki_dir, url=url, security=security)
-    if not settings.verifies_server:
+    """Show each server's certificate, and trust it once you confirm its fingerprint."""
+    from softsensor.adapters.opcua import certificates
+
+    servers, folder = _configured(config, pki_dir)
+    if file:
+        certificate = certificates.load_certificate(file)
+        _show(f"{file} holds this certificate:", certificate, err=True)
+        _get_consent(certificate, fingerprint or ())
+        print(f"It is trusted, and kept as {certificates.trust(folder, certificate)}.")
+        return
+    names = list(servers) if servers and not url and not server else [server]
+    chosen = [choose_server(config, pki_dir, name, url=url, security=security)[0] for name in names]
+    if not any(settings.verifies_server for settings in chosen):
         raise UserError('no certificate is used with security "none"; leave that setting out')
-    confirm_server(settings, folder, fingerprint)
-    print(f"The server at {settings.url} is trusted.")
+    for settings in chosen:
+        for one in settings.per_address() if settings.verifies_server else ():
+            confirm_server(one, folder, fingerprint)
+            print(f"The server at {one.address} is trusted.")
 
 
-def confirm_server(settings: "OpcUaSettings", pki_dir: Path, fingerprint: str | None = None) -> None:
-    """Trusts the server if it has `fingerprint`, or if the user says so. Does not ask about one that is trusted."""
+def confirm_server(settings: "OpcUaSettings", pki_dir: Path, fingerprints: Sequence[str] | None = None) -> None:
+    """Trusts the server if it has one of the fingerprints, or if the user says so. Of a pair, one may be away."""
     import asyncio
 
-    from softsensor.adapters.opcua import certificates, login
-    from softsensor.adapters.opcua.settings import check_fingerprint
+    from softsensor.adapters.opcua.discovery import find_endpoint
+    from softsensor.adapters.opcua.errors import PlantError
 
     if not settings.verifies_server:
         return
-    digits = fingerprint and check_fingerprint(fingerprint)
-    certificate = login.server_certificate(asyncio.run(login.find_endpoint(settings)))
+    faults = []
+    for one in settings.per_address():
+        try:
+            certificate = asyncio.run(find_endpoint(one, pki_dir)).certificate
+        except PlantError as error:
+            faults.append(error)
+        else:
+            _confirm_certificate(certificate, one, pki_dir, fingerprints or ())
+    if len(faults) == len(settings.urls):
+        raise faults[0]
+    for fault in faults:
+        print(fault, file=sys.stderr)
+
+
+def _confirm_certificate(
+    certificate: "Certificate", settings: "OpcUaSettings", pki_dir: Path, fingerprints: Sequence[str]
+) -> None:
+    from softsensor.adapters.opcua import certificates
+
     is_trusted = certificates.is_trusted(certificate, settings, pki_dir)
-    if is_trusted and not digits:
+    if is_trusted and not fingerprints:
         return
-    _show(f"The server at {settings.url} has this certificate:", certificate, err=True)
-    if digits and not certificates.has_fingerprint(certificate, digits):
-        raise UserError("that is not the fingerprint that you gave; check the address, and the server's own settings")
-    if is_trusted:
-        return
-    if settings.server_fingerprint:
+    _show(f"The server at {settings.address} has this certificate:", certificate, err=True)
+    if settings.server_fingerprint and not is_trusted:
         raise UserError("the config pins another certificate; if this one is right, change server_fingerprint")
-    if not digits and not _agrees("Do the server's own settings show the same fingerprint?"):
+    _get_consent(certificate, fingerprints)
+    if not is_trusted:
+        certificates.trust(pki_dir, certificate)
+
+
+def _get_consent(certificate: "Certificate", fingerprints: Sequence[str]) -> None:
+    from softsensor.adapters.opcua.certificates import has_fingerprint
+    from softsensor.adapters.opcua.settings import check_fingerprint
+
+    given = [check_fingerprint(text) for text in fingerprints]
+    if given and not any(has_fingerprint(certificate, digits) for digits in given):
+        raise UserError("that is not the fingerprint that you gave; check the address, and the server's own settings")
+    if not given and not _agrees("Do the server's own settings show the same fingerprint?"):
         raise UserError("the server is not trusted; compare the fingerprint, then confirm it or give --fingerprint")
-    certificates.trust(pki_dir, certificate)
 
 
-def choose_server(config: Path | None, pki_dir: Path | None, **options: object) -> "tuple[OpcUaSettings, Path]":
-    """The config's settings, with any options that were given laid over them."""
+def choose_server(
+    config: Path | None, pki_dir: Path | None, name: str, **options: object
+) -> "tuple[OpcUaSettings, Path]":
+    """The config's settings for the server of that name, with any options that were given laid over them."""
     from pydantic import ValidationError
 
     from softsensor.adapters.opcua.settings import OpcUaSettings
 
-    settings, folder = _configured(config, pki_dir)
-    chosen = (settings.model_dump() if settings else {}) | {k: v for k, v in options.items() if v is not None}
+    servers, folder = _configured(config, pki_dir)
+    chosen = servers[name].model_dump() if name in servers else {}
+    chosen |= {key: value for key, value in options.items() if value is not None}
     if "url" not in chosen:
-        raise UserError("no server is given; give its address, or --config")
+        cause = f"there is no server {name!r}" if name else "no server is given"
+        if named := [known for known in servers if known]:
+            raise UserError(f"{cause}; give its address, or --server with one of {', '.join(named)}")
+        raise UserError(f"{cause}; give its address, or --config")
     try:
         return OpcUaSettings.model_validate(chosen), folder
     except ValidationError as error:
@@ -129,13 +179,13 @@ def printable(text: str) -> str:
     return "".join(letter if letter.isprintable() else "?" for letter in text)
 
 
-def _configured(config: Path | None, pki_dir: Path | None) -> "tuple[OpcUaSettings | None, Path]":
+def _configured(config: Path | None, pki_dir: Path | None) -> "tuple[dict[str, OpcUaSettings], Path]":
     if config is None:
-        return None, pki_dir or Path("state", "pki")
+        return {}, pki_dir or Path("state", "pki")
     from softsensor.config import load
 
     loaded = load(config)
-    return loaded.opcua, pki_dir or loaded.pki_dir
+    return loaded.all_servers, pki_dir or loaded.pki_dir
 
 
 def _agrees(question: str) -> bool:

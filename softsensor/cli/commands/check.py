@@ -26,7 +26,8 @@ def check(
         findings.append(finding)
         if not as_json:
             first, *rest = finding.detail.splitlines()
-            rest += [f"Remedy: {finding.remedy}"] * bool(finding.remedy)
+            if finding.remedy:
+                rest.append(f"Remedy: {finding.remedy}")
             outcome = "ok" if finding.outcome == "ok" else finding.outcome.upper()
             finish(None, False, [f"{outcome:8} {finding.subject}: {first}", *(f"{'':8} {line}" for line in rest)])
     counts = Counter(finding.outcome for finding in findings)

@@ -25,7 +25,10 @@ _MATCHES_SHOWN = 10
 
 @app.command(rich_help_panel="Commission")
 def init(
-    url: Annotated[str | None, typer.Argument(help="The OPC UA server, such as opc.tcp://plc1:4840.")] = None,
+    url: Annotated[
+        list[str] | None,
+        typer.Argument(help="The OPC UA server, such as opc.tcp://plc1:4840. Two for a redundant pair."),
+    ] = None,
     base: Annotated[
         Path | None, typer.Option("--from", metavar="FILE", help="What `backtest --save-config` saved, or any config.")
     ] = None,
@@ -35,6 +38,9 @@ def init(
         typer.Option(metavar="INPUT=NODE", help="An input's node id, in place of a search. May be repeated."),
     ] = None,
     root: Annotated[str, typer.Option(metavar="NODE", help="Search below this node.", show_default="Objects")] = "i=85",
+    server_name: Annotated[
+        str, typer.Option("--server", metavar="NAME", help="Add or search a further server, under this name.")
+    ] = "",
     security: cert.Security = None,
     user: cert.User = None,
     password_file: cert.PasswordFile = None,
@@ -60,7 +66,7 @@ def init(
     if config.exists() and not force:
         raise UserError(f"{config} exists; name another file with --config, or replace it with --force")
     nodes = dict(pair.partition("=")[::2] for pair in node or ())
-    document = draft(load(base) if base else None, nodes)
+    document = draft(load(base) if base else None, nodes, server_name)
     document["state_dir"] = state_dir.absolute() if state_dir else _state_dir(base, config)
     if lab_folder:
         if len(document["sensors"]) > 1:
@@ -68,15 +74,18 @@ def init(
         next(iter(document["sensors"].values())).setdefault("lab_files", {})["folder"] = lab_folder.absolute()
     validate(document, "the config")
     files = {"password_file": password_file, "user_certificate": user_certificate, "user_key": user_key}
-    login = {"url": url, "security": security, "user": user, "password_env": password_env}
+    login = {"url": url or None, "security": security, "user": user, "password_env": password_env}
     options = login | {key: path and path.absolute() for key, path in files.items()}
     lines: list[str] = []
-    if "opcua" in document or any(options.values()) or fingerprint:
-        server, pki_dir = cert.choose_server(base, document["state_dir"] / "pki", **options)
+    if "opcua" in document or any(options.values()) or fingerprint or server_name:
+        server, pki_dir = cert.choose_server(base, document["state_dir"] / "pki", server_name, **options)
         cert.confirm_server(server, pki_dir, fingerprint)
-        document["opcua"] = server.model_dump(exclude_defaults=True)
+        if server_name:
+            document.setdefault("servers", {})[server_name] = server.model_dump(exclude_defaults=True)
+        else:
+            document["opcua"] = server.model_dump(exclude_defaults=True)
         if base or nodes:
-            lines += _found(*asyncio.run(find_nodes(document, server, pki_dir, root)))
+            lines += _found(*asyncio.run(find_nodes(document, server_name, server, pki_dir, root)))
     written = validate(document, "the config")
     text = commented(written, config.parent)
     if config.exists():
@@ -101,7 +110,7 @@ def _state_dir(base: Path | None, config: Path) -> Path:
 
 def _found(lookups: "list[Lookup]", saw_all: bool) -> Iterator[str]:
     several = len({lookup.sensor for lookup in lookups}) > 1
-    named = {f"{lookup.sensor} " * several + lookup.input: lookup.matches for lookup in lookups}
+    named = {f"{lookup.sensor} {lookup.input}" if several else lookup.input: lookup.matches for lookup in lookups}
     if found := [(name, matches[0]) for name, matches in named.items() if len(matches) == 1]:
         rows = [(name, tag.path, tag.value, tag.unit, tag.problem) for name, tag in found]
         yield from table(("Input", "Server's tag", "Value", "Unit", "Problem"), rows)
@@ -112,12 +121,12 @@ def _found(lookups: "list[Lookup]", saw_all: bool) -> Iterator[str]:
             yield f"{name}: {len(matches)} tags have this name. Choose one, or narrow the search with --root."
             yield from (f"  {tag.node}  ({tag.path})" for tag in matches[:_MATCHES_SHOWN])
     if not saw_all:
-        yield "The server has more nodes than were searched, so a name may recur; narrow the search with --root."
+        yield "Not all of the server's nodes could be searched, so a name may recur; narrow the search with --root."
 
 
 def _next_steps(written: "Config", config: Path, unwired: list[str]) -> Iterator[str]:
     yield f"Wrote {config}."
-    if not written.opcua:
+    if not written.all_servers:
         yield "It has no server yet: fill in [opcua]."
     if unwired:
         yield f"No node yet for {', '.join(unwired)}: set each in the file, or repeat with --force --node INPUT=NODE."

@@ -26,7 +26,9 @@ def status(config: OptionalConfig = None, sensor: SensorName = "", as_json: AsJs
 
 def _status_lines(answer: dict[str, Any], url: str) -> Iterator[str]:
     yield f"{url} at {answer['now']}{', simulated' * answer['simulated']}"
-    yield f"OPC UA: {'connected' if answer['opcua_connected'] else 'not connected'}"
+    for server in answer["servers"]:
+        state = f"connected to {server['address']}" if server["connected"] else "not connected"
+        yield f"OPC UA {server['name']}: {state}" if server["name"] else f"OPC UA: {state}"
     outbox = answer["outbox"]
     if answer["influxdb"]:
         room = "" if outbox["room_days"] is None else f", room for {outbox['room_days']:,.0f} days"

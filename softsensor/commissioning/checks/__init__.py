@@ -8,9 +8,11 @@ from pathlib import Path
 from softsensor.adapters.findings import Finding
 from softsensor.adapters.influx.diagnosis import diagnose, diagnose_assays
 from softsensor.adapters.lims.diagnosis import diagnose_lims
-from softsensor.commissioning.checks.machine import check_disk, check_http, check_lab_folder, check_store
+from softsensor.adapters.store.sensor.state import SensorState
+from softsensor.adapters.store.store import Store
+from softsensor.commissioning.checks.machine import check_disk, check_http, check_lab_folder, check_store, daemon_url
 from softsensor.commissioning.checks.plant import check_plant
-from softsensor.config import load
+from softsensor.config import Config, load
 from softsensor.errors import UserError
 
 
@@ -33,9 +35,20 @@ def check(config_file: Path) -> Iterator[Finding]:
             yield check_lab_folder(config, name, sensor.lab_files.folder)
         if sensor.assay_sql:
             yield from diagnose_lims(name, sensor.assay_sql, config.zone, time.time())
-    if config.opcua:
-        yield from asyncio.run(check_plant(config, config.opcua, levels))
+    yield from asyncio.run(check_plant(config, levels, _written_by_us(config)))
     if config.influxdb:
         yield from diagnose(config.influxdb)
         labs = filter(None, (sensor.assay_influxdb for sensor in config.sensors.values()))
         yield from (diagnose_assays(config.influxdb, lab, time.time()) for lab in labs)
+
+
+def _written_by_us(config: Config) -> list[str]:
+    """The sensors for which a running daemon has noted in the store that it writes to their present nodes."""
+    outputs = {name: sensor.write_back.by_role for name, sensor in config.sensors.items() if sensor.write_back}
+    if not outputs or not daemon_url(config.state_dir):
+        return []
+    try:
+        with Store(config.state_dir, config.store, simulated=None) as store:
+            return [name for name in outputs if SensorState(store.records, name).written_nodes() == outputs[name]]
+    except (UserError, OSError):  # A fault of the store has a finding of its own.
+        return []

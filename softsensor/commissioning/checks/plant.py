@@ -1,13 +1,15 @@
-"""Checks of the OPC UA server, and of whether its values are the ones that the history describes."""
+"""Checks of the OPC UA servers, and of whether their values are the ones that the history describes."""
 
+import asyncio
 import re
-from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from collections.abc import AsyncIterator, Collection, Iterator, Mapping
+from dataclasses import dataclass, replace
 from unicodedata import normalize
 
 from softsensor.adapters.findings import Finding
+from softsensor.adapters.opcua import diagnosis
 from softsensor.adapters.opcua.browsing import Tag, browse
-from softsensor.adapters.opcua.diagnosis import diagnose
+from softsensor.adapters.opcua.connection.redundancy import level_fault
 from softsensor.adapters.opcua.errors import PlantError
 from softsensor.adapters.opcua.session import Session
 from softsensor.adapters.opcua.settings import OpcUaSettings
@@ -15,45 +17,117 @@ from softsensor.config import Config
 from softsensor.core.settings import InputSettings
 from softsensor.core.signals.levels import Level
 
+Levels = Mapping[str, dict[str, Level]]  # of the imported history, by sensor and input
 
-async def check_plant(config: Config, server: OpcUaSettings, levels: Mapping[str, dict[str, Level]]) -> list[Finding]:
-    sensors = config.sensors.values()
-    inputs = [
-        (f"{sensor} input {name}", tag, levels.get(sensor, {}).get(name))
-        for sensor, settings in config.sensors.items()
-        for name, tag in settings.inputs.items()
-        if tag.node
-    ]
-    nodes = list(dict.fromkeys(tag.node for _, tag, _ in inputs))
-    outputs = [sensor.write_back for sensor in sensors if sensor.write_back]
-    labs = [sensor.assay_nodes for sensor in sensors if sensor.assay_nodes]
-    findings = await diagnose(server, config.pki_dir, nodes, outputs, labs)
-    of_node = {finding.subject: finding for finding in reversed(findings) if finding.subject in nodes}
-    findings = [finding for finding in findings if finding is not of_node.get(finding.subject)]
-    findings += [_written_input(node) for sensor in outputs for node in sensor.model_dump().values() if node in nodes]
-    try:
-        live = await _read(config, server, [node for node, finding in of_node.items() if finding.outcome != "failed"])
-    except PlantError as error:
-        return [*findings, Finding("OPC UA server", "failed", error.cause, error.remedy)]
-    for subject, tag, level in inputs:
-        if finding := of_node.get(tag.node):
-            doubts = list(compare(subject, tag, live[tag.node], level)) if tag.node in live else []
-            if finding.outcome != "ok" or not doubts:
-                findings.append(replace(finding, subject=subject, detail=f"{tag.node}: {finding.detail}"))
-            findings += doubts
+
+async def check_plant(config: Config, levels: Levels, written_by_us: Collection[str]) -> list[Finding]:
+    """`written_by_us` names the sensors whose write-back nodes are held by the daemon that runs on this config."""
+    findings = list(_heartbeat_findings(config))
+    for name in config.all_servers:
+        findings += await _ServerCheck(config, name, levels, written_by_us).run()
     return findings
 
 
-def _written_input(node: str) -> Finding:
-    return Finding(node, "warning", "write_back writes to this node, and it is also an input", "check that it is meant")
+def _heartbeat_findings(config: Config) -> Iterator[Finding]:
+    for name, sensor in config.sensors.items():
+        if sensor.write_back and sensor.write_back.ok_for_control and not sensor.write_back.heartbeat:
+            detail = "ok_for_control has no heartbeat, so it would stay true if the daemon were killed or cut off"
+            yield Finding(f"{name} write_back", "failed", detail, "add a heartbeat node, and have the DCS watch it")
 
 
-async def _read(config: Config, server: OpcUaSettings, nodes: list[str]) -> dict[str, Tag]:
-    """With no node that works there is no second login, as a refused one counts against the account."""
-    if not nodes:
-        return {}
-    async with Session.open(server, config.pki_dir) as session:
-        return {node: tag for node in nodes for tag in (await browse(session, root=node, limit=1)).tags}
+@dataclass
+class _ServerCheck:
+    """Both servers of a redundant pair are checked in full, as either may have to serve."""
+
+    config: Config
+    name: str
+    levels: Levels
+    written_by_us: Collection[str]
+    has_fit_server: bool = False
+
+    async def run(self) -> list[Finding]:
+        server = self.config.all_servers[self.name]
+        findings = []
+        for one in server.per_address():
+            place = [self.name] if self.name else []
+            if server.is_redundant:
+                place.append(one.address)
+            findings += [_at(place, finding) async for finding in self._check_address(server, one)]
+        if server.is_redundant and not self.has_fit_server:
+            finding = Finding("OPC UA pair", "failed", "neither server can serve", "see what is said of each")
+            findings.append(_at([self.name] if self.name else [], finding))
+        return findings
+
+    async def _check_address(self, server: OpcUaSettings, one: OpcUaSettings) -> AsyncIterator[Finding]:
+        try:
+            async with Session.open(one, self.config.pki_dir) as session, session.within(None):
+                for finding in diagnosis.session_findings(session):
+                    yield finding
+                if fault := level_fault(session, server):
+                    yield Finding("OPC UA ServiceLevel", "warning", fault.cause, "check again when it can serve")
+                    return
+                self.has_fit_server = True
+                for check in (self._inputs, self._assays, self._outputs):
+                    for finding in await check(session):
+                        yield finding
+        except PlantError as error:
+            yield Finding("OPC UA server", "failed", error.cause, error.remedy)
+
+    def _tags(self) -> list[tuple[str, str, InputSettings]]:
+        """Each input on this server, after its sensor's name and its own."""
+        return [
+            (sensor, name, tag)
+            for sensor, settings in self.config.sensors.items()
+            for name, tag in settings.inputs.items()
+            if tag.node and tag.server == self.name
+        ]
+
+    async def _inputs(self, session: Session) -> list[Finding]:
+        of_node = await diagnosis.input_findings(session, list(dict.fromkeys(tag.node for *_, tag in self._tags())))
+        live = {
+            node: tag
+            for node, finding in of_node.items()
+            if finding.outcome != "failed"
+            for tag in (await browse(session, root=node, limit=1)).tags
+        }
+        findings = []
+        for sensor, name, tag in self._tags():
+            subject = f"{sensor} input {name}"
+            level = self.levels.get(sensor, {}).get(name)
+            doubts = list(compare(subject, tag, live[tag.node], level)) if tag.node in live else []
+            finding = of_node[tag.node]
+            if finding.outcome != "ok" or not doubts:
+                findings.append(replace(finding, subject=subject, detail=f"{tag.node}: {finding.detail}"))
+            findings += doubts
+        return findings
+
+    async def _assays(self, session: Session) -> list[Finding]:
+        labs = [sensor.assay_nodes for sensor in self.config.sensors.values()]
+        return [await diagnosis.assay_finding(session, lab) for lab in labs if lab and lab.server == self.name]
+
+    async def _outputs(self, session: Session) -> list[Finding]:
+        outputs = {
+            name: sensor.write_back
+            for name, sensor in self.config.sensors.items()
+            if sensor.write_back and sensor.write_back.server == self.name
+        }
+        findings = await diagnosis.output_findings(session, list(outputs.values()))
+        read = {tag.node for *_, tag in self._tags()}
+        written = [node for nodes in outputs.values() for node in nodes.by_role.values()]
+        detail = "write_back writes to this node, and it is also an input"
+        findings += [Finding(node, "warning", detail, "check that it is meant") for node in written if node in read]
+        failed = {finding.subject for finding in findings if finding.outcome == "failed"}
+        watches = [
+            diagnosis.writer_finding(session, nodes, self.config.sensors[name].sample_period)
+            for name, nodes in outputs.items()
+            if name not in self.written_by_us and nodes.value not in failed
+        ]
+        return findings + await asyncio.gather(*watches)
+
+
+def _at(place: list[str], finding: Finding) -> Finding:
+    """Says which server a finding is about, where there are several."""
+    return replace(finding, subject=f"{finding.subject} ({', '.join(place)})") if place else finding
 
 
 def compare(subject: str, tag: InputSettings, live: Tag, level: Level | None) -> Iterator[Finding]:

@@ -18,8 +18,13 @@ health = APIRouter(tags=["health"], default_response_class=PlainTextResponse)
 
 @health.get("/healthz")
 async def healthz(daemon: TheDaemon) -> Response:
-    """200 while the sampling loop makes progress, whatever the plant does."""
-    return PlainTextResponse("ok\n") if views.is_sampling(daemon) else PlainTextResponse("sampling has stalled\n", 503)
+    """200 while the sampling loop makes progress and no task has failed, whatever the plant does."""
+    if not daemon.is_sampling:
+        return PlainTextResponse("sampling has stalled\n", 503)
+    # No token is needed here, so the task is not named: its name may hold a server's address.
+    if daemon.health_problems:
+        return PlainTextResponse("a task has failed; see `softsensor status`\n", 503)
+    return PlainTextResponse("ok\n")
 
 
 @health.get("/readyz")

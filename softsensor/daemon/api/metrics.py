@@ -96,14 +96,11 @@ class _Scrape:
 
 
 def _daemon_points(daemon: Daemon, status: StatusView) -> Iterator[Point]:
-    connection, outbox = daemon.connection, status.outbox
+    outbox = status.outbox
     cycles = sorted(daemon.poller.seconds_to_store)
     values: dict[str, float | None] = {
         "problems": len(status.problems),
         "cycle_seconds": cycles[len(cycles) * 99 // 100] if cycles else None,
-        "opcua_connected": connection.connected,
-        "opcua_reconnects_total": connection.reconnects,
-        "opcua_clock_skew_seconds": connection.clock_skew,
     }
     # Until the store has been counted, a 0 would look like a counter's reset, and its return like a new loss.
     if outbox.store_bytes:
@@ -119,8 +116,14 @@ def _daemon_points(daemon: Daemon, status: StatusView) -> Iterator[Point]:
         }
     yield from ((name, {}, value) for name, value in values.items())
     yield "info", {"version": status.version, "simulated": str(status.simulated).lower()}, 1
-    for owner, end in (connection.certificate_expiry | {"http": _expiry(daemon.config.http.tls_certificate)}).items():
-        yield "certificate_expiry_timestamp_seconds", {"certificate": owner}, end
+    yield "certificate_expiry_timestamp_seconds", {"certificate": "http"}, _expiry(daemon.config.http.tls_certificate)
+    for name, connection in daemon.servers.by_name.items():
+        labels = {"server": name} if name else {}
+        yield "opcua_connected", labels, connection.connected
+        yield "opcua_reconnects_total", labels, connection.reconnects
+        yield "opcua_clock_skew_seconds", labels, connection.clock_skew
+        for owner, end in connection.certificate_expiry.items():
+            yield "certificate_expiry_timestamp_seconds", labels | {"certificate": owner}, end
 
 
 @cache

@@ -175,12 +175,19 @@ class OutboxView(View):
     store_bytes: int
 
 
+class ServerView(View):
+    name: str  # empty for [opcua]
+    address: str  # of a redundant pair, the one in use
+    connected: bool
+
+
 class StatusView(View):
     version: str
     now: Time
     timezone: str
     simulated: bool
     opcua_connected: bool
+    servers: list[ServerView]
     influxdb: bool = Field(description="Whether one is configured")
     outbox: OutboxView
     problems: list[str]

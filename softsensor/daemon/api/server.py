@@ -41,7 +41,8 @@ async def serving(daemon: Daemon, start: Callable[[], Awaitable[None]]) -> Async
             open(note, "w", opener=partial(os.open, mode=0o600)) as file,
         ):
             json.dump({"url": url, "token": token, "certificate": str(http.tls_certificate or "")}, file)
-        task = asyncio.create_task(server.serve([listener]))
+        task = asyncio.create_task(server.serve([listener]), name="HTTP server")
+        daemon.depend_on(task)
         try:
             yield url
         finally:

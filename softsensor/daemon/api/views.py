@@ -1,7 +1,6 @@
 """The daemon's state, as the API shows it."""
 
 import math
-import time
 
 from softsensor import __version__
 from softsensor.adapters.store.sensor.published import fresh_for
@@ -17,11 +16,6 @@ from softsensor.daemon.service import Daemon
 
 _SKEW_TO_REPORT = 30.0
 _LOSS_SHOWN_FOR = 86400.0
-_STALLED_AFTER = 30.0
-
-
-def is_sampling(daemon: Daemon) -> bool:
-    return time.monotonic() - daemon.poller.progress_at < _STALLED_AFTER
 
 
 def status_view(daemon: Daemon) -> schemas.StatusView:
@@ -30,7 +24,11 @@ def status_view(daemon: Daemon) -> schemas.StatusView:
         now=daemon.clock.now(),
         timezone=daemon.config.timezone,
         simulated=daemon.config.simulated,
-        opcua_connected=daemon.connection.connected,
+        opcua_connected=daemon.servers.all_connected,
+        servers=[
+            schemas.ServerView(name=name, address=server.active.settings.address, connected=server.connected)
+            for name, server in daemon.servers.by_name.items()
+        ],
         influxdb=daemon.delivery is not None,
         outbox=schemas.OutboxView.model_validate(daemon.housekeeping.outbox),
         problems=_problems(daemon),
@@ -39,13 +37,15 @@ def status_view(daemon: Daemon) -> schemas.StatusView:
 
 
 def _problems(daemon: Daemon) -> list[str]:
-    problems = [daemon.connection.problem, daemon.store.samples.problem, *daemon.problems.messages]
+    problems = [
+        *daemon.health_problems,
+        *daemon.servers.problems(),
+        daemon.store.samples.problem,
+        *daemon.problems.messages,
+    ]
     if daemon.delivery:
         state = daemon.delivery.state
         problems += [state.problem, state.refusal and f"InfluxDB refuses points for good: {state.refusal}"]
-    if abs(skew := daemon.connection.clock_skew or 0) > _SKEW_TO_REPORT:
-        side = "ahead of" if skew > 0 else "behind"
-        problems.append(f"the OPC UA server's clock is {rough_duration(abs(skew))} {side} ours; synchronise them")
     if (ahead := daemon.clock.ahead) > _SKEW_TO_REPORT:
         problems.append(
             f"the machine's clock is {rough_duration(ahead)} behind the stored samples; correct it, or if it is right, "
@@ -64,13 +64,12 @@ def sensor_view(daemon: Daemon, runner: SensorRunner) -> schemas.SensorView:
     settings, engine, latest, registry = runner.settings, runner.engine, runner.latest, runner.engine.registry
     age = runner.clock.pace() - latest.paced_at if latest else None
     # An old number is never shown as live, whatever has held up the loop.
-    if latest and (age or 0) <= fresh_for(settings) and is_sampling(daemon):
+    if latest and (age or 0) <= fresh_for(settings) and daemon.is_sampling:
         assessment, prediction = latest.assessment, latest.sample.prediction
     else:
         assessment = Assessment({"fault": "sampling has stalled"} if latest else {"no_inputs": "no sample yet"})
         prediction = Prediction(0, assessment.status, assessment.reason)
     link = daemon.poller.links.get(runner.name)
-    nodes = [part.problem for part in (link.assays, link.write_back) if part] if link else []
     return schemas.SensorView(
         name=runner.name,
         unit=settings.unit,
@@ -101,7 +100,7 @@ def sensor_view(daemon: Daemon, runner: SensorRunner) -> schemas.SensorView:
         next_retune=None if registry.pinned or math.isinf(engine.retune_due_at) else engine.retune_due_at,
         recent=performance_view(runner.performance) if runner.performance else None,
         missed_samples=link.missed_samples if link else 0,
-        problems=[*runner.problems.messages, *filter(None, nodes if daemon.connection.connected else [])],
+        problems=[*runner.problems.messages, *(link.problems if link else [])],
     )
 
 

@@ -1,114 +1,117 @@
-"""The loop: one read for a batch of the sensors that are due, then predict, store, write back."""
+"""The sampling loop: read the tags of the sensors that are due, predict, store, and hand over for write-back.
+
+Sensors that read from the same servers are sampled together, one batch at a time. Batches for other servers run
+beside them, so a server that hangs holds up only the sensors that read from it.
+"""
 
 import asyncio
 import time
-from collections import deque
-from collections.abc import Callable, Mapping
-from math import floor
-from zoneinfo import ZoneInfo
+from collections import defaultdict, deque
+from collections.abc import Callable, Collection, Mapping
+from typing import NamedTuple
 
-from softsensor.adapters.opcua.assays import AssayNodeReader
 from softsensor.adapters.opcua.connection import PlantConnection
 from softsensor.adapters.opcua.values import TagValue
-from softsensor.adapters.opcua.writeback import WriteBack
 from softsensor.adapters.store.store import Store
-from softsensor.core.records import LabResult, Prediction, Sample
 from softsensor.daemon import threads
-from softsensor.daemon.clock import Clock
+from softsensor.daemon.clock import LONGEST_SLEEP, Clock
+from softsensor.daemon.sampling.link import Link, Node
+from softsensor.daemon.sampling.writing import Writer
 from softsensor.daemon.sensor.runner import SensorRunner
 
-_RESULTS_WAITING = 1000
 _CYCLES_TIMED = 5000
 # So that the time from a read to its stored prediction does not grow with the number of sensors.
 _SENSORS_AT_ONCE = 25
-_ROUNDING = 1e-5
+_IDLE_WAIT = 0.1  # while a reload has left no sensor to sample
 
 
-class Link:
-    """One sensor's nodes."""
-
-    def __init__(self, runner: SensorRunner, connection: PlantConnection, zone: ZoneInfo) -> None:
-        self.runner, self.settings, self.connection, self.zone = runner, runner.settings, connection, zone
-        self.assays = AssayNodeReader(self.settings.assay_nodes, zone) if self.settings.assay_nodes else None
-        self.write_back = WriteBack(connection, self.settings.write_back) if self.settings.write_back else None
-        self.input_nodes = [tag.node for tag in self.settings.inputs.values()]
-        self.nodes = [*self.input_nodes, *(self.assays.node_ids if self.assays else ())]
-        self.due: float | None = None
-        self.missed_samples = 0
-        self.results: list[LabResult] = []  # read, and not yet stored
-
-    @property
-    def is_current(self) -> bool:
-        """False from when a reload changes the sensor until it has a new link."""
-        return self.settings is self.runner.settings
-
-    @property
-    def outputs(self) -> object:
-        """Equal for links that write to the same nodes of the same server."""
-        return self.connection.settings.url, self.settings.write_back
-
-    def advance(self, pace: float) -> float:
-        """Moves to the next multiple of the period, so that lateness brings no burst. Returns how late this one is."""
-        period, due = self.settings.sample_period, self.due
-        slot = floor((pace + _ROUNDING) / period) * period
-        self.due = slot + period
-        if due is None:
-            return 0.0
-        self.missed_samples += max(round((slot - due) / period), 0)
-        # Stamps sit on the grid, unless that would misstate when the tags were read.
-        return pace - slot if pace - slot < 0.5 else 0.0
-
-    async def write(self, prediction: Prediction) -> None:
-        if self.write_back and not await self.write_back.write(prediction):
-            self.runner.note_failed_write()
-
-    def read_assay(self, tags: Mapping[str, TagValue], at: float) -> None:
-        if self.assays:
-            value, drawn_at = (tags[node] for node in self.assays.node_ids)
-            with self.runner.problems.guard("assay reader", "the assay nodes could not be read"):
-                if result := self.assays.update(value, drawn_at, at):
-                    self.results = [*self.results, result][-_RESULTS_WAITING:]
+class _Batch(NamedTuple):
+    task: asyncio.Task[None]
+    started_at: float
 
 
 class Poller:
-    def __init__(self, store: Store, clock: Clock, after_sample: Callable[[Link, Sample], None]) -> None:
+    def __init__(self, store: Store, clock: Clock, after_sample: Callable[[Link], None]) -> None:
         self.links: dict[str, Link] = {}
-        self.progress_at = time.monotonic()
         self.seconds_to_store: deque[float] = deque(maxlen=_CYCLES_TIMED)  # from the start of each read
-        self._store, self._clock, self._after_sample = store, clock, after_sample
+        self._store = store
+        self._clock = clock
+        self._after_sample = after_sample
+        self._batches: dict[frozenset[PlantConnection], _Batch] = {}  # under way, by the servers that they read
+        self._stepped_at = time.monotonic()
 
-    def connect(self, runners: Mapping[str, SensorRunner], connection: PlantConnection, zone: ZoneInfo) -> None:
-        """A sensor whose settings and server are the same keeps its link."""
-        links = {}
-        for name, runner in runners.items():
-            old = self.links.get(name)
-            if old and old.settings is runner.settings and (old.connection, old.zone) == (connection, zone):
-                links[name] = old
-            else:
-                links[name] = Link(runner, connection, zone)
-        self.links = links
+    @property
+    def progress_at(self) -> float:
+        """By the monotonic clock. It stands still if the loop or any batch is stuck."""
+        return min([self._stepped_at, *(batch.started_at for batch in self._batches.values())])
+
+    async def link(self, runner: SensorRunner, servers: Mapping[str, PlantConnection]) -> None:
+        """A sensor whose settings and servers are the same keeps its link."""
+        old = self.links.get(runner.name)
+        if old and old.is_current and old.uses(servers):
+            return
+        link = Link(runner, servers, await _writer_for(runner, servers, old.writer if old else None))
+        if old:
+            link.missed_samples = old.missed_samples
+        self.links[runner.name] = link
+
+    async def unlink(self, names: Collection[str]) -> None:
+        links = [self.links.pop(name) for name in list(names) if name in self.links]
+        await asyncio.gather(*(link.writer.stop() for link in links if link.writer))
 
     async def step(self) -> None:
-        """Samples the sensors that are due, or waits a little."""
+        """Starts a batch for sensors that are due, then waits a little. It raises what a batch has raised."""
         pace = self._clock.pace()
-        links = [link for link in self.links.values() if link.is_current]
-        due = [link for link in links if link.due is None or link.due <= pace]
-        # A simulator's time is 0 until it has answered.
-        if due and pace:
-            await self._sample(sorted(due, key=lambda link: link.due or 0)[:_SENSORS_AT_ONCE], pace)
+        if pace:  # A simulator's time is 0 until it has answered.
+            self._start_batches(pace)
+        next_due = min((link.due or pace for link in self._idle_links()), default=None)
+        if self._batches:
+            pause = LONGEST_SLEEP if next_due is None else min(next_due - pace, LONGEST_SLEEP)
+            tasks = [batch.task for batch in self._batches.values()]
+            await asyncio.wait(tasks, timeout=pause, return_when=asyncio.FIRST_COMPLETED)
+            self._collect_batches()
         else:
-            await self._clock.wait(min((link.due or pace for link in links), default=pace + 0.1))
-        self.progress_at = time.monotonic()
+            await self._clock.wait(pace + _IDLE_WAIT if next_due is None else next_due)
+        self._stepped_at = time.monotonic()
 
-    def _is_live(self, link: Link) -> bool:
-        """A reload may come at any await, and a link that it has dropped must not write good over its farewell."""
+    async def finish(self) -> None:
+        """Waits until the samples that are under way are stored and written."""
+        if self._batches:
+            await asyncio.wait([batch.task for batch in self._batches.values()])
+            self._collect_batches()
+        for link in list(self.links.values()):
+            if link.writer:
+                await link.writer.finish()
+
+    def _idle_links(self) -> list[Link]:
+        return [link for link in self.links.values() if link.is_current and link.read_from not in self._batches]
+
+    def _start_batches(self, pace: float) -> None:
+        due = defaultdict(list)
+        for link in self._idle_links():
+            if link.due is None or link.due <= pace:
+                due[link.read_from].append(link)
+        for servers, links in due.items():
+            longest_due = sorted(links, key=lambda link: link.due or 0)[:_SENSORS_AT_ONCE]
+            task = asyncio.create_task(self._sample(longest_due))
+            self._batches[servers] = _Batch(task, time.monotonic())
+
+    def _collect_batches(self) -> None:
+        for servers, batch in list(self._batches.items()):
+            if batch.task.done():
+                del self._batches[servers]
+                batch.task.result()
+
+    def _is_in_use(self, link: Link) -> bool:
         return link.is_current and self.links.get(link.runner.name) is link
 
-    async def _sample(self, links: list[Link], pace: float) -> None:
-        started, now = time.monotonic(), self._clock.now()
-        nodes = list(dict.fromkeys(node for link in links for node in link.nodes))
-        tags = dict(zip(nodes, await links[0].connection.read(nodes), strict=True))
-        links = [link for link in links if self._is_live(link)]
+    async def _sample(self, links: list[Link]) -> None:
+        started = time.monotonic()
+        pace = self._clock.pace()
+        now = self._clock.now()
+        tags = await _read([node for link in links for node in link.nodes])
+        # A reload may have come during the read, and the tags then do not fit the sensor's new settings.
+        links = [link for link in links if self._is_in_use(link)]
         samples = []
         for link in links:
             at = now - link.advance(pace)
@@ -116,9 +119,32 @@ class Poller:
             link.read_assay(tags, at)
         await threads.SAMPLES.run(self._store.samples.append, samples)
         self.seconds_to_store.append(time.monotonic() - started)
-        writes = []
         for link, sample in zip(links, samples, strict=True):
-            self._after_sample(link, sample)
-            if link.write_back and self._is_live(link):
-                writes.append(link.write(sample.prediction))
-        await asyncio.gather(*writes)
+            self._after_sample(link)
+            if link.writer:
+                link.writer.submit(sample.prediction, pace)
+
+
+async def _read(nodes: list[Node]) -> dict[Node, TagValue]:
+    """One read from each server, all at once."""
+    by_server: dict[PlantConnection, list[Node]] = defaultdict(list)
+    for node in dict.fromkeys(nodes):
+        by_server[node.connection].append(node)
+    answers = await asyncio.gather(*(server.read([node.id for node in own]) for server, own in by_server.items()))
+    tags: dict[Node, TagValue] = {}
+    for own, values in zip(by_server.values(), answers, strict=True):
+        tags.update(zip(own, values, strict=True))
+    return tags
+
+
+async def _writer_for(
+    runner: SensorRunner, servers: Mapping[str, PlantConnection], old: Writer | None
+) -> Writer | None:
+    nodes = runner.settings.write_back
+    if old and nodes and old.writes_to(servers[nodes.server], nodes):
+        old.carry_on(servers[nodes.server])
+        return old
+    # Its last writes come first, or the new writer would take them for another program's.
+    if old:
+        await old.stop()
+    return await asyncio.to_thread(Writer, runner, servers[nodes.server], nodes) if nodes else None

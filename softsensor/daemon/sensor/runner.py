@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from softsensor.adapters.opcua.values import TagValue
+from softsensor.adapters.opcua.values import NO_CONNECTION, TagValue
 from softsensor.adapters.schedule import next_retune
 from softsensor.adapters.store.sensor.repository import SensorRepository
 from softsensor.adapters.store.sensor.state import LiveState
@@ -95,7 +95,7 @@ class SensorRunner:
         inputs = self.settings.inputs
         values = np.array([tag.number * own.scale for tag, own in zip(tags, inputs.values(), strict=True)])
         quality = np.array([tag.quality for tag in tags], dtype=np.uint8)
-        if (quality != Quality.MISSING).any():
+        if (quality != Quality.MISSING).any() and NO_CONNECTION not in tags:
             self.gaps.note_reading(at, self.settings)
         clock_is_wrong = at - self.clock.now() + self.clock.ahead > _CLOCK_AHEAD_LIMIT
         published = self._predict(Readings(np.array([at]), values[None], quality[None]), clock_is_wrong)

@@ -9,7 +9,7 @@ from softsensor.adapters.files import WatchFolder
 from softsensor.config import Config
 from softsensor.core.records import LabResult
 from softsensor.core.times import iso
-from softsensor.daemon.sampling.polling import Link
+from softsensor.daemon.sampling.link import Link
 from softsensor.daemon.sensor.actions import take_results
 from softsensor.daemon.sensor.runner import SensorRunner
 from softsensor.errors import UserError

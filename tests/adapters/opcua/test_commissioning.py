@@ -5,9 +5,9 @@ import pytest
 from typer.testing import CliRunner
 
 from softsensor.adapters.opcua import certificates
-from softsensor.adapters.opcua.diagnosis import diagnose
-from softsensor.adapters.opcua.settings import AssayNodes, OpcUaSettings, WriteBackNodes
 from softsensor.cli.main import app
+from softsensor.commissioning.checks.plant import check_plant
+from softsensor.config import Config
 from softsensor.errors import UserError
 from tests.support.node_opcua import APPLICATION_URI, NodeServer, Tag, node_id
 from tests.support.opcua_certificates import issue
@@ -56,6 +56,16 @@ def test_browse_finds_every_tag_below_a_root(server, run):
         run(*words, node_id("nothing"))
 
 
+def test_a_browse_that_the_server_cuts_short_says_so(server, run):
+    server.cut_browsing_short()
+    try:
+        result = run("browse", server.url, "--fingerprint", server.fingerprint, "--json", "--limit", "5000")
+    finally:
+        server.cut_browsing_short(False)
+    assert not json.loads(result.stdout)["complete"]
+    assert "not all of the tree could be read" in result.stderr
+
+
 @pytest.mark.parametrize(("words", "answer"), [((), "n\n"), ((), ""), (("--fingerprint", "ab" * 32), "y\n")])
 def test_nothing_is_trusted_without_consent(server, run, tmp_path, words, answer):
     with pytest.raises(UserError, match="fingerprint"):
@@ -79,32 +89,45 @@ def test_create_trust_and_show(server, run, tmp_path):
     assert len(list(tmp_path.rglob("key.pem"))) == 2
 
 
-def test_diagnose_tries_everything_and_writes_nothing(server, pki):
+def diagnose(opcua, state_dir, reads, **tables):
+    sensor = {"inputs": {name: {"node": node} for name, node in reads.items()}, "sample_period": 0.1} | tables
+    config = Config.model_validate({"state_dir": state_dir, "opcua": opcua, "sensors": {"L": sensor}})
+    return asyncio.run(check_plant(config, {}, ()))
+
+
+def test_diagnose_tries_everything_and_writes_nothing(server, tmp_path):
     server.offset_clock(3600)
-    reads = [node_id("T1"), node_id("broken"), node_id("nothing"), "ns=2;s=T1"]
-    writes = [WriteBackNodes(value=node_id("out"), status=node_id("spare1"), heartbeat=node_id("beat"))]
-    assays = [AssayNodes(value_node=node_id("spare2"), time_node=node_id("drawn"))]
-    findings = asyncio.run(diagnose(server.settings(), pki, reads, writes, assays))
-    assert {finding.subject.rpartition("plant;s=")[2]: finding.outcome for finding in findings} == {
+    reads = {name: node_id(name) for name in ("T1", "broken", "nothing")} | {"by index": "ns=2;s=T1"}
+    writes = {"value": node_id("out"), "status": node_id("spare1"), "heartbeat": node_id("beat")}
+    assays = {"value_node": node_id("spare2"), "time_node": node_id("drawn")}
+    findings = diagnose(server.settings(), tmp_path, reads, write_back=writes, assay_nodes=assays)
+    assert {finding.subject.rpartition("plant;s=")[2]: finding.outcome for finding in reversed(findings)} == {
         "OPC UA server": "ok",
         "OPC UA security": "ok",
         "OPC UA client certificate": "ok",
         "OPC UA server certificate": "warning",
         "OPC UA clock": "warning",
-        "T1": "ok",
-        "broken": "failed",
-        "nothing": "failed",
-        "ns=2;s=T1": "warning",
+        "L input T1": "ok",
+        "L input broken": "failed",
+        "L input nothing": "failed",
+        "L input by index": "warning",
         "spare2": "ok",
         "out": "warning",
         "spare1": "failed",
         "beat": "ok",
     }
-    assert any(finding.detail.startswith("118.5 (source time 2023-11-14") for finding in findings)
+    assert any("118.5 (source time 2023-11-14" in finding.detail for finding in findings)
     assert all(finding.remedy for finding in findings if finding.outcome != "ok")
     assert server.take_writes() == []
 
 
-def test_diagnose_says_that_the_server_is_away(pki):
-    (finding,) = asyncio.run(diagnose(OpcUaSettings(url=f"opc.tcp://127.0.0.1:{free_port()}"), pki, [node_id("T1")]))
+def test_diagnose_names_the_node_of_a_dead_device(server, tmp_path):
+    server.delay({"spare3": 20})
+    findings = diagnose(server.settings(), tmp_path, {"dead": node_id("spare3"), "live": node_id("T1")})
+    (failed,) = (finding for finding in findings if finding.outcome == "failed")
+    assert (failed.subject, "in time" in failed.detail) == ("L input dead", True)
+
+
+def test_diagnose_says_that_the_server_is_away(tmp_path):
+    (finding,) = diagnose({"url": f"opc.tcp://127.0.0.1:{free_port()}"}, tmp_path, {"T1": node_id("T1")})
     assert (finding.outcome, "firewall" in finding.remedy) == ("failed", True)

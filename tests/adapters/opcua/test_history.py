@@ -1,13 +1,14 @@
+from functools import partial
+
 import numpy as np
 import pytest
 
-from softsensor.adapters.opcua import history as history_module
-from softsensor.adapters.opcua.history import history
-from softsensor.adapters.opcua.input_history import server_history
+from softsensor.adapters.opcua.history import download as history_module
+from softsensor.adapters.opcua.history.inputs import server_history
 from softsensor.core.settings import SensorSettings
 from softsensor.core.signals.readings import Quality
 from tests.support.node_opcua import NodeServer, node_id
-from tests.support.opcua_client import on_connection
+from tests.support.opcua_client import history, on_connection
 
 T0 = 1.7e9
 RAMP = [(T0 + 10 * n, n) for n in range(100)]
@@ -66,7 +67,9 @@ def test_an_input_that_was_overridden_or_at_a_limit_is_marked_and_keeps_its_numb
     server.add({"marked": 0.0})
     server.add_history("marked", [(T0 + 100 * row, row, status) for row, status in enumerate(statuses)])
     sensor = SensorSettings(inputs={"a": {"node": node_id("marked"), "scale": 2}}, sample_period=100)
-    readings, _ = on_connection(server.settings(timeout=30), pki, lambda c: server_history(c, sensor, T0 - 1, T0 + 350))
+    readings = on_connection(
+        server.settings(timeout=30), pki, lambda c: server_history({"": partial(history, c)}, sensor, T0 - 1, T0 + 350)
+    ).readings
     np.testing.assert_array_equal(readings.values[:, 0], [0, 2, 4, np.nan])
     assert readings.quality[:, 0].tolist() == [Quality.GOOD, Quality.OVERRIDDEN, Quality.LIMITED, Quality.BAD]
 

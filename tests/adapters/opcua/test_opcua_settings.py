@@ -22,7 +22,7 @@ from softsensor.errors import UserError
     ],
 )
 def test_a_node_id_survives_the_trip_to_the_server_and_back(text):
-    session = Session(None, None)
+    session = Session(None, OpcUaSettings(url="opc.tcp://plc1"))
     session.namespaces = ["http://opcfoundation.org/UA/", "urn:a", "urn:b;c"]
     assert session.name(session.resolve(check_node_id(text))) == text
 
@@ -50,6 +50,9 @@ def test_the_defaults_are_secure():
         ({"url": "http://plc1"}, "not an OPC UA address"),
         ({"url": "opc.tcp://plc1:port"}, "not an OPC UA address"),
         ({"url": "opc.tcp://me:hunter2@plc1"}, "holds a login"),
+        ({"url": ["opc.tcp://plc1", "opc.tcp://me:hunter2@plc2"]}, "holds a login"),
+        ({"url": ["opc.tcp://plc1", "opc.tcp://plc1:4840"]}, "same entry twice"),
+        ({"url": []}, "a list of 1 to 4"),
         ({"password": "hunter2"}, "Extra inputs"),
         ({"user": "me"}, "has no password"),
         ({"user_key": "key.pem"}, "go together"),

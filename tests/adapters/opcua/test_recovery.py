@@ -1,10 +1,11 @@
 import asyncio
 import logging
+import time
 
 import pytest
 
-from softsensor.adapters.opcua import connection as connection_module
 from softsensor.adapters.opcua.connection import PlantConnection
+from softsensor.adapters.opcua.connection import server as connection_module
 from softsensor.adapters.opcua.errors import PlantError
 from softsensor.adapters.opcua.settings import OpcUaSettings
 from softsensor.adapters.opcua.values import NO_CONNECTION
@@ -19,6 +20,7 @@ def brisk(monkeypatch):
     monkeypatch.setattr(connection_module, "KEEP_ALIVE", 0.05)
     monkeypatch.setattr(connection_module, "STEADY_AFTER", 0.2)
     monkeypatch.setattr(connection_module, "PAUSES", (0.05, 0.05))
+    monkeypatch.setattr(connection_module, "PAUSES_BETWEEN_SECOND_LOOKS", (0.05, 0.2))
 
 
 @pytest.fixture(scope="module")
@@ -85,12 +87,55 @@ def test_freezes_give_no_value_and_leak_no_session_or_task(server, pki):
 def test_a_server_that_is_not_running_gives_no_values(server, pki):
     async def scenario(connection):
         server.set_state("CommunicationFault")
-        await until(lambda: "state is CommunicationFault" in connection.problem)
+        await until(lambda: "is CommunicationFault" in connection.problem)
         assert await connection.read(T1) == [NO_CONNECTION]
         server.set_state("Running")
         assert await next_number(connection) >= 0
 
     on_connection(server.settings(), pki, scenario)
+
+
+def test_an_answer_that_arrives_as_the_time_runs_out_is_a_timeout(server, pki):
+    """As after the process was stopped for a while: the loop finds the answer and the timeout at once."""
+
+    async def read_while_stopped(connection):
+        async with connection.session(0.1) as session:
+            asyncio.get_running_loop().call_soon(time.sleep, 1)
+            await session.read(T1)
+
+    async def scenario(connection):
+        with pytest.raises(PlantError, match="does not answer"):
+            await read_while_stopped(connection)
+        assert await next_number(connection) >= 0
+        assert not any(task.problem for task in connection.tasks)
+
+    on_connection(server.settings(timeout=30), pki, scenario)
+
+
+def test_a_node_that_only_the_present_session_does_not_know_recovers_with_no_read_lost(server, pki):
+    async def scenario(connection):
+        server.add({"downloaded": 7.0})
+        server.hide_from_present_sessions("downloaded")
+        reads = [await connection.read([node_id("downloaded"), *T1])]
+        async with asyncio.timeout(60):
+            while not reads[-1][0].has_number:
+                reads.append(await connection.read([node_id("downloaded"), *T1]))
+        assert reads[0][0].problem == "not on the server"
+        assert all(other.has_number for _, other in reads)
+        assert connection.reconnects == 1
+
+    on_connection(server.settings(timeout=30), pki, scenario)
+
+
+def test_a_misspelt_node_never_costs_the_session(server, pki):
+    async def scenario(connection):
+        logins = server.sessions()[1]
+        while server.sessions()[1] < logins + 3:
+            assert (await connection.read([node_id("misspelt"), *T1]))[1].has_number
+            await asyncio.sleep(0.05)
+        assert connection.reconnects == 0
+
+    on_connection(server.settings(timeout=30), pki, scenario)
 
 
 def test_a_full_server_is_named_and_used_when_it_has_room(server, pki):

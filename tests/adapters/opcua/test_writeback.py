@@ -4,7 +4,8 @@ import itertools
 import pytest
 
 from softsensor.adapters.opcua.settings import WriteBackNodes
-from softsensor.adapters.opcua.writeback import WriteBack
+from softsensor.adapters.opcua.writeback import Claim, WriteBack
+from softsensor.adapters.opcua.writeback.claim import SHORT_SILENCE
 from softsensor.core.records import Prediction, Status
 from tests.support.node_opcua import NodeServer, Tag, node_id
 from tests.support.opcua_client import on_connection, until
@@ -28,6 +29,14 @@ def server(tmp_path_factory):
         yield server
 
 
+async def ready_writer(connection, nodes):
+    """One that has listened, and writes in its next round."""
+    writer = WriteBack(connection, nodes, Claim(period=5, was_ours=True))
+    for _ in range(SHORT_SILENCE):
+        await writer.write(GOOD)
+    return writer
+
+
 class Outputs:
     """Four fresh nodes."""
 
@@ -45,7 +54,7 @@ class Outputs:
         """The last problem."""
 
         async def scenario(connection):
-            writer = WriteBack(connection, self.nodes)
+            writer = await ready_writer(connection, self.nodes)
             for prediction in predictions:
                 assert await writer.write(prediction) == (not writer.problem)
             return writer.problem
@@ -80,6 +89,46 @@ def test_each_node_gets_its_own_type(server, pki):
     }
     Outputs(server, **tags).send(pki, UNCERTAIN)
     assert [write[1:] for write in server.take_writes()] == [(0, "Byte"), (250, "Int32"), (1, "Double"), (7, "Int16")]
+
+
+def test_a_vendors_own_type_with_no_value_yet_is_written_as_the_type_it_is_derived_from(server, pki):
+    empty = Tag(None, "UInt16", True, status="BadWaitingForInitialData", declared="own UInt16")
+    assert Outputs(server, status=empty).send(pki, UNCERTAIN) == ""
+    assert (1, "UInt16") in [write[1:] for write in server.take_writes() if write[0].endswith("status")]
+
+
+def test_a_newcomer_never_writes_beside_a_live_writer_and_takes_over_when_that_has_long_stopped(server, pki):
+    async def scenario(connection):
+        first = await ready_writer(connection, outputs.nodes)
+        assert await first.write(GOOD)
+        newcomer = WriteBack(connection, outputs.nodes, Claim(period=5, was_ours=False))
+        for _ in range(24):
+            assert await first.write(GOOD)
+            assert not await newcomer.write(UNCERTAIN)
+        assert "another program writes" in newcomer.problem
+        assert {value for role, value in outputs.writes() if role == "value"} == {GOOD.control_value}
+        rounds = [await newcomer.write(UNCERTAIN) for _ in range(20)]
+        assert (any(rounds[:14]), rounds[-1]) == (False, True)
+        assert ("heartbeat", 26) in outputs.writes()
+
+    outputs = Outputs(server)
+    on_connection(server.settings(timeout=30), pki, scenario)
+
+
+def test_a_writer_that_finds_anothers_value_withdraws_it_and_stops(server, pki):
+    async def scenario(connection):
+        writer = await ready_writer(connection, outputs.nodes)
+        for _ in range(5):
+            assert await writer.write(GOOD)
+        outputs.writes()
+        for number in range(10):
+            server.set({outputs.prefix + "value": 223 + number})
+            assert not await writer.write(GOOD)
+        assert outputs.writes() == WITHDRAWN
+        assert "stop the other writer" in writer.problem
+
+    outputs = Outputs(server)
+    on_connection(server.settings(timeout=30), pki, scenario)
 
 
 @pytest.mark.parametrize(("kind", "top"), [("Byte", 255), ("Int16", 32767), ("Float", 2**24 - 1), ("Boolean", True)])
@@ -122,7 +171,7 @@ def test_ok_for_control_does_not_flicker_while_the_heartbeat_is_refused(server, 
 
 def test_after_a_refusal_one_round_is_marked_bad_and_the_next_is_good(server, pki):
     async def scenario(connection):
-        writer = WriteBack(connection, outputs.nodes)
+        writer = await ready_writer(connection, outputs.nodes)
         server.refuse_writes(outputs.prefix + "value")
         assert not await writer.write(GOOD)
         assert outputs.writes() == WITHDRAWN
@@ -138,7 +187,7 @@ def test_after_a_refusal_one_round_is_marked_bad_and_the_next_is_good(server, pk
 
 def test_writing_resumes_after_a_download_and_after_a_restart(tmp_path, pki):
     async def scenario(connection):
-        writer = WriteBack(connection, WriteBackNodes(value=node_id("out"), heartbeat=node_id("beat")))
+        writer = await ready_writer(connection, WriteBackNodes(value=node_id("out"), heartbeat=node_id("beat")))
         assert await writer.write(GOOD)
         server.remove("out")
         assert not await writer.write(GOOD)

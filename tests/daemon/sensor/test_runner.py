@@ -22,7 +22,6 @@ from softsensor.core.signals.readings import Quality
 from softsensor.core.times import iso
 from softsensor.daemon.housekeeping import Housekeeping
 from softsensor.daemon.problems import StatusLog
-from softsensor.daemon.sampling.polling import Poller
 from softsensor.daemon.sensor import actions
 from softsensor.daemon.sensor.runner import SensorRunner
 from softsensor.daemon.sources import assay_sources
@@ -168,29 +167,6 @@ def test_the_retune_of_a_sensor_that_a_reload_has_removed_stores_nothing(sensor)
 
     asyncio.run(run())
     assert sensor.store.records.models("toy") == []
-
-
-@pytest.mark.parametrize("is_dropped", [False, True])
-def test_a_link_that_a_reload_drops_in_mid_sample_writes_nothing_more(sensor, is_dropped):
-    written = []
-
-    async def read(nodes):
-        return [TagValue(10.0, Quality.GOOD)] * len(nodes)
-
-    async def write(prediction):
-        written.append(prediction)
-
-    async def run():
-        runners, server = {"toy": await sensor.start()}, SimpleNamespace(read=read)
-        poller = Poller(
-            sensor.store, sensor.clock, lambda *_: poller.connect({} if is_dropped else runners, server, None)
-        )
-        poller.connect(runners, server, None)
-        poller.links["toy"].write_back = SimpleNamespace(write=write)
-        await poller.step()
-
-    asyncio.run(run())
-    assert len(written) == (0 if is_dropped else 1)
 
 
 def test_a_flickering_status_does_not_flood_the_log_and_its_last_line_comes_true(caplog):

@@ -5,9 +5,12 @@ const { EUInformation, HistoryData } = require("node-opcua-types");
 
 const tags = new Map();
 const writes = [];
+const faults = { delays: {}, inTurn: null, blindSessions: new Set(), blindTo: null, cutsBrowse: false, likeOpen62541: false };
+const queues = new Map();
 let server, space, plant, namespace, options;
 
 function variant(type, value) {
+  if (value === null) return { dataType: ua.DataType.Null };
   const dataType = ua.DataType[type];
   if (Array.isArray(value)) return { dataType, arrayType: ua.VariantArrayType.Array, value };
   if (type === "DateTime") return { dataType, value: new Date(value * 1000) };
@@ -35,13 +38,59 @@ function write(name, tag, data) {
   return ua.StatusCodes.Good;
 }
 
+// A type that is declared as "own UInt16" is a vendor's subtype of that.
+function declaredType(tag) {
+  const [own, parent] = tag.declared.split(" ");
+  if (own !== "own") return tag.declared || tag.type;
+  const browseName = `Own${parent}`;
+  return namespace.findDataType(browseName) || namespace.createDataType({ browseName, isAbstract: false, subtypeOf: parent });
+}
+
+function delayOf(request) {
+  if (request instanceof ua.HistoryReadRequest) return faults.delays.history || 0;
+  if (!(request instanceof ua.ReadRequest)) return 0;
+  const values = request.nodesToRead.filter((item) => item.attributeId === ua.AttributeIds.Value);
+  return Math.max(0, ...values.map((item) => faults.delays[item.nodeId.value] || 0));
+}
+
+function hideFromOldSessions(request) {
+  if (!(request instanceof ua.ReadRequest) || !faults.blindSessions.has(request.requestHeader.authenticationToken.toString())) return;
+  for (const item of request.nodesToRead) if (item.nodeId.value === faults.blindTo) item.nodeId = ua.coerceNodeId("ns=1;s=nothing");
+}
+
+function spoil(response, request) {
+  if (faults.likeOpen62541 && request instanceof ua.CreateSessionRequest && !request.clientCertificate) response.serverCertificate = null;
+  if (!faults.cutsBrowse || !(request instanceof ua.BrowseRequest)) return;
+  for (const result of response.results.filter((result) => result.references.length > 100)) {
+    result.references.length = 100;
+    result.continuationPoint = Buffer.from("forgotten");
+  }
+}
+
+// Puts the faults between the network and the server.
+function interpose() {
+  const handle = server.on_request.bind(server);
+  server.on_request = (message, channel) => {
+    const send = (channel.sendUnspoilt ??= channel.send_response.bind(channel));
+    channel.send_response = (type, response, asked, done) => (spoil(response, asked.request), send(type, response, asked, done));
+    hideFromOldSessions(message.request);
+    const seconds = delayOf(message.request);
+    if (!seconds && !faults.inTurn) return handle(message, channel);
+    const queue = { session: channel, server }[faults.inTurn];
+    const turn = (queues.get(queue) || Promise.resolve())
+      .then(() => seconds && channel.isOpened && new Promise((resume) => setTimeout(resume, seconds * 1000)))
+      .then(() => channel.isOpened && handle(message, channel));
+    if (queue) queues.set(queue, turn);
+  };
+}
+
 function createNode(name, tag) {
   const access = tag.writable ? "CurrentRead | CurrentWrite" : "CurrentRead";
   const node = namespace.addVariable({
     componentOf: plant,
     browseName: name,
     nodeId: `s=${name}`,
-    dataType: tag.declared || tag.type,
+    dataType: declaredType(tag),
     valueRank: Array.isArray(tag.value) ? 1 : -1,
     accessLevel: access,
     userAccessLevel: access,
@@ -75,6 +124,7 @@ const commands = {
       host: "127.0.0.1",
       hostname: "127.0.0.1",
       port: options.port,
+      resourcePath: options.path,
       serverInfo: { applicationUri: options.application_uri },
       certificateFile: `${options.folder}/certificate.pem`,
       privateKeyFile: `${options.folder}/pki/own/private/private_key.pem`,
@@ -88,6 +138,7 @@ const commands = {
       serverCapabilities: { maxSessions: options.max_sessions, operationLimits: { maxNodesPerRead: options.read_limit } },
     });
     await server.initialize();
+    interpose();
     // Like most historians, refuse to give server timestamps.
     const historyRead = server.engine.historyRead.bind(server.engine);
     server.engine.historyRead = (context, request) =>
@@ -163,6 +214,16 @@ const commands = {
     const node = space.findNode("i=2258");
     node.readValueAsync = undefined;
     node.readValue = () => dataValue("DateTime", Date.now() / 1000 + offset, "Good", null);
+  },
+  serviceLevel(level) {
+    const node = space.findNode("i=2267");
+    node.readValueAsync = undefined;
+    node.readValue = () => dataValue("Byte", level, "Good", null);
+  },
+  faults: (changes) => void Object.assign(faults, changes),
+  blind(name) {
+    faults.blindTo = name;
+    faults.blindSessions = new Set(Object.values(server.engine._sessions).map((session) => session.authenticationToken.toString()));
   },
   hideReadLimit() {
     space.findNode("i=11705").readValue = () => dataValue("UInt32", 0, "Good", null);

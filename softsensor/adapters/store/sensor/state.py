@@ -74,6 +74,13 @@ class SensorState:
             self._save("control", dump_control(state.control))
             self._save("read_until", json.dumps(state.read_until))
 
+    def written_nodes(self) -> dict[str, str]:
+        """The write-back nodes, by role, if this sensor is their writer as far as it knows."""
+        return self._learnt("written_nodes", json.loads) or {}
+
+    def save_written_nodes(self, nodes: dict[str, str]) -> None:
+        self._save("written_nodes", json.dumps(nodes))
+
     def imported_watch(self) -> dict[str, Any] | None:
         return self._learnt("imported_watch", json.loads)
 

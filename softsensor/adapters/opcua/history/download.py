@@ -1,16 +1,15 @@
-"""Past values from a server that keeps them."""
+"""Reads a node's raw history, page by page."""
 
 import contextlib
 import math
 from array import array
-from collections.abc import AsyncGenerator, Sequence
+from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
 import numpy as np
 from asyncua import ua
 
-from softsensor.adapters.opcua.connection import PlantConnection
 from softsensor.adapters.opcua.errors import PlantError
 from softsensor.adapters.opcua.session import Session
 from softsensor.adapters.opcua.values import NO_NAMESPACE, TagValue, status_name, status_problem, tag_value
@@ -25,8 +24,11 @@ MAX_EMPTY_PAGES = 1000
 SKEW_TO_CORRECT = 5.0  # a smaller figure may be the network's delay
 _NO_BOUND = ("BadBoundNotFound", "BadBoundNotSupported")
 _NO_HISTORY = ("BadHistoryOperationUnsupported", "BadHistoryOperationInvalid", "BadNotReadable")
-_UNREAD = TagValue(math.nan, Quality.BAD)
+_UNREAD = TagValue(math.nan, Quality.MISSING)
 _EXPORT_IT = "export it to a file, and import that"
+
+# It is entered for each request, and may delay it or refuse it with a `PlantError`.
+Gate = Callable[[], contextlib.AbstractAsyncContextManager[None]]
 
 
 @dataclass(frozen=True)
@@ -37,30 +39,32 @@ class History:
     values: Floats  # (n,), NaN where the server gave no usable number
     quality: Codes  # (n,)
     coverage: float  # the share of the period for which the record has good values
+    skew: float  # the seconds that were taken off the server's times, to put them on our clock
     problem: str = ""  # why there is none, or why it ends early
 
 
-def skew_to_correct(session: Session) -> float:
-    """The seconds that are taken off the server's times, to put them on our clock."""
-    return round(session.clock_skew) if abs(session.clock_skew) > SKEW_TO_CORRECT else 0.0
+# Downloads some nodes of one server, from a start to an end.
+HistorySource = Callable[[Sequence[str], float, float], Awaitable[dict[str, History]]]
 
 
-async def history(connection: PlantConnection, node_ids: Sequence[str], start: float, end: float) -> dict[str, History]:
+async def download(
+    session: Session, node_ids: Sequence[str], start: float, end: float, gate: Gate = contextlib.nullcontext
+) -> dict[str, History]:
     """Values from `start` to `end` by our clock, the one that held at `start` included.
 
-    Raises `PlantError` only if there is no connection to begin with; any later fault is in a node's `problem`.
+    It does not raise: a fault is in its node's `problem`.
     """
-    async with connection.session(None) as session:
-        return {node_id: await _Download(session, node_id, start, end).run() for node_id in node_ids}
+    return {node_id: await _Download(session, node_id, start, end, gate).run() for node_id in node_ids}
 
 
 class _Download:
-    def __init__(self, session: Session, node_id: str, start: float, end: float) -> None:
+    def __init__(self, session: Session, node_id: str, start: float, end: float, gate: Gate) -> None:
         self._session = session
+        self._gate = gate
         self._node_id = node_id
         self._start = start
         self._end = end
-        self._skew = skew_to_correct(session)
+        self._skew = round(session.clock_skew) if abs(session.clock_skew) > SKEW_TO_CORRECT else 0.0
         self._times = array("d")
         self._values = array("d")
         self._quality = array("B")
@@ -81,7 +85,7 @@ class _Download:
             problem = f"its values have no usable time, such as a source time in 1601; {_EXPORT_IT}"
         elif not problem and not np.isfinite(values).any():
             problem = "the server has no good values for this period; check that it records the tag"
-        return History(times, values, quality, self._coverage(times, quality), problem)
+        return History(times, values, quality, self._coverage(times, quality), self._skew, problem)
 
     def _coverage(self, times: Floats, quality: Codes) -> float:
         """A silence far longer than the tag's usual ones is a hole in the record."""
@@ -166,7 +170,8 @@ class _Download:
         request = ua.HistoryReadParameters(
             details, ua.TimestampsToReturn.Source, release, [ua.HistoryReadValueId(node, ContinuationPoint=point)]
         )
-        async with self._session.within(self._session.settings.connect_timeout):
+        async with self._gate(), self._session.within(self._session.settings.connect_timeout):
+            await self._session.renew_channel_if_due()
             return (await self._session.client.uaclient.history_read(request))[0]
 
     def _take(self, page: list[ua.DataValue]) -> bool:

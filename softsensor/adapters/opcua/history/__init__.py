@@ -1,0 +1,1 @@
+"""Past values from a server that keeps them."""

@@ -1,0 +1,79 @@
+"""What ties one sensor to its servers: the nodes to read, when to read them, and where its value goes."""
+
+from collections.abc import Mapping
+from math import floor
+from typing import NamedTuple
+
+from softsensor.adapters.opcua.assays import AssayNodeReader
+from softsensor.adapters.opcua.connection import PlantConnection
+from softsensor.adapters.opcua.values import TagValue
+from softsensor.core.records import LabResult
+from softsensor.daemon.sampling.writing import Writer
+from softsensor.daemon.sensor.runner import SensorRunner
+
+_RESULTS_WAITING = 1000
+_ROUNDING = 1e-5  # A pace time this close below a multiple of the period is that multiple.
+_ON_TIME = 0.5  # A sample that is later than this is stamped with the time of its read, not with its due time.
+
+
+class Node(NamedTuple):
+    connection: PlantConnection
+    id: str
+
+
+class Link:
+    """It holds for one version of the sensor's settings. A reload that changes them makes a new link."""
+
+    def __init__(self, runner: SensorRunner, servers: Mapping[str, PlantConnection], writer: Writer | None) -> None:
+        self.runner = runner
+        self.settings = runner.settings
+        self.writer = writer
+        self.input_nodes = [Node(servers[tag.server], tag.node) for tag in self.settings.inputs.values()]
+        self._assays: AssayNodeReader | None = None
+        self._assay_nodes: list[Node] = []
+        if lab := self.settings.assay_nodes:
+            self._assays = AssayNodeReader(lab, runner.zone)
+            self._assay_nodes = [Node(servers[lab.server], node_id) for node_id in self._assays.node_ids]
+        self.nodes = [*self.input_nodes, *self._assay_nodes]
+        self.read_from = frozenset(node.connection for node in self.nodes)
+        self.due: float | None = None
+        self.missed_samples = 0
+        self.results: list[LabResult] = []  # read, and not yet stored
+        self._servers = {name: servers[name] for name in self.settings.server_names}
+
+    @property
+    def is_current(self) -> bool:
+        """False from when a reload changes the sensor until it has a new link."""
+        return self.settings is self.runner.settings
+
+    @property
+    def problems(self) -> list[str]:
+        """Those of the assay nodes and of the write-back, but for a lost connection."""
+        found = [self.writer.problem] if self.writer else []
+        if self._assays and self._assay_nodes[0].connection.connected:
+            found.append(self._assays.problem)
+        return [problem for problem in found if problem]
+
+    def uses(self, servers: Mapping[str, PlantConnection]) -> bool:
+        return all(servers.get(name) is connection for name, connection in self._servers.items())
+
+    def advance(self, pace: float) -> float:
+        """Moves to the next multiple of the period, so that lateness brings no burst.
+
+        Returns how long before `pace` this sample is stamped.
+        """
+        period = self.settings.sample_period
+        was_due = self.due
+        slot = floor((pace + _ROUNDING) / period) * period
+        self.due = slot + period
+        if was_due is None:
+            return 0.0
+        self.missed_samples += max(round((slot - was_due) / period), 0)
+        return pace - slot if pace - slot < _ON_TIME else 0.0
+
+    def read_assay(self, tags: Mapping[Node, TagValue], at: float) -> None:
+        if self._assays:
+            value, drawn_at = (tags[node] for node in self._assay_nodes)
+            with self.runner.problems.guard("assay reader", "the assay nodes could not be read"):
+                if result := self._assays.update(value, drawn_at, at):
+                    self.results = [*self.results, result][-_RESULTS_WAITING:]
