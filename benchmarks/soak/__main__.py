@@ -6,13 +6,14 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from benchmarks.soak.failover import failover
 from benchmarks.soak.kills import kills
 from benchmarks.soak.outage import outage
 from benchmarks.soak.server_faults import server_faults
 from benchmarks.soak.year import year
 from benchmarks.verdicts import exit_code
 
-TRIALS = {"kills": kills, "server-faults": server_faults, "outage": outage, "year": year}
+TRIALS = {"kills": kills, "server-faults": server_faults, "failover": failover, "outage": outage, "year": year}
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("trials", nargs="*", metavar="TRIAL", help=f"of {', '.join(TRIALS)}; all by default")

@@ -95,8 +95,7 @@ def failover(folder, count=50):
         f"within {max(delays):.1f} s (median {np.median(delays):.1f} s); "
         f"{stale.sum()} of {len(good)} good values were stale, and {(~is_good).sum()} samples were not good"
     )
-    checks = {"a failover was slow": in_time < count, "stale values were marked good": stale.any()}
-    return figures, [miss for miss, failed in checks.items() if failed]
+    return figures, {"every failover is in time": in_time == count, "no stale value is good": not stale.any()}
 
 
 def _wait_for_good_round(server):

@@ -42,7 +42,7 @@ async def opcua_tags(
             moved = ", ".join(name for name, record in history.records.items() if record.skew == skew)
             say(
                 f"{sensor}: the server's clock is {skew_in_words(skew)}, so the times of {moved} were moved by "
-                f"{-skew:+.0f} s. If it was right when it recorded them, set the clocks and import again."
+                f"{-skew:+.0f} s; if it was right when it recorded them, set the clocks and import again"
             )
         if lacking := [name for name, record in history.records.items() if not np.isfinite(record.values).any()]:
             raise UserError(f"the server has no history of {', '.join(lacking)} then; import a file instead")

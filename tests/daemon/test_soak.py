@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from benchmarks.soak.failover import failover
 from benchmarks.soak.kills import Tally, kills
 from benchmarks.soak.outage import outage
 from benchmarks.soak.server_faults import server_faults
@@ -25,6 +26,11 @@ def test_kills_lose_nothing(tmp_path):
 
 def test_no_stale_value_is_good_through_server_faults(tmp_path):
     figures, verdicts = server_faults(tmp_path, count=3, longest_pause=4)
+    assert verdicts["no stale value is good"], figures
+
+
+def test_no_stale_value_is_good_through_failovers(tmp_path):
+    figures, verdicts = failover(tmp_path, count=3)
     assert verdicts["no stale value is good"], figures
 
 

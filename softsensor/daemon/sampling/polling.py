@@ -27,7 +27,7 @@ _IDLE_WAIT = 0.1  # while a reload has left no sensor to sample
 
 class _Batch(NamedTuple):
     task: asyncio.Task[None]
-    started_at: float
+    read_by: float  # by the monotonic clock, however slow its servers are
 
 
 class Poller:
@@ -42,8 +42,8 @@ class Poller:
 
     @property
     def progress_at(self) -> float:
-        """By the monotonic clock. It stands still if the loop or any batch is stuck."""
-        return min([self._stepped_at, *(batch.started_at for batch in self._batches.values())])
+        """By the monotonic clock. It stands still if the loop or a batch is stuck, but not while a server is slow."""
+        return min([self._stepped_at, *(batch.read_by for batch in self._batches.values())])
 
     async def link(self, runner: SensorRunner, servers: Mapping[str, PlantConnection]) -> None:
         """A sensor whose settings and servers are the same keeps its link."""
@@ -94,7 +94,8 @@ class Poller:
         for servers, links in due.items():
             longest_due = sorted(links, key=lambda link: link.due or 0)[:_SENSORS_AT_ONCE]
             task = asyncio.create_task(self._sample(longest_due))
-            self._batches[servers] = _Batch(task, time.monotonic())
+            longest_read = max((server.longest_read for server in servers), default=0.0)
+            self._batches[servers] = _Batch(task, time.monotonic() + longest_read)
 
     def _collect_batches(self) -> None:
         for servers, batch in list(self._batches.items()):

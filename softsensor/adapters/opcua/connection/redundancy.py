@@ -67,6 +67,11 @@ class PlantConnection:
         dates = [item for member in self.members for item in member.certificate_expiry.items()]
         return dict(sorted(dates, key=lambda item: item[1], reverse=True))
 
+    @property
+    def longest_read(self) -> float:
+        """A bound on the seconds that `read` takes. Each server may time out, and then be read in parts."""
+        return 2 * max(self.settings.timeout, self.settings.connect_timeout) * len(self.members)
+
     def start(self) -> None:
         for task in self.tasks:
             task.start()

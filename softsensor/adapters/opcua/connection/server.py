@@ -146,9 +146,11 @@ class ServerConnection:
         live.unknown_nodes.clear()  # Those that are still in use come back with the next read.
         try:
             spare = await Session.connect(self.settings, self._pki_dir)
-        except PlantError:
+        except PlantError as error:
             # With no second session, only a live read can tell whether the slow nodes are back.
             self._slow_nodes.set_aside.clear()
+            if error.login_refused:
+                await asyncio.sleep(max(PAUSES_AFTER_REFUSED_LOGIN))
             return False
         try:
             async with spare.within(None):
