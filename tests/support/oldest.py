@@ -1,5 +1,6 @@
 """`make oldest`: installs the lower bound of every dependency in a scratch environment, and runs a smoke test there."""
 
+import os
 import re
 import subprocess
 import sys
@@ -8,7 +9,7 @@ import tomllib
 from pathlib import Path
 
 TOP = Path(__file__).parents[2]
-TEST_TOOLS = ["httpx", "hypothesis", "openpyxl", "psutil", "pytest", "pytest-timeout"]
+TEST_TOOLS = ["httpx", "hypothesis", "openpyxl", "playwright", "psutil", "pytest", "pytest-timeout"]
 # Between them these call every dependency, and the daemon's test runs the whole product.
 SMOKE_TESTS = [
     "tests/adapters/files",
@@ -34,8 +35,8 @@ def main(tests):
         subprocess.run([sys.executable, "-m", "venv", folder], check=True)
         install = [python, "-m", "pip", "install", "--quiet", "--no-compile", "--prefer-binary"]
         subprocess.run([*install, *lower_bounds(), *TEST_TOOLS], check=True)
-        subprocess.run([*install, "--no-deps", "--editable", TOP], check=True)
-        return subprocess.run([python, "-m", "pytest", "-q", *tests], cwd=TOP).returncode
+        environment = os.environ | {"PYTHONPATH": str(TOP)}
+        return subprocess.run([python, "-m", "pytest", "-q", *tests], cwd=TOP, env=environment).returncode
 
 
 if __name__ == "__main__":
