@@ -5,6 +5,8 @@ import json
 import os
 import ssl
 import tomllib
+import uuid
+from contextlib import closing
 from datetime import datetime
 from http.client import HTTPConnection, HTTPException, HTTPSConnection
 from pathlib import Path
@@ -63,30 +65,36 @@ class Client:
         body = json.dumps({key: value for key, value in fields.items() if value is not None})
         return self._call("POST", path, {}, body.encode(), "application/json")
 
-    def upload(self, path: str, file: Path) -> Any:
-        return self._call("POST", path, {"name": file.name}, file.read_bytes(), "application/octet-stream")
+    def upload(self, path: str, file: Path, query: dict[str, object]) -> Any:
+        return self._call("POST", path, query | {"name": file.name}, file.read_bytes(), "application/octet-stream")
 
     def _call(self, method: str, path: str, query: dict[str, object], body: bytes | None, kind: str) -> Any:
-        address = urlsplit(self.url)
-        headers = {
-            "X-Local-User": quote(local_user()),
-            "Content-Type": kind,
-            "Authorization": f"Bearer {self._token}" * bool(self._token),
-        }
-        given = urlencode({key: value for key, value in query.items() if value is not None})
-        connection = self._connect(address.scheme, address.netloc)
+        headers = {"X-Local-User": quote(local_user())}
+        if self._token:
+            headers["Authorization"] = f"Bearer {self._token}"
+        if method == "POST":
+            headers |= {"Content-Type": kind, "Idempotency-Key": uuid.uuid4().hex}
+        target = f"{urlsplit(self.url).path}/api/v1{path}"
+        if given := urlencode({key: value for key, value in query.items() if value is not None}):
+            target += f"?{given}"
         try:
-            target = f"{address.path}/api/v1{path}{'?' * bool(given)}{given}"
-            connection.request(method, target, body, {name: value for name, value in headers.items() if value})
-            reply = connection.getresponse()
-            answer = json.loads(reply.read(), object_hook=self._in_plant_time)
+            try:
+                status, answer = self._send(method, target, body, headers)
+            except ConnectionResetError:
+                # The reply was lost, and the key makes it safe to ask again.
+                status, answer = self._send(method, target, body, headers)
         except (OSError, HTTPException, ValueError) as error:
             raise NoDaemonError(f"the daemon at {self.url} gave no answer ({error}); check that it runs") from None
-        finally:
-            connection.close()
-        if reply.status >= 400:
-            raise UserError(answer.get("error", reply.reason))
+        if status >= 400:
+            raise UserError(answer.get("error", f"the daemon answered with status {status}"))
         return answer
+
+    def _send(self, method: str, target: str, body: bytes | None, headers: dict[str, str]) -> tuple[int, Any]:
+        address = urlsplit(self.url)
+        with closing(self._connect(address.scheme, address.netloc)) as connection:
+            connection.request(method, target, body, headers)
+            reply = connection.getresponse()
+            return reply.status, json.loads(reply.read(), object_hook=self._in_plant_time)
 
     def _in_plant_time(self, fields: dict[str, Any]) -> dict[str, Any]:
         for key, value in fields.items():

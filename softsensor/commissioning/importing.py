@@ -6,9 +6,11 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from softsensor.adapters.store.lab.batches import LabFile
 from softsensor.adapters.store.sensor.repository import SensorRepository
 from softsensor.adapters.store.store import Store
-from softsensor.core.assays.intake import Receipt, reconcile
+from softsensor.core.assays.intake import refusal
+from softsensor.core.assays.settlement import Receipt
 from softsensor.core.assays.snapshot import TrainingSnapshot
 from softsensor.core.records import AuditEntry, LabResult
 from softsensor.core.settings import CLOCK_SLACK, SensorSettings
@@ -28,7 +30,7 @@ class Imported:
     new_rows: int = 0
     period: tuple[float, float] | None = None  # of the tags
     coverage: dict[str, float] = field(default_factory=dict)  # the share of it for which each input is good
-    receipts: list[Receipt] = field(default_factory=list)
+    receipts: Sequence[Receipt] = ()
     paired: int = 0  # of the sensor's assays, as they now stand
 
 
@@ -44,9 +46,9 @@ def check_history(
                 f"the {kind} run to {iso(at)}, which is in the future; check --timezone and the order of day and month,"
                 " or leave those rows out with --to now"
             )
-    receipts = reconcile(results, "import", [], {}, settings, 1, now)
-    if receipts and all(receipt.kind == "refused" for receipt in receipts):
-        raise UserError(f"no assay can be used: {receipts[0].reason}")
+    refusals = [refusal(result, settings.valid_range, now) for result in results]
+    if refusals and all(refusals):
+        raise UserError(f"no assay can be used: {refusals[0]}")
 
 
 def import_history(
@@ -57,15 +59,24 @@ def import_history(
     results: Sequence[LabResult],
     who: str,
     origin: str,
+    column: str = "",
+    accept: bool = False,
 ) -> Imported:
-    """Each part is all or nothing, and a second run changes nothing, so one that was cut short can be run again."""
+    """Each part is all or nothing, and a second run changes nothing, so one that was cut short can be run again.
+
+    `column` is what the lab's files call the analysis. Results that look like another one need a person to `accept`.
+    """
     now = _now(results, store.simulated)
     repository, done = SensorRepository(store, sensor, settings), Imported()
+    file = LabFile("import", origin, results, column)
+    importer = AuditEntry(now, who, sensor, "", "")
+    if not accept and (doubt := repository.lab.files.preview(file, importer).doubt):
+        raise UserError(f"{origin} may hold another analysis than {sensor}: {doubt}; check it, or add --accept")
     stale_after = repository.tags.imported.stale_after
     if readings:
         by = AuditEntry(now, who, sensor, "import tags", origin)
         stale_after = _import_tags(repository, settings, readings, by, done)
-    done.receipts = repository.lab.take(results, "import", AuditEntry(now, who, sensor, "import assays", origin))
+    done.receipts = repository.lab.files.take(file, importer, accept).receipts
     paired = tuple(repository.pairing.all(stale_after))
     events = tuple(event for event in repository.plant_events() if not event.cancelled)
     snapshot = TrainingSnapshot(settings, paired, events, ())

@@ -9,14 +9,13 @@ from collections.abc import Callable
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 
 from softsensor.core.records import EventKind
+from softsensor.core.settings import CLOCK_SLACK
 from softsensor.core.times import parse_duration, rough_duration
 from softsensor.errors import UserError
 
 # Someone who types 13:20 at 13:17 has misread a watch, and does not mean yesterday.
 _NEAR = timedelta(hours=4)
 _DAY = timedelta(days=1)
-# A watch may be this many seconds ahead of the daemon's clock.
-WATCH_SLACK = 60.0
 _NAMED_DAYS = {"yesterday": -_DAY, "today": timedelta(), "tomorrow": _DAY}
 _TIME_OF_DAY = re.compile(r"(?:(yesterday|today|tomorrow),? +)?(\d\d?):(\d\d)(?::(\d\d))?", re.IGNORECASE)
 _PLANNED: tuple[EventKind, ...] = ("maintenance", "cleaning")
@@ -27,7 +26,7 @@ _Dating = Callable[[time], datetime]
 
 def parse_time(text: str, zone: tzinfo, now: float) -> float:
     """One end of a period to look at. A date alone is the start of that day, and "14:30" is the last such."""
-    latest = _local(now + WATCH_SLACK, zone)
+    latest = _local(now + CLOCK_SLACK, zone)
     return _parse(text, zone, now, lambda clock: _last(clock, latest))
 
 
@@ -37,7 +36,7 @@ def parse_draw_time(text: str, zone: tzinfo, now: float, correcting: float | Non
         at = _parse(text, zone, now, _in_the_past(now, zone))
     else:
         at = _parse(text, zone, now, _on_the_day_of(correcting, zone))
-    if at > now + WATCH_SLACK:
+    if at > now + CLOCK_SLACK:
         raise UserError(
             f"{in_words(at, zone)} is in the future; check the time, or give its day, as in "
             f'"yesterday {_local(at, zone):%H:%M}"'

@@ -21,7 +21,8 @@ from softsensor.daemon.sampling.link import Link
 from softsensor.daemon.sampling.polling import Poller
 from softsensor.daemon.sampling.servers import Servers
 from softsensor.daemon.sensor.runner import SensorRunner
-from softsensor.daemon.sources.assay_sources import PolledAssays, take_node_results
+from softsensor.daemon.sources.nodes import take_node_results
+from softsensor.daemon.sources.polling import PolledAssays
 from softsensor.daemon.training.retunes import Retunes
 from softsensor.errors import NotFoundError, UserError
 

@@ -4,7 +4,9 @@ from dataclasses import replace
 
 import pytest
 
-from softsensor.core.records import AssayOutcome, Status
+from softsensor.adapters.store.sensor.lab_record import LabRecord
+from softsensor.config import load
+from softsensor.core.records import AssayOutcome, AuditEntry, LabResult, Status
 from softsensor.core.times import iso
 from tests.support.command_line import softsensor, write_config
 from tests.support.stored import T0, assay, noisy_samples, open_store, sample
@@ -38,8 +40,11 @@ def test_exported_assays_import_again_whatever_the_labs_own_files_need(tmp_path,
     assays = [assay(n, T0 + 3600 * n, round(n + 0.125, 3), sample_id=f"S-{n}") for n in range(1, 7)]
     assays[1] = replace(assays[1], decision="retracted")
     with open_store(tmp_path / "state") as store:
+        lab = LabRecord(store.records, "Lout", load(config).sensors["Lout"])
         for one in assays:
-            store.records.add_assay("Lout", one, T0, "test")
+            by = AuditEntry(one.reported_at, "test", "Lout", "", "")
+            lab.by_hand.enter(LabResult(one.drawn_at, one.value, sample_id=one.sample_id), by)
+        lab.by_hand.decide(2, "retracted", by)
         outcomes = {1: AssayOutcome("taken"), 3: AssayOutcome("held", "far off"), 4: AssayOutcome("unused", "a stop")}
         store.records.set_outcomes("Lout", outcomes)
         store.records.retire("Lout", [1])

@@ -105,11 +105,16 @@ def test_a_model_waits_for_approval_and_a_rollback_outlives_a_restart(tmp_path, 
         daemon.command("reload")
         assert "settings_changed" in daemon.wait_for(lambda view: view["shadow"] == 2)["causes"]
         daemon.command("model", "approve", 2)
+        rollback = "/api/v1/sensors/evaporator/rollback"
+        assert daemon.get()["rollback_to"] == 1
+        assert "model 2 serves now" in daemon.http.post(rollback, json={"serving": 1}).json()["error"]
         assert "Model 1 serves. It holds" in daemon.command("model", "rollback").stdout
+        assert daemon.http.post(rollback, json={"serving": 2, "to": 1}).status_code == 409
+        assert not any("waits for" in model["verdict"] for model in daemon.get("models"))
         daemon.kill()
         daemon.start()
         assert [model["state"] for model in daemon.get("models")] == ["retired", "serving"]
-        assert "Release it" in daemon.command("retrain").stdout
+        assert "Release it" in daemon.command("retrain", code=4).stdout
         assert not daemon.post("release")["held"]
 
 

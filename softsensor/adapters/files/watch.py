@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from softsensor.adapters.files.ambiguity import AmbiguousFile
-from softsensor.adapters.files.columns import candidates
 from softsensor.adapters.files.options import ReadOptions
 from softsensor.adapters.files.reading import AssayFiles, read_assays_apart
 from softsensor.errors import UserError
@@ -84,7 +83,6 @@ class WatchFolder:
         self._folder, self._options, self._column, self._hint, self._clock = folder, options, column, hint, clock
         self._files: dict[Path, _Watched] = {}
         self._unreachable = False
-        self._expected = column  # or else the first result that a file names
 
     def poll(self) -> list[Answer]:
         """Every result of each file that has changed and then stood still since the last poll, oldest file first."""
@@ -147,14 +145,8 @@ class WatchFolder:
 
     def _read(self, path: Path, growing: bool) -> AssayFiles | UserError:
         try:
-            found = read_assays_apart([path], self._options, self._column, self._hint, growing=growing)
+            return read_assays_apart([path], self._options, self._column, self._hint, growing=growing)
         except AmbiguousFile as error:
             return _with_config_key(error)
         except UserError as error:
             return error
-        # Nobody looks at what comes this way, and a lab may drop its other analyses in the same folder.
-        self._expected = self._expected or found.column
-        if found.column and not candidates(self._expected, [found.column]):
-            cause = f"{path.name}: has {found.column!r}, not {self._expected!r}"
-            return UserError(f"{cause}; move the file, or set lab_files.column to the right result")
-        return found

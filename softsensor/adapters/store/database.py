@@ -47,7 +47,7 @@ class Schema:
 
 
 _RESTORE = "restore a backup with `softsensor restore`"
-RECORDS = Schema("records", 0x53535243, version=1, synchronous="FULL", checked_bytes=float("inf"), remedy=_RESTORE)
+RECORDS = Schema("records", 0x53535243, version=2, synchronous="FULL", checked_bytes=float("inf"), remedy=_RESTORE)
 SAMPLES = Schema(
     "samples",
     0x53535341,

@@ -20,6 +20,12 @@ def _lines(events: list[dict[str, Any]]) -> list[str]:
     return table(keys, ([row[key] for key in keys] for row in events))
 
 
+def _change(client: Client, event_id: int, verb: str, **fields: object) -> Any:
+    path = f"{client.sensor}/events"
+    revision = next((row["revision"] for row in client.get(path) if row["id"] == event_id), None)
+    return client.post(f"{path}/{event_id}/{verb}", revision=revision, **fields)
+
+
 @event.command()
 def add(
     kind: Literal["maintenance", "instrument_changed", "excluded", "cleaning"],
@@ -51,7 +57,7 @@ def end(
 ) -> None:
     """End an event, or move its end."""
     client = Client(config, sensor, as_json)
-    answer = client.post(f"{client.sensor}/events/{event_id}/end", end=at, why=why)
+    answer = _change(client, event_id, "end", end=at, why=why)
     finish(answer, as_json, _lines([answer]))
 
 
@@ -61,7 +67,7 @@ def cancel(
 ) -> None:
     """Undo an event, as if it had never been declared."""
     client = Client(config, sensor, as_json)
-    answer = client.post(f"{client.sensor}/events/{event_id}/cancel", why=why)
+    answer = _change(client, event_id, "cancel", why=why)
     finish(answer, as_json, _lines([answer]))
 
 

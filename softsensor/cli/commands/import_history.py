@@ -58,6 +58,7 @@ def import_history(
         bool, _server_option("--sql-assays", help="Take assays from the LIMS in the config's assay_sql.")
     ] = False,
     assay_column: AssayColumn = "",
+    accept: Annotated[bool, typer.Option("--accept", help="Take assays that look like another analysis.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Load history from files or a server, so that a sensor starts with a model. It works while the daemon runs."""
@@ -89,8 +90,10 @@ def import_history(
             readings = {name: sources.influx_tags(loaded, name, influxdb, wanted, bucket, *span) for name in sensors}
         if opcua:
             readings = asyncio.run(sources.opcua_tags(loaded, sensors, *span, _say))
+    columns: dict[str, str] = {}
     if assays:
-        results = {name: _lab_results(loaded, name, assays, files, assay_column, first, last) for name in sensors}
+        for name in sensors:
+            results[name], columns[name] = _lab_results(loaded, name, assays, files, assay_column, first, last)
     if not (tags or readings or results):
         raise UserError("there is nothing to import; give --tags, --assays or both, or a server to take them from")
     if not sensor and len({tuple(lab) for lab in results.values()}) < len(results):
@@ -100,7 +103,7 @@ def import_history(
         servers.append("LIMS")
     origin = ", ".join([*(path.name for path in [*(tags or ()), *(assays or ())]), *servers])
     tags_of = _file_tags(loaded, tags, files, first, last) if tags else readings.get
-    done = _store(loaded, sensors, tags_of, results, origin)
+    done = _store(loaded, sensors, tags_of, results, origin, columns, accept)
     lines = (line for name in sensors for line in _summary(name, done[name], loaded.sensors[name].min_assays))
     finish({name: _figures(done[name]) for name in sensors}, as_json, lines)
 
@@ -111,7 +114,8 @@ def _say(text: str) -> None:
 
 def _lab_results(
     config: "Config", sensor: str, paths: list[Path], files: FileOptions, column: str, start: float, end: float
-) -> "list[LabResult]":
+) -> "tuple[list[LabResult], str]":
+    """With what the files call the analysis."""
     from softsensor.adapters.files import ReadOptions, read_assays
     from softsensor.commissioning.exporting import is_assay_export
 
@@ -123,7 +127,7 @@ def _lab_results(
     _say(f"assays for {sensor}: {lab.summary}")
     if lab.results and not any(start <= result.drawn_at <= end for result in lab.results):
         raise UserError("no assay was drawn in that period; check --from and --to")
-    return [result for result in lab.results if start <= result.drawn_at <= end]
+    return [result for result in lab.results if start <= result.drawn_at <= end], lab.column
 
 
 def _file_tags(config: "Config", paths: list[Path], files: FileOptions, start: float, end: float) -> TagsOf:
@@ -150,7 +154,13 @@ def _file_tags(config: "Config", paths: list[Path], files: FileOptions, start: f
 
 
 def _store(
-    config: "Config", sensors: list[str], tags_of: TagsOf, results: "dict[str, list[LabResult]]", origin: str
+    config: "Config",
+    sensors: list[str],
+    tags_of: TagsOf,
+    results: "dict[str, list[LabResult]]",
+    origin: str,
+    columns: dict[str, str],
+    accept: bool,
 ) -> "dict[str, Imported]":
     from softsensor.adapters.store.store import Store
     from softsensor.commissioning import importing
@@ -161,7 +171,9 @@ def _store(
     with Store(config.state_dir, config.store, config.simulated) as store:
         for name in sensors:
             history = tags_of(name), results.get(name, [])
-            done[name] = importing.import_history(store, name, config.sensors[name], *history, who, origin)
+            done[name] = importing.import_history(
+                store, name, config.sensors[name], *history, who, origin, columns.get(name, ""), accept
+            )
     return done
 
 

@@ -22,7 +22,7 @@ app.add_typer(service, name="service", rich_help_panel="Operate")
 
 @app.command(rich_help_panel="Operate")
 def retrain(why: Why = "", config: OptionalConfig = None, sensor: SensorName = "", as_json: AsJson = False) -> None:
-    """Retune now, and wait for the verdict. Exits with 4 if the new model is turned down."""
+    """Retune now, and wait for the verdict. Exits with 4 if the new model is turned down, or a hold blocks it."""
     client = Client(config, sensor, as_json)
     answer = client.post(f"{client.sensor}/retrain", why=why)
     with progress_bar("Retrain") as progress:
@@ -33,7 +33,7 @@ def retrain(why: Why = "", config: OptionalConfig = None, sensor: SensorName = "
     if answer["state"] != "done":
         raise UserError(answer["message"] or "the daemon restarted; ask again")
     line = f"Model {answer['version']}: {answer['message']}" if answer["version"] else answer["message"]
-    finish(answer, as_json, [line], answer["outcome"] != "rejected")
+    finish(answer, as_json, [line], answer["outcome"] != "rejected" and not answer["blocked"])
 
 
 @model.command("list")
@@ -74,14 +74,46 @@ def _serving(answer: dict[str, Any]) -> list[str]:
     line = f"Model {answer['model']['version']} serves." if answer["model"] else "No model serves."
     if not answer["in_service"]:
         line = f"{answer['name']} is out of service."
-    return [line + " It holds until `softsensor model release`." * answer["held"]]
+    if answer["held"]:
+        line += " It holds until `softsensor model release`."
+    return [line]
 
 
-def _action(group: typer.Typer, name: str, help: str, path: str, **fields: object) -> None:
-    @group.command(name, help=help)
-    def act(why: Why = "", config: OptionalConfig = None, sensor: SensorName = "", as_json: AsJson = False) -> None:
+@model.command()
+def rollback(
+    to: Annotated[int | None, typer.Option(metavar="VERSION", help="Refuse unless this model would serve.")] = None,
+    why: Why = "",
+    config: OptionalConfig = None,
+    sensor: SensorName = "",
+    as_json: AsJson = False,
+) -> None:
+    """Go back to the model before, and hold it."""
+    client = Client(config, sensor, as_json)
+    seen = client.get(client.sensor)
+    if seen["held"] and seen["rollback_to"] and to is None:
+        # The command may have been typed twice, or by two people.
+        raise UserError(f"a rollback is being held already; to go back one more, add --to {seen['rollback_to']}")
+    answer = client.post(f"{client.sensor}/rollback", serving=_version(seen), to=to or seen["rollback_to"], why=why)
+    finish(answer, as_json, _serving(answer))
+
+
+@model.command()
+def release(why: Why = "", config: OptionalConfig = None, sensor: SensorName = "", as_json: AsJson = False) -> None:
+    """Let retunes run again after a rollback."""
+    client = Client(config, sensor, as_json)
+    answer = client.post(f"{client.sensor}/release", serving=_version(client.get(client.sensor)), why=why)
+    finish(answer, as_json, _serving(answer))
+
+
+def _version(sensor: dict[str, Any]) -> int | None:
+    return sensor["model"]["version"] if sensor["model"] else None
+
+
+def _service(name: str, help: str, in_service: bool) -> None:
+    @service.command(name, help=help)
+    def switch(why: Why = "", config: OptionalConfig = None, sensor: SensorName = "", as_json: AsJson = False) -> None:
         client = Client(config, sensor, as_json)
-        answer = client.post(f"{client.sensor}/{path}", why=why, **fields)
+        answer = client.post(f"{client.sensor}/service", in_service=in_service, why=why)
         finish(answer, as_json, _serving(answer))
 
 
@@ -95,9 +127,7 @@ def _decision(verb: str, help: str) -> None:
         finish(answer, as_json, _serving(answer))
 
 
-_action(model, "rollback", "Go back to the model before, and hold it.", "rollback")
-_action(model, "release", "Let retunes run again after a rollback.", "release")
 _decision("approve", "Let the model that waits in shadow serve.")
 _decision("decline", "Drop the model that waits in shadow.")
-_action(service, "out", "Stop publishing a value.", "service", in_service=False)
-_action(service, "in", "Publish again.", "service", in_service=True)
+_service("out", "Stop publishing a value.", in_service=False)
+_service("in", "Publish again.", in_service=True)

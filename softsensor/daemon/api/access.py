@@ -37,7 +37,8 @@ async def _daemon(request: Request) -> Daemon:
 
 
 TheDaemon = Annotated[Daemon, Depends(_daemon)]
-_Credentials = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
+_BEARER = HTTPBearer(auto_error=False)
+_Credentials = Annotated[HTTPAuthorizationCredentials | None, Depends(_BEARER)]
 
 
 async def _caller(request: Request, daemon: TheDaemon, credentials: _Credentials) -> Caller | None:
@@ -51,6 +52,11 @@ async def _caller(request: Request, daemon: TheDaemon, credentials: _Credentials
         if compare_digest(offered, token.hash):
             return Caller(token.name, token.role)
     raise HTTPException(401, "the token is not known; ask for one made with `softsensor token add`", _ASK_FOR_TOKEN)
+
+
+async def caller_of(request: Request) -> Caller | None:
+    """For code that runs before a route's dependencies."""
+    return await _caller(request, await _daemon(request), await _BEARER(request))
 
 
 _MaybeCaller = Annotated[Caller | None, Depends(_caller)]

@@ -1,17 +1,15 @@
-"""Puts the routes together, and gives every error one shape."""
+"""Puts the routes together."""
 
-from fastapi import APIRouter, Depends, FastAPI, Request
-from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse, PlainTextResponse, Response
-from starlette.exceptions import HTTPException
+from fastapi import APIRouter, Depends, FastAPI
+from fastapi.responses import PlainTextResponse, Response
 
 from softsensor import __version__
-from softsensor.adapters.store.database import StoreError
-from softsensor.daemon.api import assay_routes, event_routes, metrics, model_routes, page, schemas, state_routes, views
+from softsensor.daemon.api import metrics, page, schemas, views
 from softsensor.daemon.api.access import TheDaemon, may_read
 from softsensor.daemon.api.limits import Limits
+from softsensor.daemon.api.refusals import REFUSALS, refuse
+from softsensor.daemon.api.routes import assays, events, lab_files, models, service, state, times
 from softsensor.daemon.service import Daemon
-from softsensor.errors import NotFoundError, UserError
 
 health = APIRouter(tags=["health"], default_response_class=PlainTextResponse)
 
@@ -43,24 +41,13 @@ def create_app(daemon: Daemon, local_token_hash: str) -> FastAPI:
     # The usual documentation pages load their scripts from the internet.
     app = FastAPI(title="softsensor", version=__version__, docs_url=None, redoc_url=None)
     app.state.daemon, app.state.local_token_hash = daemon, local_token_hash
-    for routes in (state_routes, assay_routes, model_routes, event_routes):
+    for routes in (state, assays, lab_files, models, service, events, times):
         errors = {"model": schemas.ErrorView, "description": "Refused"}
         app.include_router(routes.router, prefix="/api/v1", dependencies=[Depends(may_read)], responses={"4XX": errors})
     app.include_router(health)
     app.include_router(metrics.router, dependencies=[Depends(may_read)])
     app.include_router(page.router)
-    for kind in (UserError, HTTPException, RequestValidationError):
-        app.add_exception_handler(kind, _refuse)
+    for kind in REFUSALS:
+        app.add_exception_handler(kind, refuse)
     app.add_middleware(Limits)
     return app
-
-
-async def _refuse(request: Request, error: Exception) -> Response:
-    if isinstance(error, HTTPException):
-        return JSONResponse({"error": error.detail}, error.status_code, error.headers)
-    if isinstance(error, RequestValidationError):
-        faults = [f"{'.'.join(map(str, fault['loc'][1:])) or 'body'}: {fault['msg']}" for fault in error.errors()[:10]]
-        message = f"{'. '.join(faults)}; /openapi.json describes what to send"
-        return JSONResponse({"error": message.encode(errors="replace").decode()}, 422)
-    code = 404 if isinstance(error, NotFoundError) else 503 if isinstance(error, StoreError) else 422
-    return JSONResponse({"error": str(error)}, code)

@@ -2,8 +2,10 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, PlainSerializer
+from fastapi import Path
+from pydantic import BaseModel, ConfigDict, Field, PlainSerializer, StringConstraints
 
+from softsensor.core.assays.intake import LONGEST_SAMPLE_ID
 from softsensor.core.records import EventKind, Status
 from softsensor.core.times import iso
 
@@ -13,22 +15,36 @@ TypedTime = Annotated[
     str, Field(max_length=64, description='ISO 8601 (plant time if it has no offset), "14:30", "2h ago" or "now"')
 ]
 Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
-SampleId = Annotated[str, Field(max_length=100, pattern=r"^[^\x00-\x1f\x7f]*$")]
+_ONE_LINE = r"^[^\x00-\x1f\x7f-\x9f]*$"
+SampleId = Annotated[str, Field(max_length=LONGEST_SAMPLE_ID, pattern=_ONE_LINE)]
+Name = Annotated[str, Field(max_length=200, pattern=_ONE_LINE)]
+Reason = Annotated[
+    str,
+    StringConstraints(strip_whitespace=True, max_length=500, pattern=_ONE_LINE),
+    Field(description="For the audit log"),
+]
+Id = Annotated[int, Path(ge=1, lt=2**63)]
+_AS_SEEN = "As the person saw it. If it has changed since, the answer is 409"
 
 
 class Action(BaseModel):
     model_config = ConfigDict(extra="forbid", str_strip_whitespace=True)
 
-    why: str = Field(default="", max_length=500, pattern=r"^[^\x00-\x1f\x7f]*$", description="For the audit log")
+    why: Reason = ""
 
 
 class NewAssay(Action):
     value: Number
-    drawn_at: TypedTime = Field("", description="May be left out if a draw was noted with this sample id")
+    drawn_at: TypedTime = Field("", description="May be left out for a noted sample")
     sample_id: SampleId = ""
+    draw: int | None = Field(None, description="The id of the noted sample that this is the result of")
 
 
-class Correction(Action):
+class AssayDecision(Action):
+    revision: int | None = Field(default=None, description=_AS_SEEN)
+
+
+class Correction(AssayDecision):
     value: Number | None = None
     drawn_at: TypedTime | None = None
 
@@ -37,8 +53,21 @@ class NewDraw(Action):
     sample_id: SampleId = ""
 
 
+class BatchDecision(Action):
+    preview: bool = Field(default=False, description="Show what would change, and store nothing")
+    seen: Name | None = Field(default=None, description="From the preview. If the changes differ, the answer is 409")
+
+
 class ModelDecision(Action):
     version: int
+
+
+class Release(Action):
+    serving: int | None = Field(default=None, description=f"The serving model. {_AS_SEEN}")
+
+
+class Rollback(Release):
+    to: int | None = Field(default=None, description=f"The model that would serve. {_AS_SEEN}")
 
 
 class Service(Action):
@@ -54,12 +83,23 @@ class NewEvent(Action):
     offset: Number = 0.0
 
 
-class EventEnd(Action):
+class EventDecision(Action):
+    revision: Name | None = Field(default=None, description=_AS_SEEN)
+
+
+class EventEnd(EventDecision):
     end: TypedTime = "now"
 
 
 # For a request with no body.
-NO_REASON, UNNAMED_DRAW, ENDS_NOW = Action(), NewDraw(), EventEnd()
+NO_REASON = Action()
+ANY_REVISION = AssayDecision()
+UNNAMED_DRAW = NewDraw()
+UNSEEN = BatchDecision()
+ANY_HOLD = Release()
+ONE_BACK = Rollback()
+AS_IT_IS = EventDecision()
+ENDS_NOW = EventEnd()
 
 
 class View(BaseModel):
@@ -112,6 +152,7 @@ class RetrainView(View):
     message: str = Field(description="What is happening; at the end, the verdict")
     outcome: Literal["promoted", "rejected", "shadow", "unchanged"] | None
     version: int | None
+    blocked: bool = Field(description="It changed nothing, and a rollback's hold keeps retunes from running")
 
 
 class PerformanceView(View):
@@ -158,6 +199,7 @@ class SensorView(View):
     shadow: int | None = Field(description="The version that waits for approval")
     held: bool = Field(description="A rollback holds until it is released")
     can_roll_back: bool
+    rollback_to: int | None = Field(description="The version that a rollback would serve")
     in_service: bool
     retrain: RetrainView
     next_retune: Time | None
@@ -207,33 +249,10 @@ class TrendView(View):
     inputs: dict[str, list[float | None]]
 
 
-class AssayView(View):
-    id: int
-    drawn_at: Time
-    reported_at: Time
-    value: float
-    source: str
-    sample_id: str
-    decision: Literal["none", "corrected", "forced", "retracted"]
-    state: Literal["taken", "held", "unused", "retracted", "pending"]
-    reason: str
-    published: float | None = Field(description="The value that was published at the draw")
-    lower: float | None
-    upper: float | None
-
-
-class UploadView(View):
-    summary: str
-    new: int
-    corrected: int
-    unchanged: int
-    refused: list[str] = Field(description="The first hundred, each with its reason")
-
-
-class DrawView(View):
-    drawn_at: Time
-    sample_id: str
-    who: str
+class TimeView(View):
+    at: Time
+    words: str = Field(description="The day, date and time in the plant's zone")
+    relative: str = Field(description='Such as "3 min ago"')
 
 
 class EventView(View):
@@ -246,6 +265,7 @@ class EventView(View):
     offset: float
     note: str
     cancelled: bool
+    revision: str = Field(description="Changes when the event does")
 
 
 class AuditView(View):

@@ -1,20 +1,25 @@
 """The daemon's state, as the API shows it."""
 
 import math
+from dataclasses import asdict
 
 from softsensor import __version__
 from softsensor.adapters.store.sensor.published import fresh_for
 from softsensor.core.lifecycle.registry import ModelRegistry
-from softsensor.core.output.performance import Performance, Published
+from softsensor.core.output.performance import Performance
 from softsensor.core.output.status import Assessment
-from softsensor.core.records import ModelRecord, Prediction
+from softsensor.core.records import ModelRecord, PlantEvent, Prediction
 from softsensor.core.signals.readings import Quality
 from softsensor.core.times import rough_duration
 from softsensor.daemon.api import schemas
+from softsensor.daemon.sensor.actions import event_revision
 from softsensor.daemon.sensor.runner import SensorRunner
 from softsensor.daemon.service import Daemon
+from softsensor.daemon.training.retunes import Retrain
 
 _SKEW_TO_REPORT = 30.0
+# A stored verdict keeps this ending after the engineer has decided.
+_WAITS_FOR_APPROVAL = " It waits for an engineer's approval."
 _LOSS_SHOWN_FOR = 86400.0
 
 
@@ -95,8 +100,9 @@ def sensor_view(daemon: Daemon, runner: SensorRunner) -> schemas.SensorView:
         shadow=registry.shadow or None,
         held=registry.pinned,
         can_roll_back=len(registry.lineage) > 1,
+        rollback_to=registry.rolled_back().serving if len(registry.lineage) > 1 else None,
         in_service=engine.in_service,
-        retrain=schemas.RetrainView.model_validate(daemon.retunes.latest(runner.name)),
+        retrain=retrain_view(daemon.retunes.latest(runner.name), registry),
         next_retune=None if registry.pinned or math.isinf(engine.retune_due_at) else engine.retune_due_at,
         recent=performance_view(runner.performance) if runner.performance else None,
         missed_samples=link.missed_samples if link else 0,
@@ -124,26 +130,19 @@ def _input_views(runner: SensorRunner) -> list[schemas.InputView]:
 def model_view(record: ModelRecord, registry: ModelRegistry, has_served: bool = True) -> schemas.ModelView:
     states = {registry.serving: "serving", registry.shadow: "shadow"}
     state = states.get(record.version, "retired" if has_served else "rejected")
-    return schemas.ModelView.model_validate(vars(record) | {"state": state, "inputs": record.responses})
+    verdict = record.verdict if state == "shadow" else record.verdict.removesuffix(_WAITS_FOR_APPROVAL)
+    shown = {"state": state, "verdict": verdict, "inputs": record.responses}
+    return schemas.ModelView.model_validate(vars(record) | shown)
 
 
 def performance_view(performance: Performance) -> schemas.PerformanceView:
     return schemas.PerformanceView.model_validate(vars(performance) | {"assays": len(performance.errors)})
 
 
-def assay_view(row: Published) -> schemas.AssayView:
-    assay, outcome, shown = row.assay, row.outcome, row.prediction
-    return schemas.AssayView(
-        id=assay.id,
-        drawn_at=assay.drawn_at,
-        reported_at=assay.reported_at,
-        value=assay.value,
-        source=assay.source,
-        sample_id=assay.sample_id,
-        decision=assay.decision,
-        state=outcome.state if outcome else "pending",
-        reason=outcome.reason if outcome else "",
-        published=shown.value if shown else None,
-        lower=shown.lower if shown else None,
-        upper=shown.upper if shown else None,
-    )
+def retrain_view(retrain: Retrain, registry: ModelRegistry) -> schemas.RetrainView:
+    blocked = retrain.outcome == "unchanged" and registry.pinned
+    return schemas.RetrainView.model_validate(vars(retrain) | {"blocked": blocked})
+
+
+def event_view(event: PlantEvent) -> schemas.EventView:
+    return schemas.EventView.model_validate(asdict(event) | {"revision": event_revision(event)})

@@ -1,93 +1,123 @@
 """What people can do to a sensor. Each action is stored with its audit entry before it takes effect."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Literal
+from math import inf
+from typing import TypeVar
 
-from softsensor.adapters.store.sensor.lab_record import describe
+from softsensor.adapters.store.sensor.lab_record import LabRecord
 from softsensor.core import events
-from softsensor.core.assays.intake import Receipt, check_result
+from softsensor.core.assays.claims import Decision
+from softsensor.core.assays.matching import TYPED_SPAN
+from softsensor.core.assays.settlement import Intake, Receipt
 from softsensor.core.lifecycle.registry import ModelDecision
 from softsensor.core.records import Assay, AuditEntry, LabResult, PlantEvent
 from softsensor.core.signals.plant_events import check_event
 from softsensor.core.times import iso
 from softsensor.daemon import threads
 from softsensor.daemon.sensor.runner import SensorRunner
-from softsensor.errors import NotFoundError, UserError
+from softsensor.errors import ConflictError, NotFoundError, UserError
 
 MAX_EVENTS = 10_000
-_VERBS = {"corrected": "correct", "forced": "force", "retracted": "retract"}
+
+_Intake = TypeVar("_Intake", bound=Intake)
+
+
+async def change_record(runner: SensorRunner, change: Callable[[LabRecord], _Intake]) -> _Intake:
+    """Every change to the assays goes through here, so that the engine hears of it."""
+    async with runner.lock:
+        intake = await threads.ASSAYS.run(change, runner.repository.lab)
+        await runner.assays_changed(intake.assays)
+    return intake
 
 
 async def take_results(
-    runner: SensorRunner, results: Sequence[LabResult], source: str, by: AuditEntry
-) -> list[Receipt]:
-    async with runner.lock:
-        receipts = await threads.ASSAYS.run(runner.repository.lab.take, results, source, by)
-        await runner.assays_changed([receipt.changed for receipt in receipts if receipt.changed])
-    return receipts
-
-
-async def add_assay(runner: SensorRunner, result: LabResult, by: AuditEntry) -> Assay:
-    [receipt] = await take_results(runner, [result], "hand", by)
-    if receipt.assay is None:
-        raise UserError(receipt.reason)
-    return receipt.assay
+    runner: SensorRunner, results: Sequence[LabResult], feed: str, by: AuditEntry, is_whole_list: bool = False
+) -> Sequence[Receipt]:
+    intake = await change_record(runner, lambda lab: lab.take(results, feed, by, is_whole_list))
+    return intake.receipts
 
 
 async def revise_assay(
     runner: SensorRunner,
     assay_id: int,
-    decision: Literal["corrected", "forced", "retracted"],
+    decision: Decision,
     by: AuditEntry,
     value: float | None = None,
     drawn_at: float | None = None,
+    seen_revision: int | None = None,
 ) -> Assay:
-    async with runner.lock:
-        lab = runner.repository.lab
-        old = await asyncio.to_thread(lab.assay, assay_id)
-        drawn_at = old.drawn_at if drawn_at is None else drawn_at
-        assay = replace(old, decision=decision, value=old.value if value is None else value, drawn_at=drawn_at)
-        assay = replace(assay, reported_at=max(old.reported_at, drawn_at))
-        detail = describe(assay)
-        if decision == "corrected":
-            check_result(LabResult(drawn_at, assay.value), runner.settings, by.at)
-            detail += f"; it was {old.value:g}, drawn {iso(old.drawn_at)}"
-        if drawn_at != old.drawn_at and (twins := await asyncio.to_thread(lab.assays, drawn_at, drawn_at, True)):
-            raise UserError(f"assay {twins[0].id} has that draw time; retract this one if they are the same")
-        await asyncio.to_thread(lab.revise, assay, replace(by, action=f"{_VERBS[decision]} assay", detail=detail))
-        await runner.assays_changed([assay])
-    return assay
+    intake = await change_record(
+        runner, lambda lab: lab.by_hand.decide(assay_id, decision, by, value, drawn_at, seen_revision)
+    )
+    return intake.assay
 
 
-async def note_draw(runner: SensorRunner, sample_id: str, by: AuditEntry) -> float:
-    """Notes that a sample is being taken now, so that its result is paired with the right tags."""
-    drawn_at = round(by.at, 3)
-    by = replace(by, action="take sample", detail=sample_id)
-    await asyncio.to_thread(runner.repository.lab.note_draw, drawn_at, sample_id, by)
-    return drawn_at
+async def note_held_files(runner: SensorRunner) -> None:
+    """Keeps the files that wait for a person among the sensor's problems."""
+    held = await asyncio.to_thread(runner.repository.lab.files.held)
+    problem = ""
+    if held:
+        more = f" (and {len(held) - 1} more)" if len(held) > 1 else ""
+        problem = f"lab file {held[0].id}, {held[0].name}{more}, is not used: {held[0].doubt}; accept it or undo it"
+    runner.problems.note("held files", problem)
 
 
-async def add_event(runner: SensorRunner, event: PlantEvent, by: AuditEntry) -> PlantEvent:
+async def add_event(
+    runner: SensorRunner, event: PlantEvent, by: AuditEntry, start_moves: bool = False, end_moves: bool = False
+) -> PlantEvent:
+    """A time `moves` if it was typed as "now" or "10min ago", so that a retry gives a later one."""
     async with runner.lock:
         known = await asyncio.to_thread(runner.repository.plant_events)
         if len(known) >= MAX_EVENTS:
             raise UserError(f"a sensor keeps at most {MAX_EVENTS} events; use its running condition for routine stops")
         check_event(event, runner.settings, by.at)
-        # Declaring it twice would apply an instrument's gain twice.
-        if twin := next((old for old in known if replace(event, id=old.id, note=old.note) == old), None):
+        # Declaring it twice would apply an instrument's gain twice, or leave one open when the other is ended.
+        if twin := next((old for old in known if _is_retry(event, old, start_moves, end_moves)), None):
             return twin
         return await _put_event(runner, replace(event, id=len(known) + 1), replace(by, action="add event"))
 
 
-async def close_event(runner: SensorRunner, event_id: int, end: float | None, by: AuditEntry) -> PlantEvent:
+def _is_retry(event: PlantEvent, old: PlantEvent, start_moves: bool, end_moves: bool) -> bool:
+    is_alike = replace(event, id=old.id, note=old.note, start=old.start, end=old.end) == old
+    if not is_alike or event.start >= (old.end or inf):
+        return False
+    return _is_same_time(event.start, old.start, start_moves) and _is_same_time(event.end, old.end, end_moves)
+
+
+def _is_same_time(at: float | None, first: float | None, moves: bool) -> bool:
+    if moves and at is not None and first is not None:
+        return 0 <= at - first <= TYPED_SPAN
+    return at == first
+
+
+def event_revision(event: PlantEvent) -> str:
+    """Stands for all of an event that can change once it is declared."""
+    if event.cancelled:
+        return "cancelled"
+    return f"ends {iso(event.end)}" if event.end else "open"
+
+
+async def find_event(runner: SensorRunner, event_id: int) -> PlantEvent:
+    for event in await asyncio.to_thread(runner.repository.plant_events):
+        if event.id == event_id:
+            return event
+    raise NotFoundError(f"{runner.name} has no event {event_id}; list the events to see their ids")
+
+
+async def close_event(
+    runner: SensorRunner, event_id: int, end: float | None, by: AuditEntry, seen_revision: str | None = None
+) -> PlantEvent:
     """Ends the event at `end`, or with None cancels it, as if it had never been declared."""
     async with runner.lock:
-        known = await asyncio.to_thread(runner.repository.plant_events)
-        event = next((event for event in known if event.id == event_id and not event.cancelled), None)
-        if event is None:
-            raise NotFoundError(f"{runner.name} has no event {event_id}; list the events to see their ids")
+        event = await find_event(runner, event_id)
+        if event.cancelled:
+            if end is None:
+                return event
+            raise ConflictError(f"event {event_id} has been cancelled; declare it again if it did happen")
+        if seen_revision not in (None, event_revision(event)):
+            raise ConflictError(f"someone has changed the end of event {event_id} since you looked; look at it again")
         if end is None:
             return await _put_event(runner, replace(event, cancelled=True), replace(by, action="cancel event"))
         check_event(replace(event, end=end), runner.settings, by.at)

@@ -130,11 +130,3 @@ def test_a_lost_folder_is_reported_once_and_read_when_it_is_back(tmp_path, save)
     (tmp_path / "share").mkdir()
     save(LAB, "share/lab.csv")
     assert watcher.settle() == [[45.25, 46.75]]
-
-
-def test_with_no_column_set_two_analyses_are_never_mixed(tmp_path, save):
-    save(LAB.replace("value", "Solids"), "a.csv")
-    save(LAB.replace("value", "pH"), "b.csv")
-    values, error = Watcher(tmp_path).settle()
-    assert values == [45.25, 46.75]
-    assert "has 'pH', not 'Solids'; move the file, or set lab_files.column" in str(error)

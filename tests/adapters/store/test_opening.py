@@ -96,15 +96,17 @@ def test_files_are_private_whatever_the_folder_is_called(tmp_path):
 def test_a_migration_is_all_or_nothing(tmp_path, monkeypatch):
     with open_store(tmp_path) as store:
         store.records.add_token("lab", "lab", "abc")
-    later, script = replace(RECORDS, version=2), "ALTER TABLE tokens ADD COLUMN expires REAL;\n"
+    later, script = replace(RECORDS, version=RECORDS.version + 1), "ALTER TABLE tokens ADD COLUMN expires REAL;\n"
     monkeypatch.setattr(Schema, "script", lambda *_: script + "nonsense;\n")
     with pytest.raises(StoreError):
         Database(tmp_path, later)
-    assert execute(tmp_path / "records.db", "SELECT * FROM tokens, pragma_user_version") == [("lab", "lab", "abc", 1)]
+    assert execute(tmp_path / "records.db", "SELECT * FROM tokens, pragma_user_version") == [
+        ("lab", "lab", "abc", RECORDS.version)
+    ]
     monkeypatch.setattr(Schema, "script", lambda *_: script)
     Database(tmp_path, later).close()
     assert execute(tmp_path / "records.db", "SELECT expires, user_version FROM tokens, pragma_user_version") == [
-        (None, 2)
+        (None, later.version)
     ]
 
 

@@ -66,8 +66,8 @@ def test_a_typo_is_held_then_corrected_and_the_audit_log_tells_who_and_why(daemo
         ('{"value": 250}', "draw time is missing"),
         ('{"value": NaN, "drawn_at": "now"}', "finite number"),
         ('{"value": true, "drawn_at": "now"}', "valid number"),
-        ('{"value": 250, "drawn": "now"}', "drawn: Extra inputs"),
-        ('{"value": 250, "drawn_at": "now", "why": "\\ud800"}', "why"),
+        ('{"value": 250, "drawn": "now"}', "drawn is not a field"),
+        ('{"value": 250, "drawn_at": "now", "why": "\\ud800"}', "the reason"),
         ("{", "JSON"),
     ],
 )
@@ -146,7 +146,7 @@ class TestAccess:
         changing = [(m, path) for path, methods in paths.items() for m in methods if m != "get"]
         assert len(changing) > 12
         for method, template in changing:
-            path = template.format(sensor="evaporator", assay_id=1, event_id=1)
+            path = template.format(sensor="evaporator", assay_id=1, event_id=1, draw_id=1, batch_id=1)
             codes = [self.call(daemon, method, path, token, json={}).status_code for token in (None, "guess", viewer)]
             assert codes == [401, 401, 403], path
 

@@ -2,10 +2,8 @@
 
 import asyncio
 import logging
-import os
 import sqlite3
 from contextlib import closing
-from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
@@ -17,14 +15,12 @@ from softsensor.commissioning.importing import import_history
 from softsensor.config import Config
 from softsensor.core import events
 from softsensor.core.lifecycle.retune import retune
-from softsensor.core.records import LabResult, Prediction, Status
+from softsensor.core.records import Prediction, Status
 from softsensor.core.signals.readings import Quality
-from softsensor.core.times import iso
 from softsensor.daemon.housekeeping import Housekeeping
 from softsensor.daemon.problems import StatusLog
 from softsensor.daemon.sensor import actions
 from softsensor.daemon.sensor.runner import SensorRunner
-from softsensor.daemon.sources import assay_sources
 from softsensor.daemon.training.retunes import Retunes
 from softsensor.errors import UserError
 from tests.support import toy
@@ -64,46 +60,12 @@ class Sensor:
         await Housekeeping(self.store, self.clock, {"toy": self.runner}).save_state(older_than=600)
         return sample.prediction
 
-    def late_assays(self):
-        return [(assay.drawn_at, assay.value) for assay in self.store.records.assays("toy") if assay.id > 40]
-
 
 @pytest.fixture
 def sensor(tmp_path):
     sensor = Sensor(tmp_path)
     yield sensor
     sensor.store.close()
-
-
-@pytest.mark.parametrize("first_source", ["influxdb", "hand"])
-def test_the_lab_repeating_what_an_operator_has_corrected_adds_no_assay(sensor, first_source):
-    async def run():
-        runner, result = await sensor.start(), LabResult(sensor.now() - 300, 45.0)
-        typed = replace(result, drawn_at=result.drawn_at + 120 * (first_source == "hand"))
-        [receipt] = await actions.take_results(runner, [typed], first_source, runner.entry("lab"))
-        await actions.revise_assay(runner, receipt.assay.id, "corrected", runner.entry("ann"), 46.0, sensor.now() - 60)
-        await actions.take_results(runner, [result], "influxdb", runner.entry("lab"))
-
-    asyncio.run(run())
-    assert sensor.late_assays() == [(sensor.now() - 60, 46.0)]
-
-
-def test_reading_the_folder_again_does_not_replay_a_result_that_was_corrected(sensor, tmp_path, monkeypatch):
-    monkeypatch.setattr(assay_sources, "_FOLDER_EVERY", 0)
-    (tmp_path / "lab").mkdir()
-    for number, value in enumerate((4.5, 45.0)):
-        path = tmp_path / "lab" / f"{number}.csv"
-        path.write_text(f"sampled_at,value\n{iso(sensor.now())},{value}\n")
-        os.utime(path, (number, number))
-
-    async def run():
-        for _ in range(2):
-            polled = assay_sources.PolledAssays(await sensor.start(), sensor.config)
-            await polled.poll()
-            await polled.poll()
-
-    asyncio.run(run())
-    assert [revision.assay.value for revision in sensor.store.records.revisions("toy", 41)] == [45.0]
 
 
 def test_a_restart_in_a_spell_with_no_value_still_starts_from_the_last_one_written(sensor):

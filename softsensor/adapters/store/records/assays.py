@@ -1,4 +1,4 @@
-"""Assays as append-only revisions, with the window and the outcome of each."""
+"""What the claims add up to: assays as append-only revisions, with the window and the outcome of each."""
 
 import json
 import sqlite3
@@ -13,10 +13,12 @@ import numpy as np
 
 from softsensor.adapters.store import reserve
 from softsensor.adapters.store.database import Database, scalar
+from softsensor.adapters.store.records.claims import ClaimRecords
+from softsensor.core.assays.claims import PRODUCT
 from softsensor.core.records import Assay, AssayOutcome, Window
 
 _COLUMNS = "id, drawn_at, reported_at, value, source, sample_id, decision"
-_IN_USE = "(? OR id NOT IN (SELECT id FROM retired WHERE sensor = ?))"
+_IN_USE = "(? OR NOT EXISTS (SELECT 1 FROM retired WHERE sensor = listed.sensor AND id = listed.id))"
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +26,8 @@ class Revision:
     assay: Assay
     at: float
     who: str
+    cause: str  # in words; empty if it was stored under schema 1
+    is_withdrawn: bool  # no claim stood behind it any more
 
 
 class AssayRecords:
@@ -43,31 +47,47 @@ class AssayRecords:
         """Take it in the transaction that adds the assay, as another process may be adding too."""
         return int(self._database.value("SELECT coalesce(max(id), 0) + 1 FROM revisions WHERE sensor = ?", sensor))
 
-    def add_assay(self, sensor: str, assay: Assay, at: float, who: str) -> None:
-        """A new assay, or a new revision of the one with this id."""
+    def claims(self, sensor: str, analysis: str = PRODUCT) -> ClaimRecords:
+        return ClaimRecords(self._database, sensor, analysis)
+
+    def add_assay(
+        self,
+        sensor: str,
+        assay: Assay,
+        at: float,
+        who: str,
+        cause: str = "",
+        is_withdrawn: bool = False,
+        analysis: str = PRODUCT,
+    ) -> None:
+        """A new assay, or a new revision of the one with this id. A sensor's analyses share one series of ids."""
         with self.transaction() as db:
-            self._queue_assay(db, sensor, assay.id)  # the point at its former draw time
+            # InfluxDB may have a point at the former draw time.
+            self._queue_assay(db, sensor, assay.id)
             db.execute(
-                f"INSERT INTO revisions (sensor, at, who, {_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                (sensor, at, who, *astuple(assay)),
+                f"INSERT INTO revisions (sensor, analysis, at, who, cause, is_withdrawn, {_COLUMNS})"
+                " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                (sensor, analysis, at, who, cause, is_withdrawn, *astuple(assay)),
             )
             self._queue_assay(db, sensor, assay.id)
             self.touch(sensor)
 
-    def assays(self, sensor: str, start: float = -inf, end: float = inf, include_retired: bool = False) -> list[Assay]:
+    def assays(
+        self, sensor: str, start: float = -inf, end: float = inf, include_retired: bool = False, analysis: str = PRODUCT
+    ) -> list[Assay]:
         """Latest revisions drawn from `start` to `end`, by draw time."""
-        query = f"SELECT {_COLUMNS} FROM assays WHERE sensor = ? AND drawn_at BETWEEN ? AND ? AND {_IN_USE}"
-        rows = self._database.rows(f"{query} ORDER BY drawn_at, id", sensor, start, end, include_retired, sensor)
-        return [Assay(*row) for row in rows]
-
-    def overruled(self, sensor: str, start: float, end: float) -> list[Assay]:
-        """Earlier revisions, drawn in the period, of assays that an operator has ruled on; with that decision."""
-        columns = ", ".join(f"old.{column}" for column in _COLUMNS.split(", ")[:-1])
         query = (
-            f"SELECT {columns}, new.decision FROM revisions AS old JOIN assays AS new USING (sensor, id)"
-            " WHERE sensor = ? AND old.drawn_at BETWEEN ? AND ? AND old.seq < new.seq AND new.decision != 'none'"
+            f"SELECT {_COLUMNS} FROM assays AS listed WHERE sensor = ? AND analysis = ? AND drawn_at BETWEEN ? AND ?"
+            f" AND {_IN_USE} ORDER BY drawn_at, id"
         )
-        return [Assay(*row) for row in self._database.rows(query, sensor, start, end)]
+        return [Assay(*row) for row in self._database.rows(query, sensor, analysis, start, end, include_retired)]
+
+    def values_near(self, sensor: str, at: float, count: int, analysis: str = PRODUCT) -> list[float]:
+        """Of up to `count` assays on each side of that time, leaving out those that are retracted."""
+        query = "SELECT value FROM assays WHERE sensor = ? AND analysis = ? AND decision != 'retracted' AND drawn_at"
+        sides = ("<= ? ORDER BY drawn_at DESC", "> ? ORDER BY drawn_at")
+        rows = [self._database.rows(f"{query} {side} LIMIT ?", sensor, analysis, at, count) for side in sides]
+        return [value for side in rows for (value,) in side]
 
     def assay(self, sensor: str, id: int) -> Assay | None:
         revisions = self.revisions(sensor, id)
@@ -75,8 +95,11 @@ class AssayRecords:
 
     def revisions(self, sensor: str, id: int) -> list[Revision]:
         """Oldest first."""
-        query = f"SELECT at, who, {_COLUMNS} FROM revisions WHERE sensor = ? AND id = ? ORDER BY seq"
-        return [Revision(Assay(*assay), at, who) for at, who, *assay in self._database.rows(query, sensor, id)]
+        query = (
+            f"SELECT at, who, cause, is_withdrawn, {_COLUMNS} FROM revisions WHERE sensor = ? AND id = ? ORDER BY seq"
+        )
+        rows = self._database.rows(query, sensor, id)
+        return [Revision(Assay(*assay), at, who, cause, bool(withdrawn)) for at, who, cause, withdrawn, *assay in rows]
 
     def set_window(self, sensor: str, id: int, window: Window | None) -> None:
         with self.transaction() as db:
@@ -88,12 +111,17 @@ class AssayRecords:
 
     def windows(self, sensor: str, include_retired: bool = False) -> dict[int, Window]:
         """A damaged window is left out, so that it is cut again from the samples like one that is missing."""
-        query = f"SELECT id, inputs, step, cells FROM windows WHERE sensor = ? AND {_IN_USE}"
+        query = f"SELECT id, inputs, step, cells FROM windows AS listed WHERE sensor = ? AND {_IN_USE}"
         windows = {}
-        for id, *stored in self._database.rows(query, sensor, include_retired, sensor):
+        for id, *stored in self._database.rows(query, sensor, include_retired):
             if window := decode_window(*stored):
                 windows[id] = window
         return windows
+
+    def window(self, sensor: str, id: int) -> Window | None:
+        """None if it is missing or damaged."""
+        rows = self._database.rows("SELECT inputs, step, cells FROM windows WHERE sensor = ? AND id = ?", sensor, id)
+        return decode_window(*rows[0]) if rows else None
 
     def set_outcomes(self, sensor: str, outcomes: Mapping[int, AssayOutcome]) -> None:
         """Only those that changed are written, and sent to InfluxDB again."""
@@ -129,9 +157,8 @@ class AssayRecords:
         return {sensor for _, sensor, writer in rows if writer != self._writer}
 
     def _queue_assay(self, db: sqlite3.Connection, sensor: str, id: int) -> None:
-        drawn_at = scalar(
-            db, "SELECT drawn_at FROM revisions WHERE sensor = ? AND id = ? ORDER BY seq DESC", sensor, id
-        )
+        query = "SELECT drawn_at FROM revisions WHERE sensor = ? AND id = ? AND analysis = ? ORDER BY seq DESC"
+        drawn_at = scalar(db, query, sensor, id, PRODUCT)
         if drawn_at is not None:
             queue(db, "assay", sensor, id, drawn_at)
 

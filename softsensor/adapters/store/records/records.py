@@ -8,6 +8,7 @@ from typing import Any
 from softsensor.adapters.store.formats.model_record import dump_model, load_model, load_record
 from softsensor.adapters.store.formats.plant_event import dump_event, load_event
 from softsensor.adapters.store.records.assays import AssayRecords, queue
+from softsensor.adapters.store.records.replies import Replies
 from softsensor.core.lifecycle.model import Model
 from softsensor.core.records import AuditEntry, ModelRecord, PlantEvent
 from softsensor.errors import UserError
@@ -29,6 +30,10 @@ class Token:
 
 class Records(AssayRecords):
     """Each write is on disk when it returns, or when the `transaction()` around it ends."""
+
+    @property
+    def replies(self) -> Replies:
+        return Replies(self._database)
 
     def add_model(self, sensor: str, model: Model) -> None:
         """It replaces a model of the same version."""

@@ -9,7 +9,7 @@ from softsensor.core.records import AuditEntry
 from softsensor.errors import NotFoundError, UserError
 
 # The audit log uses these for the daemon itself.
-_RESERVED = ("local", "schedule", "sighup", "opcua", "folder", "influxdb")
+_RESERVED = ("local", "schedule", "sighup", "opcua", "folder", "influxdb", "sql")
 
 
 def new_token() -> str:

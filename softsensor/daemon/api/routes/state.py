@@ -10,10 +10,11 @@ from softsensor.core.records import Status
 from softsensor.core.signals.readings import with_nulls
 from softsensor.daemon.api import schemas, views
 from softsensor.daemon.api.access import Engineer, Sensor, TheDaemon, Viewer, plant_time
+from softsensor.daemon.api.retries import RetrySafeRoute
 from softsensor.daemon.service import Daemon
 from softsensor.errors import UserError
 
-router = APIRouter(tags=["state"])
+router = APIRouter(tags=["state"], route_class=RetrySafeRoute)
 _STATUSES = tuple(Status)
 
 
