@@ -96,10 +96,15 @@ def read_options(files: FileOptions, base: "ReadOptions | None" = None) -> "Read
     """What was typed, laid over `base` (the config's choices) or over the defaults."""
     from softsensor.adapters.files import ReadOptions
 
+    return replace(base or ReadOptions(), **typed_options(files))
+
+
+def typed_options(files: FileOptions) -> dict[str, Any]:
+    """As fields of `ReadOptions`."""
     given = {name: value for name, value in asdict(files).items() if value is not None}
     if files.turnaround is not None:
         try:
             given["turnaround"] = parse_duration(files.turnaround)
         except ValueError as error:
             raise UserError(f"--turnaround: {error}") from None
-    return replace(base or ReadOptions(), **given)
+    return given
