@@ -34,8 +34,9 @@ TIME = Words(
     tstamp epoch unix utc uhrzeit zeitstempel horodatage 时间戳 (от)?меткавремени"""
 )
 _DONE = "(sampled|drawn|taken|collected|reported)"
-MENTIONS_TIME = Words(f"ts dt .*({_TIME})(?!out).* .*{_DONE}(at|on) {_DONE}")
-HOUR = Words("hours? hr (sampl(e|ing))?time stunde (uhr)?zeit hora heure час время(отбора)? 小时 时 (采样|取样)?时间")
+_SETTING = "(zone|correction|format|base|pref|step|interval|offset)"  # as in the title line `Time Zone, Local`
+MENTIONS_TIME = Words(f"ts dt (?!.*{_SETTING}$).*({_TIME})(?!out).* .*{_DONE}(at|on) {_DONE}")
+HOUR = Words("hours? hr clock (sampl(e|ing))?time stunde (uhr)?zeit hora heure час время(отбора)? 小时 时 (采样|取样)?时间")
 ELAPSED = Words(".*(elapsed|relative|runtime|uptime).* (time|zeit|t)(s|sec|seconds|ms|min|minutes|h|hours)")
 MINUTES = Words("minutes? 分钟? минуты?")
 SECONDS = Words("sec(onds?)? 秒 сек(унды?)?")
@@ -84,7 +85,7 @@ UNIT = Words(
     "(eng|engineering)?units? uom eu unitofmeasure einheit unidade? unité (计量|工程)?单位 ед(иниц[аы])?(изм(ерения)?)?"
 )
 BOOKKEEPING = Words(
-    r"""no nr id index idx row(no|id|number)? record(no|id|number)? unnamed\d* table flags? marker internal
+    r"""no nr number id index idx row(no|id|number)? record(no|id|number)? unnamed\d* table flags? marker internal
     (comment|remark|note)s? description message(count)? annotated substituted shift year month day week minute
     operator analyst 序号 编号 备注 班次 年 月 日 noпп пп номер смена примечани[ея] комментари[йи] год месяц день"""
 )
@@ -121,7 +122,7 @@ NO_VALUE = Words(
     """(na|nan|null|none|nil|nd|inf|infinity|нд)? undefined missing
     no(na|null|value|div0|ref|name|num|нд|знач|дел0)
     no(good)?data.* nosample noresult shutdown intfshut ptcreated scanoff configure calcfailed calcoff arcoffline
-    (over|under)range outofserv unitdown notconnect .*notfound .*nogooddata.* failed 无 无数据 未检 未测 нет(данных)?"""
+    (over|under)(range)? burnout outofserv unitdown notconnect .*notfound .*nogooddata.* failed 无 无数据 未检 未测 нет(данных)?"""
 )
 BEYOND_LIMIT = ("<", ">", "≤", "≥", "＜", "＞")
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from softsensor.adapters.files.ambiguity import AmbiguousFile
-from softsensor.adapters.files.cells.times import DAY_MS, Stamps, parse_ms
+from softsensor.adapters.files.cells.times import DAY_MS, Stamps, parse_ms, plausible
 from softsensor.adapters.files.options import ReadOptions
 from softsensor.errors import UserError
 from softsensor.numerics.types import Floats
@@ -15,8 +15,7 @@ _MONTH_MS = 28 * DAY_MS
 
 
 def _days(dates: list[str], order: str) -> Floats:
-    days = parse_ms([date.replace(".", "/") for date in dates], *_FORMATS[order])
-    return np.where(days < 0, np.nan, days)
+    return plausible(parse_ms([date.replace(".", "/") for date in dates], *_FORMATS[order]))
 
 
 def _jumps_a_month(days: Floats, otherwise: Floats) -> bool:

@@ -26,6 +26,11 @@ from softsensor.numerics.types import Floats, Ints
 DAY_MS = 86_400_000
 
 
+def plausible(days: Floats) -> Floats:
+    """NaN outside 1970 to 2200. Databases write the year 9999 for no date, and Excel 1899 before a bare time of day."""
+    return np.where((days >= 0) & (days < 84_000 * DAY_MS), days, np.nan)
+
+
 @dataclass
 class Stamps:
     """A column of times, in milliseconds on the clock that the file was written by. NaN for a part that is absent."""
@@ -45,8 +50,7 @@ class Stamps:
     def put(self, rows: Ints | slice, moments: Floats) -> None:
         day = np.floor(moments / DAY_MS) * DAY_MS
         self.clock[rows] = moments - day
-        day[day < 0] = np.nan  # Access and Excel put their day zero before a bare time of day.
-        self.day[rows] = day
+        self.day[rows] = plausible(day)
 
 
 def stated_offset(text: str) -> float:
@@ -103,7 +107,7 @@ def _read_dates(stamps: Stamps, rows: Ints, cells: Cells, shape: Shape) -> None:
 
     dates = [f"{part(text, 'year')}/{shape.month or part(text, 'month')}/{part(text, 'day')}" for text in texts]
     days = parse_ms(dates, "%y/%m/%d", "%Y/%m/%d")[places]
-    stamps.day[rows] = np.where(days < 0, np.nan, days)
+    stamps.day[rows] = plausible(days)
     stamps.clock[rows[np.isnan(days)]] = np.nan
 
 

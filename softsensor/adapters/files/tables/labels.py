@@ -57,7 +57,8 @@ def headed_tag(texts: list[Column], chosen: str, is_long: bool) -> Column | None
         # InfluxDB's field is the tag, unless it is merely `value`. A name is better than an id or a source.
         last = column.words[-1]
         is_id = last.isdigit() or fold(column.name).endswith(("id", "index"))
-        return last not in words.VALUE, column.name == "_field", column.name not in words.SOURCE, not is_id
+        says_tag = "tag" in fold(column.name)
+        return last not in words.VALUE, column.name == "_field", column.name not in words.SOURCE, not is_id, says_tag
 
     matches = candidates(chosen, [column.name for column in texts]) if chosen else []
     tags = [column for column in texts if column.name in (matches or words.TAG)]

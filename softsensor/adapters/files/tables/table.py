@@ -53,7 +53,7 @@ def _may_hold_time(cells: Cells) -> Bools:
 
 
 def _why_no_table(head: list[Row], chosen_time: str) -> str:
-    remedy = "export one row for each time, with a date such as 2024-01-31 08:00"
+    remedy = "export one row for each time, with its date in one column, such as 2024-01-31 08:00"
     if date := next((cell for row in head for cell in row if is_date(cell)), ""):
         return f"the rows have no dates, and a date in the title ({date!r}) is not enough; {remedy}"
     for row, below in pairwise(head):
@@ -97,6 +97,8 @@ class TableReader:
                 head = grid.rows(start, 10 * count)
                 header = find_header(head, chosen)
             if header is None:
+                if 0 < start < len(grid) / 2 and any(map(is_number, head[-1])):
+                    raise UserError(_why_no_table(grid.rows(0, count), chosen))  # The table above was a title.
                 if head := list(filter(filled, head)):
                     self._undated.append(head)
                     left = len(grid) - start - int(is_header(head[-1], chosen))

@@ -139,7 +139,7 @@ def refuse_lost_times(table: Table, line: Timeline) -> None:
     if example:
         raise UserError(
             f"the times in {name or 'a column'!r} cannot be read, such as {example!r}; "
-            "export them with a 24-hour clock, as in 2024-01-31 18:00"
+            "export them in the form 2024-01-31 18:00"
         )
 
 

@@ -53,3 +53,7 @@ def test_a_tag_is_named_by_its_name_and_not_by_its_source_or_id(tags, order):
 def test_a_block_may_be_titled_with_a_tag_that_starts_with_a_digit(tags):
     blocks = "".join(f"{name}\nTime,Value\n{A},1\n{B},2\n\n" for name in ("10TI101", "10FI200"))
     assert tags(blocks) == {name: [(A, 1), (B, 2)] for name in ("10TI101", "10FI200")}
+
+
+def test_a_recorder_with_one_channel(tags):
+    assert tags(f"Time Correction,None\nCh,01\nTag,jacket\nUnit,°C\n{A},1.5\n") == {"jacket": [(A, 1.5)]}

@@ -69,3 +69,12 @@ def test_a_clock_with_no_half_of_the_day_asks(tags):
 
 def test_minutes_in_a_column_of_their_own(tags):
     assert tags(log("2024-01-15,8,30", header="Date,Hour,Minute,T1")) == {"T1": [("2024-01-15T08:30:00Z", 0.5)]}
+
+
+def test_a_title_with_a_date_and_a_number_is_not_the_table(tags):
+    with pytest.raises(UserError, match="the rows have no dates"):
+        tags("Start,2024-01-15 08:00,Interval,5\n" + log(0, 5, 10, 15))
+
+
+def test_whole_hours_of_the_afternoon(tags):
+    assert tags(log("2024-01-15,1 PM", header="Date,Time,T1")) == {"T1": [("2024-01-15T13:00:00Z", 0.5)]}
