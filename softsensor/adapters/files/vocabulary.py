@@ -36,7 +36,10 @@ TIME = Words(
 _DONE = "(sampled|drawn|taken|collected|reported)"
 _SETTING = "(zone|correction|format|base|pref|step|interval|offset)"  # as in the title line `Time Zone, Local`
 MENTIONS_TIME = Words(f"ts dt (?!.*{_SETTING}$).*({_TIME})(?!out).* .*{_DONE}(at|on) {_DONE}")
-HOUR = Words("hours? hr clock (sampl(e|ing))?time stunde (uhr)?zeit hora heure час время(отбора)? 小时 时 (采样|取样)?时间")
+HOUR = Words(
+    """hours? hr clock (sampl(e|ing))?time stunde (uhr)?zeit hora heure
+    час время(отбора)? 小时 时 (采样|取样)?时间"""
+)
 ELAPSED = Words(".*(elapsed|relative|runtime|uptime).* (time|zeit|t)(s|sec|seconds|ms|min|minutes|h|hours)")
 MINUTES = Words("minutes? 分钟? минуты?")
 SECONDS = Words("sec(onds?)? 秒 сек(унды?)?")
@@ -122,7 +125,8 @@ NO_VALUE = Words(
     """(na|nan|null|none|nil|nd|inf|infinity|нд)? undefined missing
     no(na|null|value|div0|ref|name|num|нд|знач|дел0)
     no(good)?data.* nosample noresult shutdown intfshut ptcreated scanoff configure calcfailed calcoff arcoffline
-    (over|under)(range)? burnout outofserv unitdown notconnect .*notfound .*nogooddata.* failed 无 无数据 未检 未测 нет(данных)?"""
+    (over|under)(range)? burnout outofserv unitdown notconnect .*notfound .*nogooddata.* failed
+    无 无数据 未检 未测 нет(данных)?"""
 )
 BEYOND_LIMIT = ("<", ">", "≤", "≥", "＜", "＞")
 

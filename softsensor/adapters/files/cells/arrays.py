@@ -2,9 +2,10 @@
 
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
-from softsensor.numerics.types import Ints
+from softsensor.numerics.types import Bools, Ints
 
 Cells = Any  # a chunked Arrow array of text
 
@@ -21,7 +22,20 @@ def translated(cells: Cells, table: bytes) -> Cells:
     return pa.chunked_array(chunks, pa.string())
 
 
+def ends_with_digit(cells: Cells) -> Bools:
+    """Looks only at each cell's last byte, which no function of Arrow's does."""
+    found = []
+    for chunk in cells.chunks:
+        _, offsets, text = chunk.buffers()
+        bounds = np.frombuffer(offsets, np.int32, len(chunk) + 1, 4 * chunk.offset)
+        last = np.frombuffer(text or b" ", np.uint8).take(bounds[1:] - 1, mode="clip")
+        found.append((last >= ord("0")) & (last <= ord("9")) & (bounds[1:] > bounds[:-1]))
+    return np.concatenate(found)
+
+
 def distinct(cells: Cells) -> tuple[list[str], Ints]:
     """The distinct texts, and each cell's place among them."""
+    if not len(cells):
+        return [], np.empty(0, np.intp)
     encoded = cells.dictionary_encode().combine_chunks()
     return encoded.dictionary.cast(pa.string()).to_pylist(), encoded.indices.to_numpy()

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from softsensor.adapters.files import limits
 from softsensor.adapters.files.ambiguity import AmbiguousFile
-from softsensor.adapters.files.cells.arrays import Cells, distinct, translated
+from softsensor.adapters.files.cells.arrays import Cells, distinct, ends_with_digit, translated
 from softsensor.adapters.files.vocabulary import UNIT_OF_MEASURE
 from softsensor.numerics.types import Bools, Floats, Ints
 
@@ -124,11 +124,12 @@ def _plain_numbers(cells: Cells, has_comma: bool) -> tuple[Bools, Floats]:
     """Which cells are bare numbers with the expected decimal mark, and their values. None if the marks are mixed."""
     if has_comma:
         cells = translated(cells, bytes.maketrans(b",.", b".,"))
-    # In code order, the texts from "-." to ":" are those that start like a number.
-    is_plain = pc.and_(pc.greater(cells, "-."), pc.less(cells, ":"))
+    may_be_plain = ends_with_digit(cells)
     with suppress(pa.ArrowInvalid):
-        plain = cells if pc.all(is_plain).as_py() else cells.filter(is_plain)
-        return is_plain.to_numpy(), plain.cast(pa.float64()).to_numpy()
+        if may_be_plain.all():
+            return may_be_plain, cells.cast(pa.float64()).to_numpy()
+        if may_be_plain.mean() > 0.5:  # Otherwise the rest may be numbers too, with spaces after them.
+            return may_be_plain, cells.filter(pa.array(may_be_plain)).cast(pa.float64()).to_numpy()
     is_plain = pc.match_substring_regex(cells, r"^ *-?\d+(\.\d*)?([eE][-+]?\d+)? *$")
     if pc.any(pc.match_substring_regex(cells.filter(pc.invert(is_plain)), r"^\W*\d[\d.]*,\d")).as_py():
         return np.zeros(len(cells), bool), np.empty(0)
@@ -146,31 +147,51 @@ def read_words(name: str, cells: Cells) -> Column:
     return Column(name, np.broadcast_to(np.nan, len(cells)), codes[places], ["", "", *list(known)[2:]])
 
 
-def read_numbers(name: str, cells: Cells, table: Marks) -> Column:
-    """None of the cells is null."""
-    has_comma = table.decimal == {","} if table.stated is None else table.stated
-    is_plain, plain = _plain_numbers(cells, has_comma)
-    texts, places = distinct(cells.filter(pa.array(~is_plain)))
-    matches = [_match(text) for text in texts]
-    own = Marks().learn(matches)
-    if any(matches):
-        own.learn(map(_match, cells.slice(0, 200).to_pylist()))
-    known = {"": BLANK, "\0": NUMBER, "NaN": 2}
-    odd_values, odd_codes = [], []
-    for text, match in zip(texts, matches, strict=True):
-        flag = {"true": 1.0, "false": 0.0}.get(text.strip().lower(), np.nan)
-        odd_values.append(_value(match, name, own, table) if match else flag)
-        if np.isnan(odd_values[-1]):
-            odd_codes.append(_code(text, known))
-        else:
-            odd_codes.append(_code(match["unit"], known) if match and match["unit"] else NUMBER)
-    values = np.empty(len(cells))
-    codes = np.full(len(cells), NUMBER, np.min_scalar_type(len(known)))
-    odd_rows = np.flatnonzero(~is_plain)
-    values[is_plain] = plain
-    values[odd_rows] = np.array(odd_values)[places]
-    codes[odd_rows] = np.array(odd_codes)[places]
-    lost = np.flatnonzero((values > _LARGEST) | (values < -_LARGEST))
-    values[lost] = np.nan
-    codes[lost] = known["NaN"]
-    return Column(name, values, codes, ["", "", *list(known)[2:]])
+class NumberReader:
+    """Reads the plain numbers of each block as it comes. The other cells wait, as a later one may settle a mark."""
+
+    def __init__(self, table: Marks) -> None:
+        self._table = table
+        self._own = Marks()
+        self._values: list[Floats] = []
+        self._is_plain: list[Bools] = []
+        self._odd_chunks: list[Cells] = []
+
+    def add(self, cells: Cells) -> "NumberReader":
+        """None of the cells is null."""
+        has_comma = self._table.decimal == {","} if self._table.stated is None else self._table.stated
+        is_plain, plain = _plain_numbers(cells, has_comma)
+        if not self._values:
+            self._own.learn(map(_match, cells.slice(0, 30).to_pylist()))
+        values = plain
+        if len(plain) < len(cells):
+            values = np.empty(len(cells))
+            values[is_plain] = plain
+            self._odd_chunks += cells.filter(pa.array(~is_plain)).chunks
+        self._values.append(values)
+        self._is_plain.append(is_plain)
+        return self
+
+    def column(self, name: str) -> Column:
+        texts, places = distinct(pa.chunked_array(self._odd_chunks, pa.string()))
+        matches = [_match(text) for text in texts]
+        self._own.learn(matches)
+        known = {"": BLANK, "\0": NUMBER}
+        lost = _code("NaN", known)
+        odd_values, odd_codes = [], []
+        for text, match in zip(texts, matches, strict=True):
+            flag = {"true": 1.0, "false": 0.0}.get(text.strip().lower(), np.nan)
+            odd_values.append(_value(match, name, self._own, self._table) if match else flag)
+            if np.isnan(odd_values[-1]):
+                odd_codes.append(_code(text, known))
+            else:
+                odd_codes.append(_code(match["unit"], known) if match and match["unit"] else NUMBER)
+        values = np.concatenate(self._values)
+        codes = np.full(len(values), NUMBER, np.min_scalar_type(len(known)))
+        odd_rows = np.flatnonzero(~np.concatenate(self._is_plain))
+        values[odd_rows] = np.array(odd_values)[places]
+        codes[odd_rows] = np.array(odd_codes)[places]
+        absurd = np.flatnonzero((values > _LARGEST) | (values < -_LARGEST))
+        values[absurd] = np.nan
+        codes[absurd] = lost
+        return Column(name, values, codes, ["", "", *list(known)[2:]])

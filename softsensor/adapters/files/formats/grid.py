@@ -2,9 +2,11 @@
 
 import io
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
+from itertools import zip_longest
 from pathlib import Path
+
+import pyarrow as pa
 
 from softsensor.adapters.files import limits
 from softsensor.adapters.files.cells.arrays import Cells
@@ -20,18 +22,36 @@ _PARQUET = b"PAR1"
 _UNPACKER = Child()
 
 
-@dataclass
 class Grid:
-    columns: list[Cells]  # null past the end of a short row
-    separator: str
-    decimal_comma: bool | None  # None if the cells must show it
-    sheet: str = ""
+    """Rows of text that are taken from the front. Only those near the front are in memory."""
+
+    def __init__(self, pieces: Iterator[list[Cells]], separator: str, decimal_comma: bool | None, sheet: str = ""):
+        self._pieces = pieces
+        self.separator = separator
+        self.decimal_comma = decimal_comma  # None if the cells must show it
+        self.sheet = sheet
+        self.columns: list[Cells] = []  # null past the end of a short row
 
     def __len__(self) -> int:
         return len(self.columns[0]) if self.columns else 0
 
+    def load(self, rows: int) -> int:
+        """Brings at least this many rows into memory, if there are so many. Returns how many there are."""
+        while len(self) < rows and (piece := next(self._pieces, None)):
+            limits.refuse_past(limits.CELLS, max(len(piece), len(self.columns)) * (len(self) + len(piece[0])), "cells")
+            held, added = (pa.chunked_array([pa.nulls(count, pa.string())]) for count in (len(self), len(piece[0])))
+            pairs = ((held if a is None else a, added if b is None else b) for a, b in zip_longest(self.columns, piece))
+            self.columns = [pa.chunked_array([*filter(len, upper.chunks), *lower.chunks]) for upper, lower in pairs]
+        return len(self)
+
     def rows(self, start: int, count: int) -> list[Row]:
+        self.load(start + count)
         return as_rows([column.slice(start, count) for column in self.columns])
+
+    def take(self, count: int) -> list[Cells]:
+        taken = [column.slice(0, count) for column in self.columns]
+        self.columns = [column.slice(count) for column in self.columns]
+        return taken
 
 
 def as_rows(columns: list[Cells]) -> list[Row]:
@@ -59,8 +79,8 @@ def grids(path: Path, options: ReadOptions, summary: Summary, growing: bool = Fa
         decimal_comma = options.decimal_comma
     else:
         with path.open(encoding=options.encoding or text.encoding_of(path, summary), errors="replace") as lines:
-            yield Grid(*text.split(text.blocks(lines, summary, growing)), options.decimal_comma)
+            yield Grid(*text.split(text.blocks(lines, summary, growing), size), options.decimal_comma)
         return
     for sheet, content in _UNPACKER.call(unpack, *limits.for_unpacking(size)).items():
         lines = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8")
-        yield Grid(*text.split(text.blocks(lines, summary), ","), decimal_comma, sheet)
+        yield Grid(*text.split(text.blocks(lines, summary), len(content), ","), decimal_comma, sheet)

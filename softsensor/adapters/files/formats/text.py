@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from itertools import chain, islice, zip_longest
 from pathlib import Path
@@ -26,7 +27,7 @@ _LONG_ASCII = re.compile(rb"(?<=[\t-~]{4})[\t-~]+(?=[\t-~]{4})")
 _SEPARATORS = "\t;|, "  # In order of preference, which settles a tie.
 # Titles are ragged and go the slow way, so the first block is small.
 _FIRST_BLOCK = 1 << 16
-_BLOCK = 1 << 20
+_BLOCK = 1 << 21
 
 
 def encoding_of(path: Path, summary: Summary) -> str:
@@ -64,7 +65,7 @@ def blocks(file: TextIO, summary: Summary, growing: bool = False) -> Iterator[st
             yield whole + line_end
             return
         yield block
-        size = min(max(_BLOCK, 500 * block.find("\n")), 16 * _BLOCK)  # Arrow is slow on short columns.
+        size = min(max(_BLOCK, 500 * block.find("\n")), 8 * _BLOCK)  # Arrow is slow on short columns.
 
 
 def _rows(text: str, separator: str, strict: bool = False) -> Iterator[Row]:
@@ -104,7 +105,7 @@ def _regular_columns(block: str, separator: str) -> list[Cells]:
             arrow_csv.ConvertOptions(column_types={f"f{at}": pa.string() for at in range(width)}, check_utf8=False),
         )
         if table.num_columns <= width and (not has_quotes or table.num_rows == block.count("\n")):
-            return [column.chunk(0) if column.num_chunks == 1 else column.combine_chunks() for column in table.columns]
+            return list(table.columns)
     return []
 
 
@@ -118,20 +119,23 @@ def _ragged_columns(block: str, separator: str) -> list[Cells]:
     width = max(map(len, rows), default=0)
     limits.refuse_past(limits.COLUMNS, width, "columns")
     limits.refuse_past(limits.CELLS, width * len(rows), "cells")
-    return [pa.array(cells, pa.string()) for cells in zip_longest(*rows)]
+    return [pa.chunked_array([cells], pa.string()) for cells in zip_longest(*rows)]
 
 
-def split(text: Iterator[str], separator: str = "") -> tuple[list[Cells], str]:
-    """The columns, and the separator."""
-    pieces: list[list[Cells]] = []
-    width = height = 0
-    for block in text:
-        separator = separator or _separator(block)
-        if piece := _regular_columns(block, separator) or _ragged_columns(block, separator):
-            pieces.append(piece)
-            width = max(width, len(piece))
-            height += len(piece[0])
-            limits.refuse_past(limits.CELLS, width * height, "cells")
-    for piece in pieces:
-        piece += [pa.nulls(len(piece[0]), pa.string())] * (width - len(piece))
-    return [pa.chunked_array(chunks) for chunks in zip(*pieces, strict=True)], separator
+def _read_ahead(pieces: Iterator[list[Cells]]) -> Iterator[list[Cells]]:
+    """Splits the next block on another core while the caller reads the numbers of this one."""
+    with ThreadPoolExecutor(1) as thread:
+        coming = thread.submit(next, pieces, [])
+        while piece := coming.result():
+            coming = thread.submit(next, pieces, [])
+            yield piece
+
+
+def split(text: Iterator[str], size: int, separator: str = "") -> tuple[Iterator[list[Cells]], str]:
+    """The columns of each block, and the separator. `size` is the whole text's, in bytes."""
+    first = next(text, "")
+    separator = separator or _separator(first)
+    low_estimate = first.count(separator) * size / (2 * len(first.encode()) + 1)
+    limits.refuse_past(limits.CELLS, low_estimate, "cells")
+    pieces = (_regular_columns(block, separator) or _ragged_columns(block, separator) for block in chain([first], text))
+    return _read_ahead(filter(None, pieces)), separator

@@ -10,7 +10,7 @@ from softsensor.adapters.files import limits
 from softsensor.adapters.files import vocabulary as words
 from softsensor.adapters.files.ambiguity import choice_of_names
 from softsensor.adapters.files.cells.dates import date_order, settle
-from softsensor.adapters.files.cells.numbers import is_number, read_numbers, table_marks
+from softsensor.adapters.files.cells.numbers import NumberReader, is_number, table_marks
 from softsensor.adapters.files.cells.shapes import is_time
 from softsensor.adapters.files.cells.times import read_stamps
 from softsensor.adapters.files.cells.zones import newest_first
@@ -29,7 +29,7 @@ def _is_one_number(row: Row) -> bool:
 
 def _header_and_data(path: Path, options: ReadOptions) -> tuple[Row, list[Row], Grid]:
     for grid in grids(path, options, Summary()):
-        limits.refuse_past(limits.SERIES_ROWS, len(grid), "rows in a series")
+        limits.refuse_past(limits.SERIES_ROWS, grid.load(limits.SERIES_ROWS + 1), "rows in a series")
         rows = list(filter(filled, grid.rows(0, len(grid))))
         if grid.separator == "," and rows and len(rows[0]) == 1 and all(map(_is_one_number, rows[1:])):
             rows = [[",".join(row)] for row in rows]  # It is one column, with decimal commas.
@@ -61,7 +61,7 @@ def one_series(path: Path, options: ReadOptions, column: str) -> tuple[Floats, l
     names = [name.strip() or f"column {at + 1}" for at, name in enumerate(header)]
     cells = {name: [row[at].strip() for row in rows] for at, name in enumerate(names)}
     marks = table_marks((cell for row in rows[:200] for cell in row), grid.decimal_comma, "")
-    values = {name: read_numbers(name, pa.chunked_array([own]), marks).values for name, own in cells.items()}
+    values = {name: NumberReader(marks).add(pa.chunked_array([own])).column(name).values for name, own in cells.items()}
     numeric = [name for name in cells if np.isnan(values[name]).mean() <= 0.5]
     counter = next((name for name in numeric if len(numeric) > 1 and _is_counter(values[name])), None)
     numeric = [name for name in numeric if name != counter and name not in words.TIME] or numeric

@@ -16,7 +16,8 @@ from softsensor.adapters.files.options import ReadOptions
 from softsensor.adapters.files.summary import Summary
 from softsensor.adapters.files.tables.labels import Rows
 from softsensor.adapters.files.tables.layout import Trace, traces
-from softsensor.adapters.files.tables.table import Table, TableReader
+from softsensor.adapters.files.tables.reader import TableReader
+from softsensor.adapters.files.tables.table import Table
 from softsensor.adapters.files.tables.timelines import Timeline
 from softsensor.errors import UserError
 from softsensor.numerics.types import Floats

@@ -27,3 +27,10 @@ def test_the_reading_does_not_depend_on_where_the_blocks_end(tags, monkeypatch, 
     cells = ["Bad" if value is None else str(value).replace(".", ",") for value in values]
     rows = "".join(f"{1705305600 + row};{cell}{choose(ends)}\n" for row, cell in enumerate(cells))
     assert [value for _, value in tags("time;T1;comment\n" + rows)["T1"]] == values
+
+
+@pytest.mark.parametrize("rows", [148, 149, 150, 197, 198, 199, 200, 201])
+def test_a_table_keeps_its_title_wherever_the_one_before_it_ends(tags, rows):
+    table = "Unit 2\nTime,Value\n" + "".join(f"{1705305600 + row},{row}\n" for row in range(rows))
+    found = tags("".join(f"Tag: {name}\n{table}" for name in ("T1", "F1", "L1")))
+    assert {name: len(values) for name, values in found.items()} == {"T1": rows, "F1": rows, "L1": rows}
