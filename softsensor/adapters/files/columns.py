@@ -20,7 +20,7 @@ def listing(names: Iterable[str], most: int = 40) -> str:
 def candidates(name: str, available: Iterable[str]) -> list[str]:
     """The columns that `name` may mean: exactly, in another letter case, or without its path, unit or `.PV`."""
     columns, wanted = list(available), fold(name)
-    dressed = re.compile(rf"(.*[\\|])?{re.escape(wanted)}( ?[(\[].*|, .*|[. ](pv|value))?")
+    dressed = re.compile(rf"(.*[\\|])?{re.escape(wanted)}( ?[(\[].*|,.*|[. ](pv|value))?")
     return (
         [column for column in columns if column == name]
         or [column for column in columns if fold(column) == wanted]

@@ -19,6 +19,8 @@ from softsensor.errors import UserError
 
 _WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _PARQUET = b"PAR1"
+_NOT_TABLES = {b"%pdf": "a PDF document", b"\x1f\x8b\x08": "a gzip archive", b"<?xm": "XML"}
+_NOT_TABLES |= dict.fromkeys((b"<!do", b"<htm", b"<tab"), "a web page")
 _UNPACKER = Child()
 
 
@@ -71,6 +73,9 @@ def grids(path: Path, options: ReadOptions, summary: Summary, growing: bool = Fa
     limits.refuse_past(limits.FILE_BYTES, size, "bytes")
     with path.open("rb") as file:
         start = file.read(4)
+    for mark, kind in _NOT_TABLES.items():
+        if start.lower().startswith(mark):
+            raise UserError(f"this is {kind}, and not a table; save its table as CSV or xlsx")
     if start == _PARQUET:
         unpack = partial(binary.parquet_as_csv, path.absolute())
         decimal_comma: bool | None = False

@@ -96,15 +96,16 @@ def _regular_columns(block: str, separator: str) -> list[Cells]:
     if separator == " " or (has_quotes and f'{separator} "' in block):
         return []
     data = block.encode()
-    width = min(block.count(separator, 0, block.find("\n")) + 1, limits.COLUMNS)
-    with suppress(ValueError):
+    with suppress(ValueError, csv.Error):
+        first_row = next(_rows(block[: block.find("\n") + 1], separator), [])
+        names = [str(at) for at in range(len(first_row[: limits.COLUMNS]) or 1)]
         table = arrow_csv.read_csv(
             pa.py_buffer(data),
-            arrow_csv.ReadOptions(autogenerate_column_names=True, use_threads=False, block_size=len(data) + 1),
+            arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=len(data) + 1),
             arrow_csv.ParseOptions(delimiter=separator, quote_char='"' if has_quotes else False),
-            arrow_csv.ConvertOptions(column_types={f"f{at}": pa.string() for at in range(width)}, check_utf8=False),
+            arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
         )
-        if table.num_columns <= width and (not has_quotes or table.num_rows == block.count("\n")):
+        if not has_quotes or table.num_rows == block.count("\n"):
             return list(table.columns)
     return []
 
@@ -125,9 +126,9 @@ def _ragged_columns(block: str, separator: str) -> list[Cells]:
 def _read_ahead(pieces: Iterator[list[Cells]]) -> Iterator[list[Cells]]:
     """Splits the next block on another core while the caller reads the numbers of this one."""
     with ThreadPoolExecutor(1) as thread:
-        coming = thread.submit(next, pieces, [])
+        coming = thread.submit(lambda: next(pieces, None))
         while piece := coming.result():
-            coming = thread.submit(next, pieces, [])
+            coming = thread.submit(lambda: next(pieces, None))
             yield piece
 
 

@@ -124,9 +124,10 @@ def test_sampling_points_are_never_mixed(lab):
 
 def test_inputs_find_their_columns():
     found = match_columns(
-        {"t1": "", "F1": "fic 101", "L": "", "P1": ""}, ["T1 (°C)", r"\\PI\P1.PV", "P11", "FIC_101", "l", "L"]
+        {"t1": "", "F1": "fic 101", "L": "", "P1": "", "S": ""},
+        ["T1 (°C)", r"\\PI\P1.PV", "P11", "S,ppm", "FIC_101", "l", "L"],
     )
-    assert found == {"t1": "T1 (°C)", "F1": "FIC_101", "L": "L", "P1": r"\\PI\P1.PV"}
+    assert found == {"t1": "T1 (°C)", "F1": "FIC_101", "L": "L", "P1": r"\\PI\P1.PV", "S": "S,ppm"}
     with pytest.raises(UserError, match=r"no column is named 'T2', 'x'\. The files have 'T1'"):
         match_columns({"T2": "", "F": "x"}, ["T1"])
 

@@ -238,6 +238,9 @@ def test_units_and_summary(save):
     ("text", "cause"),
     [
         ("", "empty"),
+        ("%PDF-1.4", "a PDF document"),
+        ("<HTML><table>", "a web page"),
+        ("," * 100_000 + "x\n", "5,000 columns"),
         ("time,T1\n", "no rows"),
         ("T1,F1\n1,2\n3,4\n", "no column of dates"),
         ("time,T1\n08:00,2\n08:01,4\n", "no column of dates"),
