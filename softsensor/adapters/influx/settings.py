@@ -41,7 +41,8 @@ class InfluxSettings(Section):
 
     @model_validator(mode="after")
     def _is_safe_and_consistent(self) -> Self:
-        url, faults = urlsplit(self.url), []
+        url = urlsplit(self.url)
+        faults = []
         if url.scheme not in ("http", "https") or not url.hostname or url.port == 0 or url.query or url.fragment:
             faults.append('url is not a server address; write it like "https://historian:8086"')
         elif url.scheme == "http" and url.hostname not in _LOOPBACK and not self.allow_http:

@@ -1,4 +1,4 @@
-"""Disk space held back, so that records can still be written when something else fills the disk."""
+"""Disk space kept aside, so that records can still be written when something else fills the disk."""
 
 import os
 import shutil
@@ -24,5 +24,6 @@ def refill(folder: Path) -> None:
 def draw(folder: Path) -> None:
     """Frees only what one commit needs, since whatever filled the disk will take the rest."""
     with suppress(OSError):
-        if (short := _ONE_COMMIT - shutil.disk_usage(folder).free) > 0:
+        short = _ONE_COMMIT - shutil.disk_usage(folder).free
+        if short > 0:
             os.truncate(folder / NAME, max(0, (folder / NAME).stat().st_size - short))
