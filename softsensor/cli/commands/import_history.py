@@ -98,9 +98,8 @@ def import_history(
         raise UserError("there is nothing to import; give --tags, --assays or both, or a server to take them from")
     if not sensor and len({tuple(lab) for lab in results.values()}) < len(results):
         raise UserError("two sensors would get the same assays; give --sensor, or set lab_files.column for each")
-    servers = ["OPC UA"] * opcua + ["InfluxDB"] * bool(influxdb or influxdb_assays)
-    if sql_assays:
-        servers.append("LIMS")
+    is_used = {"OPC UA": opcua, "InfluxDB": influxdb or influxdb_assays, "LIMS": sql_assays}
+    servers = [name for name in is_used if is_used[name]]
     origin = ", ".join([*(path.name for path in [*(tags or ()), *(assays or ())]), *servers])
     tags_of = _file_tags(loaded, tags, files, first, last) if tags else readings.get
     done = _store(loaded, sensors, tags_of, results, origin, columns, accept)
@@ -144,7 +143,7 @@ def _file_tags(config: "Config", paths: list[Path], files: FileOptions, start: f
         try:
             rows = input_readings(history.columns, config.sensors[sensor], MOST_CELLS)
         except UserError as error:
-            others = ", or choose sensors with --sensor" * (len(config.sensors) > 1)
+            others = ", or choose sensors with --sensor" if len(config.sensors) > 1 else ""
             raise UserError(f"{sensor}: {error}{others}") from None
         if rows := rows[int(rows.times.searchsorted(start)) : int(rows.times.searchsorted(end, side="right"))]:
             return rows

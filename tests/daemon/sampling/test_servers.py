@@ -82,8 +82,8 @@ def test_one_server_that_is_away_is_named_and_its_gap_is_filled(tmp_path, server
         daemon.stop()
         with daemon.open_store() as store:
             rows = store.samples.readings("mixed", ("dcs", "skid"), lost_at + 1, back_at - 1)
-    assert (rows.quality[:, 1] == Quality.GOOD).all()
-    assert np.unique(rows.values[:, 1]).tolist() == [7]
+    assert (rows.quality == Quality.GOOD).all()
+    assert np.unique(rows.values, axis=0).tolist() == [[1, 7]]
 
 
 def test_it_samples_again_after_it_was_suspended_for_longer_than_the_timeout(tmp_path, servers):

@@ -52,6 +52,11 @@ def merge(inputs: Sequence[str], imported: Sequence[Block], live: Sequence[Block
     if not imported or is_live.sum() < 2:
         return Readings(times, values, quality)
     steps = np.diff(times[is_live])
-    unbroken = np.r_[False, is_whole[is_live][:-1] & (steps <= GAP_STEPS * np.median(steps)), False]
-    kept = is_live | ~unbroken[np.cumsum(is_live)]
+    is_close = steps <= GAP_STEPS * np.median(steps)
+    step_of_row = np.cumsum(is_live)
+    between_live = np.r_[False, is_close, False][step_of_row]
+    after_whole = np.r_[False, is_whole[is_live][:-1], False][step_of_row]
+    # An imported row that lacks an input would cut a hole in that input's live readings.
+    adds_nothing = after_whole | (quality == Quality.MISSING).any(axis=1)
+    kept = is_live | ~(between_live & adds_nothing)
     return Readings(times[kept], values[kept], quality[kept])
