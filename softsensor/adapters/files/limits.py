@@ -20,7 +20,7 @@ DAEMON_RESULTS = 100_000
 
 
 def for_unpacking(size: int) -> tuple[int, float]:
-    """Megabytes and seconds for a workbook or Parquet file of this many bytes. An honest one needs about half."""
+    """Megabytes and seconds for a workbook or Parquet file of this many bytes. Honest ones need less."""
     megabytes = size / 1e6
     return min(400 + round(100 * megabytes), 2_000), 30 + 10 * megabytes
 

@@ -3,7 +3,6 @@
 import io
 from collections.abc import Iterator
 from functools import partial
-from itertools import zip_longest
 from pathlib import Path
 
 import pyarrow as pa
@@ -40,10 +39,13 @@ class Grid:
     def load(self, rows: int) -> int:
         """Brings at least this many rows into memory, if there are so many. Returns how many there are."""
         while len(self) < rows and (piece := next(self._pieces, None)):
-            limits.refuse_past(limits.CELLS, max(len(piece), len(self.columns)) * (len(self) + len(piece[0])), "cells")
-            held, added = (pa.chunked_array([pa.nulls(count, pa.string())]) for count in (len(self), len(piece[0])))
-            pairs = ((held if a is None else a, added if b is None else b) for a, b in zip_longest(self.columns, piece))
-            self.columns = [pa.chunked_array([*filter(len, upper.chunks), *lower.chunks]) for upper, lower in pairs]
+            width = max(len(piece), len(self.columns))
+            limits.refuse_past(limits.CELLS, width * (len(self) + len(piece[0])), "cells")
+            if len(self):
+                pairs = zip(_padded(self.columns, width), _padded(piece, width), strict=True)
+                self.columns = [pa.chunked_array(upper.chunks + lower.chunks) for upper, lower in pairs]
+            else:
+                self.columns = _padded(piece, width)
         return len(self)
 
     def rows(self, start: int, count: int) -> list[Row]:
@@ -54,6 +56,10 @@ class Grid:
         taken = [column.slice(0, count) for column in self.columns]
         self.columns = [column.slice(count) for column in self.columns]
         return taken
+
+
+def _padded(columns: list[Cells], width: int) -> list[Cells]:
+    return columns + [pa.chunked_array([pa.nulls(len(columns[0]), pa.string())])] * (width - len(columns))
 
 
 def as_rows(columns: list[Cells]) -> list[Row]:

@@ -136,10 +136,11 @@ class _Tags:
         for column in dict.fromkeys(trace.column for trace in traces if not trace.is_words):
             self.bad_words.update(column.word_counts)
         cases = Counter(trace.name.casefold() for trace in traces)
+        # Exports of one tag each tend to call it `Value`, and to be named after it.
+        is_one_of_a_set = self._several_files and sum(not trace.is_words for trace in traces) == 1
         for trace, piece, unit in _pieces(traces, self._options, self._summary):
             name = trace.name
-            # Exports of one tag each tend to call it `Value`, and to be named after it.
-            if not name or (name in words.VALUE and self._several_files and sum(not t.is_words for t in traces) == 1):
+            if not name or (name in words.VALUE and is_one_of_a_set):
                 name = table.path.stem
             if cases[name.casefold()] < 2:
                 name = self._spellings.setdefault(name.casefold(), name)

@@ -28,7 +28,8 @@ def _may_be_a_counter(name: str, cells: list[str]) -> bool:
         return False
     days = {count.partition(".")[0] for count in counts}
     has_times_of_day = any(len(count.partition(".")[2]) > 3 for count in counts) and len(days) < len(counts)
-    return not has_times_of_day and not (names_time(name, "") and any("." in count for count in counts))
+    is_headed_fraction = names_time(name, "") and any("." in count for count in counts)
+    return not (has_times_of_day or is_headed_fraction)
 
 
 def time_places(names: list[str], samples: list[list[str]], options: ReadOptions) -> list[int]:

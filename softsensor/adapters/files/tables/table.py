@@ -65,18 +65,28 @@ class TableCells:
         for at, name in enumerate(self._names):
             if at in self._numbers:
                 table.columns[at] = self._numbers.pop(at).column(name)
-                continue
-            cells = pa.chunked_array(self._chunks.pop(at))
-            if at in self.times:
-                is_beside_date = name in words.HOUR and any(self._names[one] not in words.HOUR for one in self.times)
-                if is_beside_date and all(map(_DOTTED_CLOCK.fullmatch, self._samples[at])):
-                    cells = pc.replace_substring(cells, ".", ":")  # Alone, 18.30.00 would pass for a date.
-                table.times[at] = read_stamps(cells)
-                continue
-            column = None if at in self._labels else NumberReader(self._marks).add(cells).column(name)
-            # Beside A12, the grade 350 is a word too.
-            is_numeric = column is not None and all(map(words.is_no_value, column.word_counts))
-            table.columns[at] = column if column and is_numeric else read_words(name, cells)
+            elif at in self.times:
+                table.times[at] = self._stamps(at)
+            elif at in self._labels:
+                table.columns[at] = read_words(name, self._text(at))
+            else:
+                table.columns[at] = self._grades(name, self._text(at))
+
+    def _text(self, at: int) -> Cells:
+        return pa.chunked_array(self._chunks.pop(at))
+
+    def _stamps(self, at: int) -> Stamps:
+        cells = self._text(at)
+        is_hour = [self._names[place] in words.HOUR for place in self.times]
+        is_beside_date = self._names[at] in words.HOUR and not all(is_hour)
+        if is_beside_date and all(map(_DOTTED_CLOCK.fullmatch, self._samples[at])):
+            cells = pc.replace_substring(cells, ".", ":")  # Alone, 18.30.00 would pass for a date.
+        return read_stamps(cells)
+
+    def _grades(self, name: str, cells: Cells) -> Column:
+        """Numbers if they all are. Beside A12, the grade 350 is a word too."""
+        column = NumberReader(self._marks).add(cells).column(name)
+        return column if all(map(words.is_no_value, column.word_counts)) else read_words(name, cells)
 
 
 def _refuse_extra_numbers(cells: Cells) -> None:
