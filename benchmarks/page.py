@@ -22,13 +22,16 @@ from tests.support.stored import DAY, assay, noisy_samples
 
 DAYS, PERIOD, ASSAY_EVERY, ROUNDS = 30, 5, 4 * 3600, 9
 
-# Presses the button, if one is named, and ends at the first frame after the chart has painted that many days.
+# Presses the button, if one is named. It ends at the first frame after the estimate's line spans that many days.
 PAINTED = """async ([label, days]) => {
     const frame = () => new Promise(requestAnimationFrame);
     const began = label ? performance.now() : 0;
     [...document.querySelectorAll("button")].find(button => button.textContent === label)?.click();
-    const span = () => document.querySelector(".chart")?.layout?.xaxis.range.reduce((start, end) => end - start);
-    while (Math.round(span() / 86400) !== days) await frame();
+    function paintedDays() {
+        const times = document.querySelector(".chart")?.data?.find(trace => trace.name === "estimate").x ?? [];
+        return Math.round((times.at(-1) - times[0]) / 86400);
+    }
+    while (paintedDays() !== days) await frame();
     await frame();
     return (performance.now() - began) / 1000;
 }"""

@@ -14,7 +14,11 @@ from tests.support.servers import wait_until
 
 _QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 _PATIENCE = 45_000  # milliseconds; other tests share the machine
-CONTROL_ROOM, TABLET = {"width": 1920, "height": 1080}, {"width": 820, "height": 1180}
+
+CONTROL_ROOM = {"viewport": {"width": 1920, "height": 1080}}
+LAPTOP = {"viewport": {"width": 1366, "height": 657}}
+TABLET = {"viewport": {"width": 820, "height": 1180}, "has_touch": True, "is_mobile": True}
+PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
 
 
 def _find():
@@ -38,18 +42,18 @@ def chromium():
 
 
 @contextmanager
-def visit(browser, daemon, address="/", viewport=CONTROL_ROOM, chart=True):
+def visit(browser, daemon, address="/", screen=CONTROL_ROOM, chart=True):
     """Opens the page. A script error, a breach of its security policy or a request to another host fails the test."""
     faults = []
     # Far from any plant in the tests, so that a time shown in the browser's own zone is noticed.
-    with browser.new_context(viewport=viewport, timezone_id="Pacific/Honolulu") as context:
+    with browser.new_context(**screen, timezone_id="Pacific/Honolulu") as context:
         page = context.new_page()
         page.set_default_timeout(_PATIENCE)
         page.on("pageerror", lambda error: faults.append(error.stack))
         page.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
         page.on("request", lambda request: request.url.startswith(daemon.url) or faults.append(request.url))
         if not chart:  # its library takes a second to start
-            page.route("**/plotly.js", lambda route: route.abort())
+            context.route("**/plotly.js", lambda route: route.abort())
         page.goto(daemon.url + address)
         yield page
     assert not faults, faults
@@ -64,6 +68,20 @@ def confirm(page, verb, why="a test"):
     dialog.get_by_label("Reason").fill(why)
     dialog.get_by_role("button", name=verb, exact=True).click()
     expect(dialog).to_have_count(0)
+
+
+def lose_one_answer(page, url):
+    """The next POST to that address reaches the daemon, and its answer is lost on the way back."""
+
+    def lose(route):
+        if route.request.method != "POST":
+            route.fallback()
+            return
+        route.fetch()
+        route.abort()
+        page.unroute(url, lose)
+
+    page.route(url, lose)
 
 
 def open_tab(page, title):

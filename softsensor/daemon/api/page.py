@@ -8,7 +8,9 @@ from starlette.staticfiles import StaticFiles
 
 router = APIRouter(include_in_schema=False)
 
-_FILES = {path.name: path for path in (Path(__file__).parents[1] / "page").iterdir() if path.is_file()}
+_FOLDER = Path(__file__).parents[1] / "page"
+# Only the files in this table are served, so no address can lead out of the folder.
+_FILES = {path.relative_to(_FOLDER).as_posix(): path for path in _FOLDER.rglob("*") if path.is_file()}
 # Plants have no internet, so the chart library comes from its installed package.
 _FILES["plotly.js"] = Path(str(distribution("plotly").locate_file("plotly/package_data/plotly.min.js")))
 
@@ -18,7 +20,7 @@ def page(request: Request) -> Response:
     return page_file(request, "index.html")
 
 
-@router.get("/page/{name}")
+@router.get("/page/{name:path}")
 def page_file(request: Request, name: str) -> Response:
     if name not in _FILES:
         raise HTTPException(404, "the page has no such file; open / instead")

@@ -1,35 +1,50 @@
 // Chooses the view from the address: /?sensor=NAME#TAB, or /#token=TOKEN to sign in.
+//
+// The whole page is a function of what is known. Whatever changes that calls `redraw()`.
+//
+//   client/  talks to the daemon, and keeps what it said     views/  the header, the overview and one sensor
+//   parts/   elements, tables, fields and dialogs            trend/  the chart
+//   text/    numbers, times and states in words              lab/    entering, revising and uploading results
+//   style/   the style sheets                                tabs/   the tabs below the chart
 
-import { show, h } from "./dom.js";
-import { banners, header } from "./header.js";
-import { overview } from "./overview.js";
-import { notice } from "./parts.js";
-import { afterSensorView, sensorView } from "./sensor.js";
-import { redraw, sensors, start, state, useToken } from "./state.js";
-import { STATUSES } from "./words.js";
+import { redraw, sensors, signIn, start, state } from "./client/state.js";
+import { howToSignIn } from "./parts/actions.js";
+import { drawDialogs } from "./parts/dialog.js";
+import { h, show } from "./parts/dom.js";
+import { notice } from "./parts/notices.js";
+import { STATUSES } from "./text/words.js";
+import { banners, header } from "./views/header.js";
+import { overview } from "./views/overview.js";
+import { afterSensorView, sensorView } from "./views/sensor.js";
 
-const wanted = new URLSearchParams(location.search).get("sensor");
+const wantedName = new URLSearchParams(location.search).get("sensor");
 
 function draw() {
-  const all = state.status ? sensors() : [];
-  const sensor = all.find(({ name }) => name === wanted) ?? (!wanted && all.length === 1 ? all[0] : null);
-  document.title = sensor ? `${STATUSES[sensor.status][0]} · ${sensor.name} · softsensor` : "softsensor";
+  const all = sensors();
+  const sensor = chosenSensor(all);
+  document.title = sensor ? `${STATUSES[sensor.status].words} · ${sensor.name} · softsensor` : "softsensor";
   show(document.getElementById("page"), header(all, sensor), banners(), sensor ? sensorView(sensor) : otherView(all));
-  if (sensor) afterSensorView(sensor);
+  if (!sensor) return;
+  afterSensorView(sensor);
+  drawDialogs();
+}
+
+function chosenSensor(all) {
+  if (wantedName) return all.find((sensor) => sensor.name === wantedName);
+  return all.length === 1 ? all[0] : null;
 }
 
 function otherView(all) {
-  if (state.locked)
-    return h("main.message", h("h1", "Sign in"), h("p", "Reading needs a token here. Enter yours above."));
+  if (state.locked) return h("main.message", h("h1", "Reading needs a token here"), howToSignIn());
   if (!state.status) return h("main.message", h("p", "Waiting for the daemon…"));
-  return overview(all, wanted && notice("warning", `There is no sensor named "${wanted}". Choose one below.`));
+  return overview(all, wantedName && notice("warning", `There is no sensor named "${wantedName}". Choose one below.`));
 }
 
 function takeTokenFromAddress() {
   const offered = new URLSearchParams(location.hash.slice(1)).get("token");
   if (offered === null) return;
   history.replaceState(null, "", location.pathname + location.search);
-  useToken(offered);
+  signIn(offered);
 }
 
 start(draw);
