@@ -14,6 +14,7 @@ from typing import Any
 from urllib.parse import quote, urlencode, urlsplit
 from zoneinfo import ZoneInfo
 
+from softsensor.cli.config_file import config_here
 from softsensor.endpoint import DEFAULT_STATE_DIR, ENDPOINT_FILE
 from softsensor.errors import NoDaemonError, UserError
 
@@ -39,7 +40,7 @@ class Client:
         if config is None and (url := os.environ.get("SOFTSENSOR_URL")):
             self.url, self._token, self._pinned = url.rstrip("/"), os.environ.get("SOFTSENSOR_TOKEN", "").strip(), ""
         else:
-            note = _endpoint(config or _INSTALLED_CONFIG)
+            note = _endpoint(config) if config else _usual_endpoint()
             self.url, self._token, self._pinned = note["url"], note["token"], note["certificate"]
         if urlsplit(self.url).scheme not in ("http", "https") or not (
             self._token.isascii() and self._token.isprintable()
@@ -111,6 +112,17 @@ class Client:
             context.check_hostname = False
             context.verify_flags = ssl.VERIFY_X509_PARTIAL_CHAIN
         return HTTPSConnection(host, timeout=_TIMEOUT, context=context)
+
+
+def _usual_endpoint() -> dict[str, str]:
+    """That of the config in this folder. But a draft left here must not hide the installed daemon."""
+    if here := config_here():
+        try:
+            return _endpoint(here)
+        except NoDaemonError:
+            if not os.path.exists(_INSTALLED_CONFIG):
+                raise
+    return _endpoint(_INSTALLED_CONFIG)
 
 
 def _endpoint(config: Path) -> dict[str, str]:

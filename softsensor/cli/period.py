@@ -16,9 +16,9 @@ From = Annotated[
 To = Annotated[str | None, typer.Option("--to", metavar="TIME", help="The end of the period.")]
 
 
-def period(start: str | None, end: str | None, zone: tzinfo) -> tuple[float, float]:
-    """An end that is not given is infinite."""
-    now = time.time()
+def period(start: str | None, end: str | None, zone: tzinfo, now: float | None = None) -> tuple[float, float]:
+    """An end that is not given is infinite. `now` is for data that has a clock of its own."""
+    now = time.time() if now is None else now
     first, last = parse_time(start, zone, now) if start else -inf, parse_time(end, zone, now) if end else inf
     if first >= last:
         raise UserError("--from is not before --to; swap them")

@@ -2,20 +2,23 @@
 
 import os
 import sys
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from softsensor.cli.config_file import CONFIG_HERE, needed_config
 from softsensor.cli.file_options import FileOptions, typed_options
 from softsensor.errors import UserError
 
 if TYPE_CHECKING:
     from softsensor.studies.plant import Plant
 
-_CONFIG = typer.Option("--config", "-c", envvar="SOFTSENSOR_CONFIG", metavar="FILE", help="The config file.")
-ConfigFile = Annotated[Path, _CONFIG]
-OptionalConfig = Annotated[Path | None, _CONFIG]
+_config = partial(typer.Option, "--config", "-c", envvar="SOFTSENSOR_CONFIG", metavar="FILE", help="The config file.")
+ConfigFile = Annotated[Path, _config(default_factory=needed_config, show_default=str(CONFIG_HERE))]
+NewConfigFile = Annotated[Path, _config()]
+OptionalConfig = Annotated[Path | None, _config()]
 # Not from SOFTSENSOR_CONFIG: whoever sets that to operate the daemon could then never start from the data alone.
 StudyConfig = Annotated[
     Path | None, typer.Option("--config", "-c", metavar="FILE", help="Take the settings from here, not from the data.")

@@ -66,3 +66,10 @@ def test_no_store_is_made_and_no_file_is_overwritten(tmp_path, config):
     (tmp_path / "lab.csv").write_text("the lab's own")
     assert "exists" in softsensor("export", "assays", "--config", config, "-o", tmp_path / "lab.csv", code=1).err
     assert (tmp_path / "lab.csv").read_text() == "the lab's own"
+
+
+def test_a_time_ago_follows_the_clock_of_a_simulated_store(tmp_path, config):
+    with open_store(tmp_path / "state", simulated=True) as store:
+        store.samples.append([sample(T0 + 600 * number, 1.0) for number in range(20)])
+    rows = exported("predictions", "--config", config, "--from", "1h ago")
+    assert [row["time"][:19] for row in rows] == [iso(T0 + 600 * number)[:19] for number in range(13, 20)]

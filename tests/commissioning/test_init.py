@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pytest
 
+from softsensor.cli.output import NO_DAEMON
 from softsensor.config import load
 from tests.support.command_line import softsensor, write_config
 from tests.support.node_opcua import NodeServer, Tag, node_id
@@ -73,3 +74,16 @@ def test_names_that_are_missing_or_ambiguous_are_listed_and_can_be_given(server)
 def test_a_bad_node_option_writes_nothing(server, option, words):
     assert words in init(server, ["F1"], option, code=1).err
     assert not CONFIG.exists()
+
+
+def test_a_lag_range_of_months_is_questioned():
+    for lag_range, is_questioned in (("80d", True), ("40h", False)):
+        saved = write_config(Path(), {"sensors": {"L": {"lag_range": lag_range, "inputs": {"T": {}}}}}, "saved.toml")
+        assert ("Can an input really take" in softsensor("init", "--from", saved, "--force").out) == is_questioned
+
+
+def test_commands_find_the_config_that_init_wrote_here():
+    assert "there is no softsensor.toml in this folder" in softsensor("export", "assays", code=1).err
+    softsensor("init")
+    assert "holds no store" in softsensor("export", "assays", code=1).err
+    assert "softsensor run --config softsensor.toml" in softsensor("status", code=NO_DAEMON).err

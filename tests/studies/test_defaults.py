@@ -34,3 +34,9 @@ def test_repeated_draws_and_later_data_change_nothing():
     early = np.arange(0, 15 * HOUR, 60.0)
     longer = np.append(early, np.arange(15 * HOUR, 40 * HOUR, 1.0))
     assert derive([longer], sorted(assays(HOUR) * 3, key=lambda one: one.drawn_at)) == derive([early], assays(HOUR, 15))
+
+
+def test_the_settings_read_as_a_person_would_write_them():
+    every = 7236.5 * 60
+    table = derive([np.arange(40) * every], assays(every))
+    assert (table["sample_period"], table["lag_range"], table["retune_every"]) == ("5d", "201d", "101d")

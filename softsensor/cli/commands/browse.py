@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from softsensor.cli.commands import cert
+from softsensor.cli.config_file import config_here
 from softsensor.cli.output import AsJson
 from softsensor.cli.plant_options import OptionalConfig
 
@@ -43,6 +44,9 @@ def browse(
     from softsensor.adapters.opcua.settings import check_node_id
 
     check_node_id(root)
+    # A login that was set for one server must not be sent to another unasked.
+    if not url:
+        config = config or config_here()
     settings, folder = cert.choose_server(
         config,
         pki_dir,

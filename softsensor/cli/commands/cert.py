@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from softsensor.cli.config_file import config_here
 from softsensor.cli.output import AsJson
 from softsensor.cli.plant_options import OptionalConfig
 from softsensor.errors import UserError
@@ -44,7 +45,7 @@ def create(
     """Create our certificate. Any command that needs one does this too."""
     from softsensor.adapters.opcua import certificates
 
-    folder = _configured(config, pki_dir)[1]
+    folder = _configured(config or config_here(), pki_dir)[1]
     if replace:
         certificates.create(folder)
     _show(f"Our certificate is {certificates.own_path(folder)}", certificates.own_identity(folder).certificate)
@@ -56,7 +57,7 @@ def show(config: OptionalConfig = None, pki_dir: PkiDir = None, as_json: AsJson 
     """Show our certificate and those that we trust."""
     from softsensor.adapters.opcua import certificates
 
-    folder = _configured(config, pki_dir)[1]
+    folder = _configured(config or config_here(), pki_dir)[1]
     own = certificates.own_path(folder)
     found = [("ours", own, certificates.load_certificate(own))] if own.exists() else []
     found += [("trusted", *entry) for entry in certificates.trusted(folder)]
@@ -84,6 +85,8 @@ def trust(
     """Show each server's certificate, and trust it once you confirm its fingerprint."""
     from softsensor.adapters.opcua import certificates
 
+    if not url:
+        config = config or config_here()
     servers, folder = _configured(config, pki_dir)
     if file:
         certificate = certificates.load_certificate(file)

@@ -36,7 +36,7 @@ def export(
     from softsensor.config import load
 
     loaded = load(config)
-    chosen = loaded.pick_sensor(sensor), *period(start, end, loaded.zone)
+    sensor = loaded.pick_sensor(sensor)
     check_outputs([output], [config])
     if output and output.exists():
         raise UserError(f"{output} exists; choose another name, or remove it")
@@ -44,6 +44,9 @@ def export(
         raise UserError(f"{loaded.state_dir} holds no store; check state_dir, or run or import first")
     write = write_predictions if kind is Kind.PREDICTIONS else write_assays
     with Store(loaded.state_dir, loaded.store, simulated=None) as store:
+        # A simulator runs ahead of the wall clock, or far behind it.
+        now = store.samples.last_time(sensor) if store.simulated else None
+        chosen = sensor, *period(start, end, loaded.zone, now)
         if output is None:
             write(sys.stdout, store, *chosen)
             return

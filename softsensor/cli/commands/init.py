@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from softsensor.cli.commands import cert
+from softsensor.cli.config_file import CONFIG_HERE
 from softsensor.cli.output import finish, table
-from softsensor.cli.plant_options import ConfigFile, check_outputs
+from softsensor.cli.plant_options import NewConfigFile, check_outputs
+from softsensor.core.times import rough_duration
 from softsensor.endpoint import DEFAULT_STATE_DIR
 from softsensor.errors import UserError
 
@@ -21,6 +23,8 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 _MATCHES_SHOWN = 10
+# In seconds. Few units take longer than two days to answer an input.
+_LONG_LAG_RANGE = 2 * 86400
 
 
 @app.command(rich_help_panel="Commission")
@@ -32,7 +36,7 @@ def init(
     base: Annotated[
         Path | None, typer.Option("--from", metavar="FILE", help="What `backtest --save-config` saved, or any config.")
     ] = None,
-    config: ConfigFile = Path("softsensor.toml"),
+    config: NewConfigFile = CONFIG_HERE,
     node: Annotated[
         list[str] | None,
         typer.Option(metavar="INPUT=NODE", help="An input's node id, in place of a search. May be repeated."),
@@ -130,4 +134,11 @@ def _next_steps(written: "Config", config: Path, unwired: list[str]) -> Iterator
         yield "It has no server yet: fill in [opcua]."
     if unwired:
         yield f"No node yet for {', '.join(unwired)}: set each in the file, or repeat with --force --node INPUT=NODE."
-    yield f"Next: softsensor import --config {config} --tags FILE --assays FILE, then check, then run."
+    for name, sensor in written.sensors.items():
+        if sensor.lag_range > _LONG_LAG_RANGE:
+            yield (
+                f"Can an input really take {rough_duration(sensor.lag_range)} to affect {name}? A lag_range so long "
+                "comes from an export with few rows. If not, shorten it, and import tags with rows closer together."
+            )
+    option = "" if config == CONFIG_HERE else f" --config {config}"
+    yield f"Next: softsensor import{option} --tags FILE --assays FILE, then check, then run."
