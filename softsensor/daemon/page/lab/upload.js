@@ -33,10 +33,17 @@ function askToUpload(sensor) {
     preview.load(async () => previewUpload(path, await file.bytes, asked));
   }
 
+  /** The browser reports no change if a file is mended and then chosen again, unless the field was emptied. */
+  function forgetFile(event) {
+    event.target.value = "";
+    answered = [];
+    preview.clear();
+  }
+
   function chooseFile(event) {
     const [chosen] = event.target.files;
+    if (!chosen) return forgetFile(event);
     answered = [];
-    if (!chosen) return preview.clear();
     file = { name: chosen.name, bytes: bytesOf(chosen) };
     look();
   }
@@ -76,7 +83,7 @@ function askToUpload(sensor) {
     title: `Upload a lab file: ${sensor.name}`,
     text: "A CSV, TSV or xlsx file of draw times and results. You see what it would change before anything is saved.",
     fields: () => [
-      field("Lab file", { name: "file", type: "file", required: true, onchange: chooseFile }),
+      field("Lab file", { name: "file", type: "file", required: true, onclick: forgetFile, onchange: chooseFile }),
       h("div.fields", questions()),
       preview.view((read) => !read.question && findings(read, sensor, acceptDoubt)),
       optionalReasonField(),
@@ -129,6 +136,6 @@ function findings(read, sensor, acceptDoubt) {
       h("p", `For ${count(read.outranked, "known sample")}, a later report or a person's decision stands.`),
     changesTable(read.changes, read.new + read.corrected, sensor),
     refusals.length > 0 && notice("warning", h("strong", "Left out"), h("div.changes", refusals)),
-    h("details", h("summary", "How the file was read"), h("p.summary", readable(read.summary))),
+    h("small.summary", readable(read.summary)),
   ];
 }

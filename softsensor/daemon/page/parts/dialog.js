@@ -68,13 +68,13 @@ export function ask({ title, text, verb, send, fields = reasonField, isReady = (
 
   function view() {
     const submit = h("button.primary", { disabled: isSending || isOutdated || !isReady() }, verb);
+    const buttons = h("div.buttons", closer(isOutdated ? "Close" : "Cancel"), submit);
     return h(
       "form",
       { onsubmit },
       h("p", text),
       h("div.fields", fields()),
-      h("div", { role: "alert" }, fault(refusal)),
-      h("div.buttons", closer(isOutdated ? "Close" : "Cancel"), submit),
+      h("footer", h("div", { role: "alert" }, fault(refusal)), buttons),
     );
   }
 
