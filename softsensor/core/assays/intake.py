@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from softsensor.core.assays.claims import Claim, ClaimKind, same_value
-from softsensor.core.assays.matching import LONGEST_LINK, are_linked
+from softsensor.core.assays.links import LONGEST_LINK, are_linked
 from softsensor.core.records import LabResult
 from softsensor.core.settings import CLOCK_SLACK, SensorSettings
 from softsensor.errors import UserError

@@ -1,106 +1,28 @@
 """Finds the claims that are about one sample, whatever order they came in.
 
-Two claims are *linked* if they may be one sample (`are_linked`). Links are followed from the closest to the
+Two claims are linked if they may be one sample (see `links`). Links are followed from the closest to the
 loosest, and one is skipped if it would join claims that cannot be one sample (`_are_apart`).
 """
 
-import math
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import combinations, product
+from itertools import pairwise, product
 
 from softsensor.core.assays.claims import Claim, same_value
-
-# One system gives a draw time with its seconds, and another leaves them out.
-MINUTE = 60.0
-# A person's draw time and the lab's seldom agree to the minute, and "10min ago" moves while a person retries.
-TYPED_SPAN = 1800.0
-# Some labs use the same sample numbers each day. No link is longer than this.
-LONGEST_LINK = 12 * 3600.0
-# A result that is rounded to four figures moves by at most this share.
-_ROUNDING = 5e-4
-
-
-def ids_differ(one: str, other: str) -> bool:
-    return bool(one and other) and one.casefold() != other.casefold()
-
-
-def ids_match(one: str, other: str) -> bool:
-    return bool(one) and one.casefold() == other.casefold()
-
-
-def values_agree(one: float, other: float) -> bool:
-    return math.isclose(one, other, rel_tol=_ROUNDING)
-
-
-def _is_numbered(sample_id: str) -> bool:
-    """An id with no digit, such as "Outlet", names a sampling point and not a sample."""
-    return any(character.isdigit() for character in sample_id)
-
-
-def _gap(one: Claim, other: Claim) -> float:
-    return abs(one.drawn_at - other.drawn_at)
-
-
-def _agree(one: Claim, other: Claim) -> bool:
-    return values_agree(one.value, other.value)
-
-
-def _span(one: Claim, other: Claim) -> float:
-    """How far apart the draw times of one sample may be, where something besides the time ties the claims."""
-    share_a_number = ids_match(one.sample_id, other.sample_id) and _is_numbered(one.sample_id)
-    return LONGEST_LINK if share_a_number else TYPED_SPAN
-
-
-def _share_an_id(one: Claim, other: Claim) -> bool:
-    return ids_match(one.sample_id, other.sample_id) and _gap(one, other) <= _span(one, other)
-
-
-def _is_by_hand(claim: Claim) -> bool:
-    return claim.kind in ("typed", "corrected")
-
-
-def are_linked(one: Claim, other: Claim) -> bool:
-    if ids_differ(one.sample_id, other.sample_id):
-        return False
-    if one.kind == "noted":
-        return _may_answer(other, one)
-    if other.kind == "noted":
-        return _may_answer(one, other)
-    if _is_by_hand(one) and _is_by_hand(other):
-        return same_value(one.value, other.value) and _gap(one, other) <= _span(one, other)
-    if one.kind == other.kind == "reported":
-        return _reports_are_linked(one, other)
-    if _gap(one, other) < MINUTE:
-        return True
-    if _agree(one, other):
-        return _gap(one, other) <= _span(one, other)
-    return ids_match(one.sample_id, other.sample_id) and _gap(one, other) <= TYPED_SPAN
-
-
-def _reports_are_linked(one: Claim, other: Claim) -> bool:
-    gap = _gap(one, other)
-    if gap >= MINUTE:
-        # The lab has put the draw time right.
-        return _share_an_id(one, other) and same_value(one.value, other.value)
-    lacks_seconds = one.drawn_at % MINUTE == 0 or other.drawn_at % MINUTE == 0
-    return gap == 0 or lacks_seconds or _agree(one, other)
-
-
-def _may_answer(result: Claim, noted: Claim) -> bool:
-    if not (result.is_result and result.counts):
-        return False
-    came_before = (result.at, result.id) < (noted.at, noted.id)
-    was_reported_before = result.dated is not None and result.dated < noted.drawn_at
-    return not (came_before or was_reported_before) and _gap(result, noted) <= _span(result, noted)
-
-
-def is_result_of(result: Claim, noted: Claim) -> bool:
-    """Whether the result names the noted sample, and does not merely lie near it."""
-    was_filled_in = result.kind == "typed" and result.drawn_at == noted.drawn_at
-    return was_filled_in or ids_match(result.sample_id, noted.sample_id)
+from softsensor.core.assays.links import (
+    LONGEST_LINK,
+    MINUTE,
+    TYPED_SPAN,
+    agree,
+    are_linked,
+    gap_between,
+    ids_differ,
+    is_by_hand,
+    is_result_of,
+    share_an_id,
+)
 
 
 @dataclass(eq=False)
@@ -136,27 +58,45 @@ def _links(statements: Sequence[_Statement]) -> list[tuple[_Statement, _Statemen
     # Forcing and retracting say nothing new about which sample is meant.
     linkable = [statement for statement in statements if statement.claim.kind not in ("forced", "retracted")]
     claims = [statement.claim for statement in linkable]
-    pairs = sorted({*_near_in_time(claims), *_with_one_number(claims)})
+    pairs = sorted({*_near_in_time(claims), *_with_one_id(linkable)})
     return [(linkable[one], linkable[other]) for one, other in pairs if are_linked(claims[one], claims[other])]
 
 
 def _near_in_time(claims: Sequence[Claim]) -> Iterator[tuple[int, int]]:
     times = [claim.drawn_at for claim in claims]
     for index, claim in enumerate(claims):
-        reach = MINUTE if claim.kind == "reported" and not claim.sample_id else TYPED_SPAN
+        reach = MINUTE if claim.kind == "reported" else TYPED_SPAN
         for other in range(bisect_left(times, claim.drawn_at - reach), bisect_right(times, claim.drawn_at + reach)):
             if other != index:
                 yield min(index, other), max(index, other)
 
 
-def _with_one_number(claims: Sequence[Claim]) -> Iterator[tuple[int, int]]:
-    recent: dict[str, list[int]] = {}
-    for index, claim in enumerate(claims):
-        if _is_numbered(claim.sample_id):
-            number = claim.sample_id.casefold()
-            earlier = [other for other in recent.get(number, []) if _gap(claims[other], claim) <= LONGEST_LINK]
-            yield from ((other, index) for other in earlier)
-            recent[number] = [*earlier, index]
+def _with_one_id(statements: Sequence[_Statement]) -> Iterator[tuple[int, int]]:
+    """An id such as "TK1" may be on every row for years, so reports are paired only if they could be one sample."""
+    with_id = defaultdict(list)
+    with_id_and_value = defaultdict(list)
+    for index, statement in enumerate(statements):
+        claim = statement.claim
+        if claim.sample_id:
+            with_id[claim.sample_id.casefold()].append(index)
+            with_id_and_value[claim.sample_id.casefold(), f"{claim.value:.6g}"].append(index)
+
+    def in_reach(indices: list[int], claim: Claim) -> list[int]:
+        times = claim.drawn_at - LONGEST_LINK, claim.drawn_at + LONGEST_LINK
+        first = bisect_left(indices, times[0], key=lambda index: statements[index].claim.drawn_at)
+        last = bisect_right(indices, times[1], key=lambda index: statements[index].claim.drawn_at)
+        return indices[first:last]
+
+    for (sample_id, _), alike in with_id_and_value.items():
+        for index in alike:
+            own = statements[index]
+            if own.claim.kind == "reported":
+                others = [
+                    other for other in in_reach(alike, own.claim) if own.origins.isdisjoint(statements[other].origins)
+                ]
+            else:
+                others = in_reach(with_id[sample_id], own.claim)
+            yield from ((min(index, other), max(index, other)) for other in others if other != index)
 
 
 def _replacements(statements: Sequence[_Statement]) -> Iterator[tuple[_Statement, _Statement]]:
@@ -177,8 +117,8 @@ def _is_loose(one: Claim, other: Claim) -> bool:
 
 def _looseness(link: tuple[_Statement, _Statement]) -> tuple[bool, float, bool, float]:
     one, other = link[0].claim, link[1].claim
-    gap = _gap(one, other)
-    return _is_loose(one, other), gap // MINUTE, not _agree(one, other), gap
+    gap = gap_between(one, other)
+    return _is_loose(one, other), gap // MINUTE, not agree(one, other), gap
 
 
 def _has_result(sample: _Sample) -> bool:
@@ -189,7 +129,7 @@ def _is_overruled(claim: Claim, sample: _Sample) -> bool:
     """Whether a person's correction has taken the place of what the claim says about its sample."""
     corrections = [statement.claim for statement in sample if statement.claim.kind == "corrected"]
     last = max(corrections, key=lambda correction: correction.id, default=claim)
-    return last is not claim and (_is_by_hand(claim) or _gap(claim, last) >= MINUTE)
+    return last is not claim and (is_by_hand(claim) or gap_between(claim, last) >= MINUTE)
 
 
 def _are_never_one(first: _Statement, second: _Statement) -> bool:
@@ -201,7 +141,7 @@ def _are_never_one(first: _Statement, second: _Statement) -> bool:
     if one.id in other.apart_from or other.id in one.apart_from:
         return True
     if one.kind == other.kind == "reported":
-        are_replicates = _gap(one, other) > 0 and not same_value(one.value, other.value)
+        are_replicates = gap_between(one, other) > 0 and not same_value(one.value, other.value)
         return are_replicates and not first.origins.isdisjoint(second.origins)
     earlier, later = sorted((one, other), key=lambda claim: claim.id)
     # What a person types after a retraction is a fresh start.
@@ -210,13 +150,13 @@ def _are_never_one(first: _Statement, second: _Statement) -> bool:
 
 def _contradict(first: _Statement, second: _Statement) -> bool:
     one, other = first.claim, second.claim
-    if _is_by_hand(one) and _is_by_hand(other):
+    if is_by_hand(one) and is_by_hand(other):
         # A correction is meant to differ from the entries that it corrects.
         return one.kind == other.kind and not are_linked(one, other)
     if one.kind == other.kind == "reported":
-        if _gap(one, other) < MINUTE:
+        if gap_between(one, other) < MINUTE:
             return not are_linked(one, other)
-        return not (_share_an_id(one, other) and first.origins.isdisjoint(second.origins))
+        return not (share_an_id(one, other) and first.origins.isdisjoint(second.origins))
     return False
 
 
@@ -252,9 +192,9 @@ class _Samples:
         if _is_loose(one.claim, other.claim) and _has_result(sample) and _has_result(other_sample):
             return False
         # A typed time that has been corrected must not capture the sample that really was drawn then.
-        was_mistyped = any(_is_by_hand(end.claim) and _is_overruled(end.claim, self.of[end]) for end in (one, other))
+        was_mistyped = any(is_by_hand(end.claim) and _is_overruled(end.claim, self.of[end]) for end in (one, other))
         are_both_values = "noted" not in (one.claim.kind, other.claim.kind)
-        if was_mistyped and are_both_values and not _agree(one.claim, other.claim):
+        if was_mistyped and are_both_values and not agree(one.claim, other.claim):
             return False
         return not _are_apart(sample, other_sample)
 
@@ -290,6 +230,6 @@ def affected_by(changed: Collection[int], claims: Sequence[Claim], assay_ids: Ma
             if claim.id in assay_ids:
                 of_assay[assay_ids[claim.id]].add(statement)
     for members in of_assay.values():
-        for one, other in combinations(members, 2):
+        for one, other in pairwise(members):
             groups.join(one, other)
     return [claim for group in groups.claims() if any(claim.id in changed for claim in group) for claim in group]

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from softsensor.core.assays.claims import Claim, same_value
-from softsensor.core.assays.matching import MINUTE, match
+from softsensor.core.assays.links import MINUTE
+from softsensor.core.assays.matching import match
 from softsensor.core.assays.standing import keep_ids, standing_assay
 from softsensor.core.records import Assay, LabResult
 

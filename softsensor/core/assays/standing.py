@@ -4,11 +4,13 @@ A person's last decision outranks the lab, and the lab outranks a hand entry. Am
 report stands. Saying a thing again does not make it later, so a file can be read any number of times.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from math import inf
 from typing import Literal
 
 from softsensor.core.assays.claims import Claim, same_value
-from softsensor.core.assays.matching import MINUTE, is_result_of
+from softsensor.core.assays.links import MINUTE, is_result_of
 from softsensor.core.records import Assay
 
 
@@ -49,16 +51,20 @@ def _says_the_same(one: Claim, other: Claim) -> bool:
     return same_value(one.value, other.value) and abs(one.drawn_at - other.drawn_at) < MINUTE
 
 
-def _report_order(claim: Claim) -> tuple[float, int]:
-    return claim.reported_at, claim.id
-
-
 def _latest_report(reports: Sequence[Claim]) -> Claim:
     news: list[Claim] = []
-    for claim in sorted(reports, key=_report_order):
+    for claim in sorted(_with_possible_report_times(reports), key=lambda claim: (claim.reported_at, claim.id)):
         if claim.replaces or not any(_repeats(claim, earlier) for earlier in news):
             news.append(claim)
     return news[-1]
+
+
+def _with_possible_report_times(reports: Sequence[Claim]) -> Iterator[Claim]:
+    """No claim was reported after a later one arrived, whatever a clock that was ahead has stamped on it."""
+    next_arrival = inf
+    for claim in reversed(reports):
+        yield replace(claim, reported_at=next_arrival) if claim.reported_at > next_arrival else claim
+        next_arrival = min(next_arrival, claim.at)
 
 
 def _repeats(claim: Claim, earlier: Claim) -> bool:

@@ -9,7 +9,7 @@ from typing import TypeVar
 from softsensor.adapters.store.sensor.lab_record import LabRecord
 from softsensor.core import events
 from softsensor.core.assays.claims import Decision
-from softsensor.core.assays.matching import TYPED_SPAN
+from softsensor.core.assays.links import TYPED_SPAN
 from softsensor.core.assays.settlement import Intake, Receipt
 from softsensor.core.lifecycle.registry import ModelDecision
 from softsensor.core.records import Assay, AuditEntry, LabResult, PlantEvent

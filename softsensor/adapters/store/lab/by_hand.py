@@ -8,7 +8,7 @@ from softsensor.adapters.store.lab.claim_book import ClaimBook, Plan, describe
 from softsensor.adapters.store.lab.noted_samples import NotedSamples
 from softsensor.core.assays.claims import Decision, same_value
 from softsensor.core.assays.intake import Arrival
-from softsensor.core.assays.matching import MINUTE, TYPED_SPAN, ids_differ, ids_match, values_agree
+from softsensor.core.assays.links import MINUTE, TYPED_SPAN, ids_differ, ids_match, values_agree
 from softsensor.core.assays.settlement import Intake
 from softsensor.core.records import Assay, AuditEntry, LabResult
 from softsensor.errors import ConflictError, UserError
@@ -53,7 +53,11 @@ class ByHand:
             plan = self._book.plan([Arrival("hand", "", by.who, by.at).claim(result, "typed")])
             assay = plan.settlement.assay_of[plan.added[0].id]
             new = next((change for change in plan.settlement.changes if change.kind == "new"), None)
-            if new and new.after.id == assay.id:
+            if new:
+                # An earlier entry with another value, which the lab has put right, must not split off as a replicate.
+                for known in self._near(result.drawn_at, TYPED_SPAN, result.sample_id):
+                    if same_value(known.value, result.value):
+                        return HandIntake(assay=known, entry="repeat")
                 self._refuse_rival(result)
                 self._records.add_audit(replace(by, action="add assay", detail=describe(new)))
             elif assay.decision == "retracted" or not values_agree(assay.value, result.value):
@@ -133,8 +137,7 @@ class ByHand:
     def _refuse_rival(self, result: LabResult) -> None:
         """Another value for a sample that is there already would be a second assay."""
         for assay in self._near(result.drawn_at, TYPED_SPAN, result.sample_id):
-            is_that_sample = assay.drawn_at == round(result.drawn_at, 3) or ids_match(assay.sample_id, result.sample_id)
-            if is_that_sample and not same_value(assay.value, result.value):
+            if assay.drawn_at == round(result.drawn_at, 3) or ids_match(assay.sample_id, result.sample_id):
                 raise UserError(_is_there_already(assay))
 
     def _refuse_taken_time(self, assay: Assay, drawn_at: float) -> None:

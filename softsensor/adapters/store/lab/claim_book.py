@@ -9,7 +9,8 @@ from softsensor.adapters.store.records.claims import Filed
 from softsensor.adapters.store.records.records import Records
 from softsensor.core.assays.claims import Claim
 from softsensor.core.assays.intake import Arrival, check_in_range, latest_rows, news_in, refusal, row_key
-from softsensor.core.assays.matching import LONGEST_LINK, affected_by
+from softsensor.core.assays.links import LONGEST_LINK
+from softsensor.core.assays.matching import affected_by
 from softsensor.core.assays.settlement import Change, Intake, Receipt, Settlement, settle
 from softsensor.core.records import Assay, AuditEntry, LabResult
 from softsensor.core.times import iso

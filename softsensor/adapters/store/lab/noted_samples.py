@@ -6,7 +6,7 @@ from dataclasses import replace
 from softsensor.adapters.store.lab.claim_book import ClaimBook
 from softsensor.core.assays.claims import Claim
 from softsensor.core.assays.intake import Arrival
-from softsensor.core.assays.matching import MINUTE, ids_match
+from softsensor.core.assays.links import MINUTE, ids_match
 from softsensor.core.records import AuditEntry, LabResult
 from softsensor.core.times import iso
 from softsensor.errors import ConflictError, UserError

@@ -118,11 +118,6 @@ class AssayRecords:
                 windows[id] = window
         return windows
 
-    def window(self, sensor: str, id: int) -> Window | None:
-        """None if it is missing or damaged."""
-        rows = self._database.rows("SELECT inputs, step, cells FROM windows WHERE sensor = ? AND id = ?", sensor, id)
-        return decode_window(*rows[0]) if rows else None
-
     def set_outcomes(self, sensor: str, outcomes: Mapping[int, AssayOutcome]) -> None:
         """Only those that changed are written, and sent to InfluxDB again."""
         with self.transaction() as db:

@@ -53,14 +53,29 @@ ALTER TABLE revisions ADD COLUMN analysis TEXT NOT NULL DEFAULT '';
 ALTER TABLE revisions ADD COLUMN cause TEXT NOT NULL DEFAULT '';
 ALTER TABLE revisions ADD COLUMN is_withdrawn INTEGER NOT NULL DEFAULT 0;
 
+-- Noted samples move from the state table, first, as they came before their results.
+-- One was answered if an assay had its draw time.
+INSERT INTO claims
+SELECT NULL, sensor, '', 'noted', drawn_at, NULL, sample_id, 'hand', '', who, drawn_at, drawn_at, drawn_at,
+    NULL, '', '', NULL,
+    (SELECT id FROM assays WHERE sensor = noted.sensor AND abs(drawn_at - noted.drawn_at) < 0.0005)
+FROM (
+    SELECT state.sensor, json_extract(draw.value, '$.drawn_at') AS drawn_at,
+        json_extract(draw.value, '$.sample_id') AS sample_id, json_extract(draw.value, '$.who') AS who
+    FROM (SELECT sensor, json AS draws FROM state WHERE key = 'draws' AND json_valid(json)) AS state,
+        json_each(state.draws) AS draw
+) AS noted;
+DELETE FROM state WHERE key = 'draws';
+
 -- Each revision of schema 1 becomes a claim that replaces those before it. A later revision with no decision came
 -- from the lab, even if the first was typed. A retraction that was later overturned is left out, so it stays overturned.
+-- A decision is kept apart from the other assays within 12 hours, the longest span of one sample's claims.
 INSERT INTO claims
-SELECT seq, sensor, '', kind, drawn_at, value, sample_id, origin, CASE kind WHEN 'reported' THEN origin ELSE '' END,
+SELECT noted + seq, sensor, '', kind, drawn_at, value, sample_id, origin, CASE kind WHEN 'reported' THEN origin ELSE '' END,
     who, at, CASE WHEN is_first THEN reported_at ELSE at END, reported_at, NULL,
-    coalesce((SELECT group_concat(seq) FROM revisions WHERE sensor = r.sensor AND id = r.id AND seq < r.seq), ''),
+    coalesce((SELECT group_concat(r.noted + seq) FROM revisions WHERE sensor = r.sensor AND id = r.id AND seq < r.seq), ''),
     CASE WHEN decision = 'none' THEN '' ELSE coalesce((
-        SELECT group_concat(seq) FROM revisions
+        SELECT group_concat(r.noted + seq) FROM revisions
         WHERE sensor = r.sensor AND id != r.id AND drawn_at BETWEEN r.drawn_at - 43200 AND r.drawn_at + 43200
     ), '') END,
     NULL, id
@@ -71,26 +86,13 @@ FROM (
         CASE WHEN is_first THEN source WHEN decision != 'none' THEN 'hand'
             WHEN who IN ('opcua', 'folder', 'influxdb') THEN who ELSE 'import' END AS origin
     FROM (
-        SELECT *,
+        SELECT *, (SELECT count(*) FROM claims WHERE kind = 'noted') AS noted,
             seq = (SELECT min(seq) FROM revisions WHERE sensor = own.sensor AND id = own.id) AS is_first,
             seq = (SELECT max(seq) FROM revisions WHERE sensor = own.sensor AND id = own.id) AS is_last
         FROM revisions AS own
     )
     WHERE decision != 'retracted' OR is_last
 ) AS r;
-
--- Noted samples move from the state table. One was answered if an assay had its draw time.
-INSERT INTO claims
-SELECT NULL, sensor, '', 'noted', drawn_at, NULL, sample_id, 'hand', '', who, drawn_at - 0.001, drawn_at, drawn_at,
-    NULL, '', '', NULL,
-    (SELECT id FROM assays WHERE sensor = noted.sensor AND abs(drawn_at - noted.drawn_at) < 0.0005)
-FROM (
-    SELECT state.sensor, json_extract(draw.value, '$.drawn_at') AS drawn_at,
-        json_extract(draw.value, '$.sample_id') AS sample_id, json_extract(draw.value, '$.who') AS who
-    FROM (SELECT sensor, json AS draws FROM state WHERE key = 'draws' AND json_valid(json)) AS state,
-        json_each(state.draws) AS draw
-) AS noted;
-DELETE FROM state WHERE key = 'draws';
 
 -- The answers to recent changes through the API, so that a retry changes nothing more.
 CREATE TABLE replies (

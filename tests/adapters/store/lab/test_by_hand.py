@@ -18,6 +18,13 @@ def test_a_typo_entered_again_is_one_sample_and_its_own_retyping_corrects_it(lab
     assert lab.standing() == [("10:02:00", 240)]
 
 
+def test_typing_the_value_that_the_lab_has_put_right_adds_nothing(lab):
+    lab.type(row("10:00", 241))
+    lab.node(row("10:00:20", 241.5))
+    assert lab.type(row("10:00", 241.5)).entry == "repeat"
+    assert lab.standing() == [("10:00:20", 241.5)]
+
+
 @pytest.mark.parametrize(("who", "value"), [("bob", 240), ("ann", 281)])
 def test_a_colleagues_result_or_a_replicate_does_not_replace_one_that_is_held_back(lab, who, value):
     lab.type(row("10:00", 280))

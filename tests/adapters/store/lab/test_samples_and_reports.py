@@ -107,6 +107,15 @@ def test_files_with_no_report_times_rank_by_when_they_were_saved(lab):
     assert lab.standing() == [("10:00:00", 245.6)]
 
 
+def test_a_result_that_came_while_the_clock_was_ahead_can_be_corrected(lab):
+    lab.now += 365 * 86400
+    lab.node(row("10:00", 254.6))
+    lab.now -= 365 * 86400
+    lab.upload(row("10:00", 245.6))
+    lab.folder(row("10:00", 254.6))
+    assert lab.standing() == [("10:00:00", 245.6)]
+
+
 @pytest.mark.parametrize("route", ["node", "folder"])
 def test_a_source_that_changes_a_value_back_is_believed(lab, route):
     for value in (245, 254, 245):
@@ -145,11 +154,12 @@ def test_another_analysis_has_a_record_of_its_own(lab, tmp_path):
     assert [change.record.value for change in lab.store.outbox.changes().items] == [245]
 
 
-def test_the_work_of_taking_a_result_does_not_grow_with_the_record(tmp_path):
+@pytest.mark.parametrize("sample_id", ["S{}", "TK1"])
+def test_the_work_of_taking_a_result_does_not_grow_with_the_record(tmp_path, sample_id):
     def steps_to_take_one(count):
         lab = Lab(tmp_path / str(count))
         with lab.store:
-            lab.upload(*(LabResult(at("10:00") - 14400 * k, 240 + k % 7, None, f"S{k}") for k in range(count)))
+            lab.upload(*(LabResult(at("10:00") - 14400 * k, 245, None, sample_id.format(k)) for k in range(count)))
             steps = []
             with lab.store.records.transaction() as db:
                 db.set_progress_handler(lambda: steps.append(1), 10)
