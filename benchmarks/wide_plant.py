@@ -7,8 +7,8 @@ from scipy.signal import lfilter
 
 from softsensor.core.records import LabResult
 from softsensor.core.settings import InputSettings, SensorSettings
+from softsensor.core.signals.alignment import align
 from softsensor.core.signals.readings import TagSeries
-from softsensor.core.signals.watch import align
 from softsensor.studies.plant import Plant
 
 START, PERIOD, ROWS_PER_ASSAY, RUN_IN = 1.7e9, 60.0, 30, 60

@@ -1,41 +1,22 @@
 """A sensor's predictions and assays as CSV."""
 
-from collections.abc import Iterator
 from pathlib import Path
 from typing import TextIO
 
-import numpy as np
-
 from softsensor.adapters.files import write_csv
-from softsensor.adapters.store.samples.blocks import NUMBERS
-from softsensor.adapters.store.samples.series import STATUSES
+from softsensor.adapters.prediction_file import PredictionFile
 from softsensor.adapters.store.store import Store
 from softsensor.core.records import AssayOutcome
 from softsensor.core.times import iso
 
-_PREDICTION_COLUMNS = ("time", *NUMBERS, "ok_for_control", "status", "reason", "model_version", "origin")
 _ASSAY_COLUMNS = ("sampled_at", "reported_at", "value", "sample_id", "state", "reason", "decision", "source", "origin")
 _RETRACTED = AssayOutcome("retracted")
 
 
 def write_predictions(file: TextIO, store: Store, sensor: str, start: float, end: float) -> None:
-    """A block at a time, so that memory does not grow with the period."""
-
-    def rows() -> Iterator[tuple[object, ...]]:
-        for block in store.samples.prediction_blocks(sensor, start, end):
-            stamps = np.round(block.times * 1000).astype(np.int64).astype("datetime64[ms]")
-            yield from zip(
-                np.datetime_as_string(stamps, timezone="UTC").tolist(),
-                *(getattr(block, name).tolist() for name in NUMBERS),
-                block.ok_for_control.astype(int).tolist(),
-                [STATUSES[code].value for code in block.status.tolist()],
-                block.reason,
-                block.model_version.tolist(),
-                [_origin(store)] * len(block),
-                strict=True,
-            )
-
-    write_csv(file, _PREDICTION_COLUMNS, rows())
+    out = PredictionFile(file, _origin(store))
+    for block in store.samples.prediction_blocks(sensor, start, end):
+        out.write(block)
 
 
 def write_assays(file: TextIO, store: Store, sensor: str, start: float, end: float) -> None:

@@ -18,9 +18,9 @@ from softsensor.adapters.opcua.settings import OpcUaSettings
 from softsensor.commissioning.importing import MOST_CELLS
 from softsensor.config import Config
 from softsensor.core.records import LabResult
+from softsensor.core.signals.alignment import align
 from softsensor.core.signals.history import window_step
 from softsensor.core.signals.readings import Quality, Readings
-from softsensor.core.signals.watch import align
 from softsensor.core.times import iso
 from softsensor.errors import UserError
 

@@ -9,20 +9,21 @@ The rules:
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from math import inf
 from typing import assert_never
 
 from softsensor.core import effects, events
 from softsensor.core.assays.snapshot import TrainingSnapshot
 from softsensor.core.effects import Effect
 from softsensor.core.lifecycle.lifecycle import Lifecycle
-from softsensor.core.lifecycle.model import Model
+from softsensor.core.lifecycle.model import Model, plausible_ranges
 from softsensor.core.lifecycle.refit import Fitted
 from softsensor.core.lifecycle.registry import ModelRegistry
 from softsensor.core.lifecycle.schedule import RetuneSchedule
 from softsensor.core.output.causes import Standing
 from softsensor.core.output.control import ControlState, Publisher, Written
 from softsensor.core.output.evaluation import Evaluation, Evaluations, evaluate
-from softsensor.core.records import Assay, PlantEvent, Window
+from softsensor.core.records import Assay, PlantEvent, Prediction, Window
 from softsensor.core.settings import SensorSettings
 from softsensor.core.signals.readings import Readings
 from softsensor.core.signals.tracker import InputTracker, Moments
@@ -68,7 +69,7 @@ class Engine:
                 self._publisher.resume(state, written, self._evaluate_at(last_sample_at))
             case events.TimePassed(at):
                 self._schedule.advance_to(at)
-                return self._queue_retune_if_due()
+                return [self._refit()] if self.refit_is_due else self._queue_retune_if_due()
             case events.SamplesTaken(readings, clock_is_wrong):
                 starts = range(0, len(readings), _SAMPLES_AT_ONCE)
                 return [self._sample(readings[start : start + _SAMPLES_AT_ONCE], clock_is_wrong) for start in starts]
@@ -154,6 +155,11 @@ class Engine:
         return self._schedule.failures
 
     @property
+    def refit_is_due(self) -> bool:
+        """Whether the clock has reached assays that the fit set aside, as it does when a slow clock is put right."""
+        return self._schedule.now >= self.fitted.first_future_draw and not self._lifecycle.refit_failed
+
+    @property
     def next_timer(self) -> float:
         """The first time at which `TimePassed` has an effect."""
         return self._schedule.next_turn_at(self._lifecycle.retune_is_urgent)
@@ -161,9 +167,15 @@ class Engine:
     def snapshot(self) -> TrainingSnapshot:
         watch = self._tracker.watch
         paired = tuple(self._assays.values())
-        return TrainingSnapshot(
-            self._settings, paired, self._plant_events, tuple(watch.stops), tuple(watch.jumps.found)
-        )
+        # A simulator's time is 0 until it has answered.
+        now = max(self._schedule.now, watch.last_at) or inf
+        plausible = plausible_ranges(self._lifecycle.model, self._settings, self._plant_events)
+        stops, jumps = tuple(watch.stops), tuple(watch.jumps)
+        return TrainingSnapshot(self._settings, paired, self._plant_events, stops, jumps, now, plausible)
+
+    def why_not_ok(self, last: Prediction) -> str:
+        """Why the last sample is not OK for control although its status is good; empty otherwise."""
+        return self._publisher.why_not_ok(last)
 
     def evaluate(self, at: float) -> Evaluation:
         """The estimate and its status at a time that is not before the last sample."""

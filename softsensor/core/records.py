@@ -31,7 +31,7 @@ class Prediction:
 
     at: float
     status: Status
-    reason: str  # the cause in words; empty when good. It holds no figure that changes with each sample.
+    reason: str  # the causes in words. When the status is good, it holds any notices.
     value: float | None = None
     lower: float | None = None
     upper: float | None = None

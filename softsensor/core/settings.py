@@ -10,6 +10,8 @@ from softsensor.numerics.types import TunerName
 MAX_INPUTS = 200
 # Two clocks, or a watch and a clock, may differ by this many seconds with neither being wrong.
 CLOCK_SLACK = 60.0
+# Two samples that are more than so many sample periods apart have a gap between them.
+LONG_GAP = 3.5
 
 
 def _seconds(value: object) -> object:

@@ -36,6 +36,8 @@ class Housekeeping:
         for runner in [runner for runner in self._runners.values() if runner.performance is None][:_SCORED_AT_ONCE]:
             with runner.problems.guard("score", "recent predictions could not be scored"):
                 await runner.score()
+        for runner in list(self._runners.values()):
+            await runner.refit_if_due()
         await self.save_state(_SAVE_EVERY)
         heap.give_back_free_memory()
 

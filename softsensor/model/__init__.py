@@ -13,6 +13,7 @@ Inside the package, values are in standard scores, and times are in usual interv
 from softsensor.model.dataset import WINDOW_STEPS, Dataset, TrainingOptions
 from softsensor.model.hyperparameters import Dynamics, Hyperparameters
 from softsensor.model.limits import ABSURD, OVERDUE_INTERVALS
+from softsensor.model.serving.disagreement import ONE_SIDED_RUN, Disagreement
 from softsensor.model.serving.estimates import Estimate, Estimates
 from softsensor.model.serving.fitting import Fit, fit
 from softsensor.model.training.promotion import Verdict, challenge
@@ -20,9 +21,11 @@ from softsensor.model.training.train import Training, train
 
 __all__ = [
     "ABSURD",
+    "ONE_SIDED_RUN",
     "OVERDUE_INTERVALS",
     "WINDOW_STEPS",
     "Dataset",
+    "Disagreement",
     "Dynamics",
     "Estimate",
     "Estimates",

@@ -1,7 +1,9 @@
 """What a model learns from."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
+
+import numpy as np
 
 from softsensor.numerics.types import Bools, Floats, Ints, TunerName
 
@@ -20,6 +22,8 @@ class Dataset:
     forced: Bools  # (n,), never held back
     breaks: Floats  # (k,), rising: times of known upsets, such as a cleaning, after which the bias may jump
     step: float
+    # (k, 2): a draw time and a size, for each shift of the level that an input's instrument may have caused
+    shifts: Floats = field(default_factory=lambda: np.zeros((0, 2)))
 
     def __getitem__(self, rows: Ints | slice) -> "Dataset":
         names = ("drawn_at", "reported_at", "values", "windows", "forced")

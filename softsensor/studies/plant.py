@@ -12,8 +12,8 @@ from softsensor.adapters.files import match_columns
 from softsensor.config import Config
 from softsensor.core.records import LabResult, PlantEvent
 from softsensor.core.settings import MAX_INPUTS, SensorSettings
+from softsensor.core.signals.alignment import align
 from softsensor.core.signals.readings import Readings, TagSeries
-from softsensor.core.signals.watch import align
 from softsensor.core.times import iso
 from softsensor.errors import UserError
 from softsensor.studies.defaults import derive

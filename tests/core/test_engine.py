@@ -95,7 +95,7 @@ def test_an_input_that_is_back_is_doubted_until_its_window_fills(sensor):
 
 
 def test_an_input_far_from_the_data_is_uncertain(sensor):
-    assert "extrapolating" in run_on(sensor, 9, a=np.linspace(25, 26, 9)).causes
+    assert "extrapolating" in run_on(sensor, 9, a=np.linspace(17, 18, 9)).causes
 
 
 def test_no_assay_for_three_usual_intervals_is_uncertain(sensor):
@@ -158,7 +158,7 @@ def test_back_dated_events_change_the_training_data_and_cancelling_restores_it(s
         sensor.declare(event)
     selection = sensor.engine.snapshot().select(tuple("abc"), 60.0)
     assert [key for key, outcome in selection.outcomes.items() if outcome.state != "taken"] == [10, 11, 12, 30]
-    assert np.isnan(selection.data.windows[selection.ids.index(20), :, 0]).sum() == 6
+    assert np.isnan(selection.data.windows[selection.ids.index((20,)), :, 0]).sum() == 6
     for event in events:
         sensor.declare(replace(event, cancelled=True))
     assert (sensor.fitted.digest, sensor.fitted.outcomes) == (before.digest, before.outcomes)

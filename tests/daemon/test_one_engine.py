@@ -13,7 +13,7 @@ from softsensor.config import Config
 from softsensor.core.events import ModelDecided
 from softsensor.core.lifecycle.registry import ModelRegistry
 from softsensor.core.records import PlantEvent
-from softsensor.core.signals.readings import Quality, Readings
+from softsensor.core.signals.readings import Quality
 from softsensor.daemon.housekeeping import Housekeeping
 from softsensor.daemon.sensor import actions
 from softsensor.daemon.sensor.runner import SensorRunner
@@ -161,5 +161,6 @@ def test_changing_later_data_never_changes_an_earlier_prediction(row):
     results = [
         replace(r, value=-r.value) if r.reported_at > cut else r for r in plant.results if r.drawn_at < cut + 3600
     ]
-    other = replace(plant, readings=Readings(plant.readings.times, values, plant.readings.quality), results=results)
+    values[row + 1 :: 7] = np.nan
+    other = replace(plant, readings=toy.readings(plant.readings.times, values), results=results)
     assert_same(published_by_a_backtest(other, {})[: row + 1], published_by_a_backtest(plant, {})[: row + 1])

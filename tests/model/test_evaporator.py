@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 
 from softsensor.core.settings import SensorSettings
-from softsensor.core.signals.watch import align
+from softsensor.core.signals.alignment import align
 from softsensor.simulator.evaporator import RUNNING_FEED, TAGS, history
 from softsensor.studies.backtest.replay import backtest
 from softsensor.studies.plant import Plant

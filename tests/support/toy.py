@@ -59,6 +59,8 @@ class Sensor(OfflineDriver):
     def feed(self, rows):
         """Returns the predictions."""
         published = self.send(events.SamplesTaken(rows))
+        if self.now >= self.fitted.first_future_draw:
+            self.send(events.TimePassed(self.now))
         parts = [self.readings] * bool(self.readings) + [part.readings for part in published]
         columns = ([getattr(part, name) for part in parts] for name in ("times", "values", "quality"))
         self.readings = Readings(*map(np.concatenate, columns))

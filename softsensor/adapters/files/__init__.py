@@ -14,7 +14,7 @@ from softsensor.adapters.files.reading import (
 )
 from softsensor.adapters.files.summary import Summary
 from softsensor.adapters.files.watch import WatchFolder
-from softsensor.adapters.files.writing import write_csv
+from softsensor.adapters.files.writing import write_csv, write_rows
 
 __all__ = [
     "DEFAULT_TURNAROUND",
@@ -31,4 +31,5 @@ __all__ = [
     "read_series",
     "read_tags",
     "write_csv",
+    "write_rows",
 ]

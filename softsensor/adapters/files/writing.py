@@ -25,5 +25,9 @@ def _cell(value: object) -> str:
 
 
 def write_csv(file: TextIO, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
+    write_rows(file, chain([header], rows))
+
+
+def write_rows(file: TextIO, rows: Iterable[Iterable[object]]) -> None:
     """Pass numbers as numbers: text that starts like a formula gets a leading apostrophe. None and NaN are empty."""
-    file.writelines(",".join(map(_cell, row)) + "\n" for row in chain([header], rows))
+    file.writelines(",".join(map(_cell, row)) + "\n" for row in rows)

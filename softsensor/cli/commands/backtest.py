@@ -1,6 +1,8 @@
 """softsensor backtest"""
 
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -21,7 +23,7 @@ from softsensor.core.times import iso, rough_duration
 from softsensor.errors import UserError
 
 if TYPE_CHECKING:
-    from softsensor.studies.backtest.replay import Backtest
+    from softsensor.studies.backtest.replay import Backtest, OnPublish
     from softsensor.studies.backtest.scoring import Scores
 
 app = typer.Typer()
@@ -34,6 +36,9 @@ def backtest(
     assays: AssayFiles,
     files: FileOptions,
     predictions: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a CSV row for each assay.")] = None,
+    published: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write what the daemon would have published at each sample.")
+    ] = None,
     report: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a self-contained HTML report.")] = None,
     config: StudyConfig = None,
     save_config: Annotated[Path | None, typer.Option(metavar="FILE", help="Save the settings that it chose.")] = None,
@@ -48,7 +53,7 @@ def backtest(
     from softsensor.studies.backtest.driver import TRAINING_DELAY
     from softsensor.studies.backtest.scoring import score
 
-    check_outputs([predictions, report, save_config], [*tags, *assays, config])
+    check_outputs([predictions, published, report, save_config], [*tags, *assays, config])
     check_new_config(save_config, config)
     plant, document = load_plant(tags, assays, config, sensor, assay_column, files)
     settings = plant.settings
@@ -58,8 +63,8 @@ def backtest(
         f"each taken to last {rough_duration(TRAINING_DELAY)}."
     )
     # The matrices are small, so more threads only wait for each other.
-    with progress_bar("Backtest") as progress, threadpool_limits(1):
-        result = replay.backtest(plant, progress)
+    with progress_bar("Backtest") as progress, threadpool_limits(1), _publishing_to(published) as on_publish:
+        result = replay.backtest(plant, progress, on_publish)
         scores = score(result)
     if predictions:
         _write_predictions(predictions, result)
@@ -72,6 +77,18 @@ def backtest(
 
         report.write_text(render_report(plant, result, scores), encoding="utf-8")
     _print_summary(result, scores)
+
+
+@contextmanager
+def _publishing_to(path: Path | None) -> "Iterator[OnPublish | None]":
+    from softsensor.adapters.prediction_file import PredictionFile
+
+    if path is None:
+        yield None
+        return
+    with path.open("w", encoding="utf-8", newline="") as file:
+        out = PredictionFile(file, origin="backtest")
+        yield lambda published: out.write_each(published.predictions)
 
 
 def _why_unscored(result: "Backtest") -> str:
@@ -99,6 +116,8 @@ def _write_predictions(path: Path, result: "Backtest") -> None:
 
 
 def _print_summary(result: "Backtest", scores: "Scores") -> None:
+    from softsensor.studies.backtest.control_time import meaning
+
     promoted = sum(model.outcome == "promoted" for model in result.models)
     held = sum(outcome.state == "held" for outcome in result.outcomes.values())
     statuses = Counter(draw.assessment.status.value for draw in result.draws)
@@ -108,9 +127,11 @@ def _print_summary(result: "Backtest", scores: "Scores") -> None:
         print(f"  {name:16}{getattr(scores, key):.4g}{taken}")
     print(f"The 90% interval held {scores.coverage:.0%} of them. Assays held back: {held}.")
     print(f"Status at the draws: {', '.join(f'{count} {status}' for status, count in statuses.most_common())}.")
-    doubts = Counter(draw.assessment.reason for draw in result.draws if draw.assessment.status == "uncertain")
-    for reason, count in doubts.most_common(3):
-        print(f"  {count} uncertain: {reason}")
+    print(f"OK for control: {result.control_time.share:.1%} of the time in service, from the first value on.")
+    for cause, share in result.control_time.shed_by.items():
+        print(f"  {share:5.1%} {cause}: {meaning(cause)}")
+    if stops := result.stops_in_words:
+        print(stops)
     print(f"Retunes: {len(result.models)}, of which {promoted} served.")
     if result.failures:
         print(f"Retunes that failed: {len(result.failures)}. The last: {result.failures[-1]}")

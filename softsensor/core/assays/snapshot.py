@@ -1,33 +1,40 @@
 """A sensor's assays and plant events, and the training data that follows from them."""
 
 import hashlib
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from math import inf
 
 import numpy as np
 
+from softsensor.core.assays.replicates import as_one, group_replicates, outvoted
 from softsensor.core.records import Assay, AssayOutcome, PlantEvent, Window
-from softsensor.core.settings import SensorSettings
-from softsensor.core.signals import plant_events as events
-from softsensor.core.signals.history import project
-from softsensor.core.signals.jumps import Jump
+from softsensor.core.settings import CLOCK_SLACK, SensorSettings
+from softsensor.core.signals import plant_events
+from softsensor.core.signals.detectors.jumps import Jump
+from softsensor.core.signals.detectors.stops import Stop
+from softsensor.core.signals.history import PlausibleRanges, blank_implausible, project, remove_offsets
 from softsensor.model.dataset import WINDOW_STEPS, Dataset
+from softsensor.numerics.types import Bools, Floats
 
 _NO_TAGS = "no tags are stored for its draw time"
+_IN_THE_FUTURE = "its draw time is in the future, so the clock was wrong when it was stored; correct its time"
+_OUTVOTED = "it is far from the other results of the same sample; correct it or retract it"
+# So many results that were all drawn before the first report are a backlog.
 _BACKLOG = 10
 
 
 @dataclass(frozen=True)
 class Selection:
-    """The assays that a model may learn from, and why the others are left out."""
+    """The samples that a model may learn from, and why the other assays are left out."""
 
     data: Dataset
-    ids: tuple[int, ...]  # of the rows of data
+    ids: tuple[tuple[int, ...], ...]  # the assays behind each row of the data: one, or several replicates
     outcomes: dict[int, AssayOutcome]  # of every assay, before the model has judged any
     paired: int  # rows that have tags
 
     def digest(self, without: frozenset[int] = frozenset()) -> str:
         """Changes when, and only when, the rows do."""
-        rows = np.array([assay_id not in without for assay_id in self.ids], dtype=bool)
+        rows = np.array([ids[0] not in without for ids in self.ids], dtype=bool)
         data = self.data
         parts = (data.drawn_at, data.values, data.forced, data.windows)
         return hashlib.sha256(b"".join(part[rows].tobytes() for part in parts)).hexdigest()
@@ -40,60 +47,97 @@ class TrainingSnapshot:
     settings: SensorSettings
     entries: tuple[tuple[Assay, Window], ...]
     events: tuple[PlantEvent, ...]
-    stops: tuple[float, ...]
+    stops: tuple[Stop, ...]
     jumps: tuple[Jump, ...] = ()
+    now: float = inf
+    plausible: PlausibleRanges = field(default_factory=dict)
+    offsets: tuple[Jump, ...] = ()  # the jumps that assays have shown to be an instrument's
 
     def select(self, inputs: tuple[str, ...], step: float) -> Selection:
-        entries = sorted(_spread_backlog(self.entries), key=lambda entry: (entry[0].reported_at, entry[0].drawn_at))
-        assays = [assay for assay, _ in entries]
+        assays = _spread_backlog([assay for assay, _ in self.entries])
         drawn_at = np.array([assay.drawn_at for assay in assays])
-        cells = np.array([project(window, inputs, step) for _, window in entries], dtype=float)
+        cells = np.array([project(window, inputs, step) for _, window in self.entries], dtype=float)
         cells = cells.reshape(len(assays), WINDOW_STEPS + 1, len(inputs))
-        in_stop = events.apply_events(self.events, self.settings, inputs, step, drawn_at, cells)
-        has_tags = ~np.isnan(cells).all(axis=(1, 2))
+        in_stop = plant_events.apply_events(self.events, self.stops, self.settings, inputs, step, drawn_at, cells)
+        remove_offsets(cells, inputs, step, drawn_at, self.offsets)
+        blank_implausible(cells, inputs, self.plausible)
+        has_tags = np.asarray(~np.isnan(cells).all(axis=(1, 2)))
+        outcomes = self._outcomes(assays, drawn_at, has_tags, in_stop)
+
+        usable = [place for place, outcome in enumerate(outcomes) if outcome.state == "taken"]
+        groups = _samples(assays, usable, step, outcomes)
+        samples = [as_one([assays[place] for place in group]) for group in groups]
+        order = sorted(range(len(samples)), key=lambda row: (samples[row].reported_at, samples[row].drawn_at))
+        firsts = [groups[row][0] for row in order]
+        data = Dataset(
+            drawn_at=drawn_at[firsts],
+            reported_at=np.array([samples[row].reported_at for row in order]),
+            values=np.array([samples[row].value for row in order]),
+            windows=cells[firsts],
+            forced=np.array([samples[row].decision == "forced" for row in order], dtype=bool),
+            breaks=plant_events.breaks(self.events, self.stops, self.settings),
+            step=step,
+        )
+        ids = tuple(tuple(assays[place].id for place in groups[row]) for row in order)
+        by_id = {assay.id: outcome for assay, outcome in zip(assays, outcomes, strict=True)}
+        return Selection(data, ids, by_id, int(has_tags[firsts].sum()))
+
+    def _outcomes(self, assays: list[Assay], drawn_at: Floats, has_tags: Bools, in_stop: Bools) -> list[AssayOutcome]:
         excluded = np.zeros(len(assays), dtype=bool)
         for event in self.events:
             if event.kind == "excluded":
-                excluded |= events.during(event, drawn_at)
+                excluded |= plant_events.during(event, drawn_at)
         forced = np.array([assay.decision == "forced" for assay in assays], dtype=bool)
         retracted = np.array([assay.decision == "retracted" for assay in assays], dtype=bool)
         unsettled = in_stop[:, 0] | (in_stop.mean(axis=1) > 0.5)
-        # Later entries outrank earlier ones.
+        # Later rules outrank earlier ones.
         rules = [
             (~has_tags, AssayOutcome("taken", f"{_NO_TAGS}, so it only corrects the bias")),
-            (drawn_at < drawn_at[has_tags].min(initial=np.inf), AssayOutcome("unused", _NO_TAGS)),
+            (drawn_at < drawn_at[has_tags].min(initial=inf), AssayOutcome("unused", _NO_TAGS)),
             (unsettled & ~forced, AssayOutcome("unused", "it was drawn during a stop or just after one")),
             (excluded & ~forced, AssayOutcome("unused", "it was drawn in an excluded period")),
+            (drawn_at > self.now + CLOCK_SLACK, AssayOutcome("unused", _IN_THE_FUTURE)),
             (retracted, AssayOutcome("retracted")),
         ]
-        outcomes = dict.fromkeys((assay.id for assay in assays), AssayOutcome("taken"))
+        outcomes = [AssayOutcome("taken")] * len(assays)
         for applies, outcome in rules:
-            outcomes.update((assays[row].id, outcome) for row in np.flatnonzero(applies))
-        used = np.array([outcome.state == "taken" for outcome in outcomes.values()], dtype=bool)
-        data = Dataset(
-            drawn_at=drawn_at[used],
-            reported_at=np.array([assay.reported_at for assay in assays])[used],
-            values=np.array([assay.value for assay in assays])[used],
-            windows=cells[used],
-            forced=forced[used],
-            breaks=events.breaks(self.events, self.stops),
-            step=step,
-        )
-        ids = tuple(assays[row].id for row in np.flatnonzero(used))
-        return Selection(data, ids, outcomes, int((used & has_tags).sum()))
+            for place in np.flatnonzero(applies).tolist():
+                outcomes[place] = outcome
+        return outcomes
+
+    def first_future_draw(self) -> float:
+        """Of the assays that are set aside because their draw times lie ahead; infinite if there is none."""
+        draws = (assay.drawn_at for assay, _ in self.entries if assay.decision != "retracted")
+        return min((at for at in draws if at > self.now + CLOCK_SLACK), default=inf)
 
 
-def _spread_backlog(entries: tuple[tuple[Assay, Window], ...]) -> list[tuple[Assay, Window]]:
+def _samples(assays: list[Assay], usable: list[int], step: float, outcomes: list[AssayOutcome]) -> list[list[int]]:
+    """The places of each sample's assays. A replicate that the others outvote is left out, and its outcome says so."""
+    groups = [[usable[row] for row in group] for group in group_replicates([assays[place] for place in usable], step)]
+    if len(groups) == len(usable):
+        return groups
+    low, high = np.percentile([assays[place].value for place in usable], [25, 75])
+    for group in groups:
+        for place, is_out in zip(
+            list(group), outvoted([assays[place].value for place in group], high - low), strict=True
+        ):
+            if is_out and assays[place].decision != "forced":
+                group.remove(place)
+                outcomes[place] = AssayOutcome("held", _OUTVOTED)
+    return groups
+
+
+def _spread_backlog(assays: list[Assay]) -> list[Assay]:
     """Old results that were loaded in one go count as reported in their own time, at the quickest one's turnaround.
 
     A model is tuned on how well earlier reports foretell each assay, and as they stand these have no earlier reports.
     """
-    first_report = min((assay.reported_at for assay, _ in entries), default=0.0)
-    turnarounds = [assay.reported_at - assay.drawn_at for assay, _ in entries if assay.drawn_at < first_report]
+    first_report = min((assay.reported_at for assay in assays), default=0.0)
+    turnarounds = [assay.reported_at - assay.drawn_at for assay in assays if assay.drawn_at < first_report]
     if len(turnarounds) < _BACKLOG:
-        return list(entries)
+        return assays
     quickest = min(turnarounds)
     return [
-        (replace(assay, reported_at=assay.drawn_at + quickest) if assay.drawn_at < first_report else assay, window)
-        for assay, window in entries
+        replace(assay, reported_at=assay.drawn_at + quickest) if assay.drawn_at < first_report else assay
+        for assay in assays
     ]

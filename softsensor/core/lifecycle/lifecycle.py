@@ -58,6 +58,8 @@ class Lifecycle:
             return f"Model {registry.serving} is held after a rollback. Release it to retune."
         if fitted.paired < self._settings.min_assays:
             return f"Too few assays to train: {fitted.paired} of {self._settings.min_assays}."
+        if fitted.fit and fitted.fit.disagreement.waits_for_a_person:
+            return "The last assays are far outside all that the product has done. Force one in, or retract them."
         is_same_data = registry.trained_on == self._training_key(fitted.digest, fitted.events)
         if is_same_data and not self._model_is_lost:
             return f"Nothing has changed since model {registry.latest} was trained."
@@ -68,6 +70,7 @@ class Lifecycle:
         model = self.model
         if model and self._suits(model, snapshot.events) and model.record.inputs == tuple(self._settings.inputs):
             rival = model.hyperparameters
+        snapshot = replace(snapshot, offsets=self.fitted.offsets)
         return RetuneJob(snapshot, rival, self.registry.latest + 1, at, self._changes_of_model)
 
     def has_overtaken(self, job: RetuneJob) -> bool:

@@ -6,8 +6,14 @@ from dataclasses import dataclass
 
 from softsensor.core.records import ModelRecord, PlantEvent
 from softsensor.core.settings import SensorSettings
+from softsensor.core.signals.history import PlausibleRanges
 from softsensor.core.signals.plant_events import rescalings
 from softsensor.model import Hyperparameters
+
+# A reading is implausible when it is both so many of the input's spans outside that span, and would move the product
+# by so many of its standard deviations.
+_IMPLAUSIBLE_SPANS = 3.0
+_IMPLAUSIBLE_EFFECT = 10.0
 
 
 @dataclass(frozen=True)
@@ -33,3 +39,21 @@ def is_rescaled(record: ModelRecord, events: Sequence[PlantEvent]) -> bool:
         if largest_move > (high - low) / 2:
             return True
     return False
+
+
+def plausible_ranges(model: Model | None, settings: SensorSettings, events: Sequence[PlantEvent]) -> PlausibleRanges:
+    """For each input, the readings that the model could believe. A `valid_range` takes the place of this.
+
+    Beyond them, the input's gain would put the product far outside anything that it has done. Such a reading is in
+    another unit, or another tag's. It is left out, also of training, or the next retune would come to believe it.
+    """
+    if model is None or is_rescaled(model.record, events):
+        return {}
+    ranges = {}
+    for name, response in model.record.responses.items():
+        if name in settings.inputs and not settings.inputs[name].valid_range and response.span and response.gain:
+            low, high = response.span
+            for_the_product = _IMPLAUSIBLE_EFFECT * model.hyperparameters.units.spread / abs(response.gain)
+            margin = max(_IMPLAUSIBLE_SPANS * (high - low), for_the_product)
+            ranges[name] = low - margin, high + margin
+    return ranges

@@ -1,18 +1,21 @@
 """Fits the serving hyperparameters to the assays as they now stand. A pure function, run away from the loop."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
 from softsensor.core.assays.snapshot import Selection, TrainingSnapshot
 from softsensor.core.lifecycle.model import Model
 from softsensor.core.records import AssayOutcome, PlantEvent
-from softsensor.core.signals.history import window_step
-from softsensor.core.signals.jumps import confirmed, suspects
-from softsensor.model import OVERDUE_INTERVALS, Fit, fit
+from softsensor.core.signals import suspects
+from softsensor.core.signals.detectors.jumps import Jump
+from softsensor.core.signals.history import PlausibleRanges, window_step
+from softsensor.core.signals.suspects import Suspect
+from softsensor.model import OVERDUE_INTERVALS, Dataset, Fit, fit
+from softsensor.numerics.types import Floats, Ints
 
-# Eight errors of one sign come by chance less than once in a hundred.
-ONE_SIDED_RUN = 8
+# The lab's usual interval and turnaround are taken over so many assays.
 _USUAL_OVER = 20
 
 
@@ -27,45 +30,116 @@ class Fitted:
     digest: str = ""
     last_drawn_at: float | None = None
     events: tuple[PlantEvent, ...] = ()  # as they stood when it was made
+    plausible: PlausibleRanges = field(default_factory=dict)
+    offsets: tuple[Jump, ...] = ()  # the jumps that assays have shown to be an instrument's
+    first_future_draw: float = np.inf
+    last_taken_at: float = -np.inf  # the draw of the newest assay that the model believes
+    last_upset_at: float = -np.inf  # the end of the last stop or cleaning that it knows of
     overdue_at: float = np.inf
-    one_sided: bool = False
-    held_in_a_row: int = 0
+    usual_effects: dict[str, float] = field(default_factory=dict)  # of each input's steps
+
+    @cached_property
+    def shifted_inputs(self) -> list[str]:
+        """Those whose offsets nobody has set right or declared."""
+        return suspects.still_shifted(self.offsets, self.events)
+
+
+@dataclass(frozen=True)
+class _Trial:
+    """A fit in which the level is free to shift wherever an input's instrument may have."""
+
+    snapshot: TrainingSnapshot
+    selection: Selection
+    fit: Fit
+
+    @classmethod
+    def of(cls, snapshot: TrainingSnapshot, selection: Selection, model: Model, suspected: list[Suspect]) -> "_Trial":
+        shifts = suspects.possible_shifts(suspected, selection.data.drawn_at, snapshot.offsets)
+        return cls(snapshot, selection, fit(model.hyperparameters, replace(selection.data, shifts=shifts)))
+
+    @property
+    def drawn_at(self) -> Floats:
+        return self.selection.data.drawn_at
+
+    @property
+    def errors(self) -> Floats:
+        return self.selection.data.values - self.fit.forward
 
 
 def refit(snapshot: TrainingSnapshot, model: Model | None) -> Fitted:
     shape = tuple(snapshot.settings.inputs), window_step(snapshot.settings)
-    current = selection = snapshot.select(*shape)
-    if model and (model.record.inputs, model.record.step) != shape:
-        selection = snapshot.select(model.record.inputs, model.record.step)
-    last_drawn_at = float(current.data.drawn_at.max()) if current.ids else None
-    unfitted = Fitted(None, None, current.outcomes, current.paired, current.digest(), last_drawn_at, snapshot.events)
-    if model is None or not selection.paired:
-        return unfitted
+    if model is None:
+        return _unfitted(snapshot, snapshot.select(*shape))
+    model_shape = model.record.inputs, model.record.step
+    selection = snapshot.select(*model_shape)
+    if not selection.paired:
+        return _unfitted(snapshot, snapshot.select(*shape))
+
+    suspected = suspects.find_suspects(snapshot.jumps, snapshot.events, model.record, snapshot.settings.lag_range)
+    trial = _Trial.of(snapshot, selection, model, suspected)
+    usual_effects = suspects.usual_effects(suspected, trial.drawn_at, trial.errors)
+    if (unusual := suspects.unusual(suspected, usual_effects)) != suspected:
+        trial = _Trial.of(snapshot, selection, model, unusual)
+    trial = _without_offsets(trial, model, unusual)
+
+    snapshot, selection, result = trial.snapshot, trial.selection, trial.fit
     data = selection.data
-    result = fit(model.hyperparameters, data)
-    suspected = suspects(snapshot.jumps, model.record, snapshot.stops, snapshot.events, snapshot.settings.lag_range)
-    if shifts := confirmed(suspected, data.drawn_at, data.values - result.forward):
-        result = fit(model.hyperparameters, replace(data, breaks=np.union1d(data.breaks, shifts)))
-    held = {selection.ids[row]: AssayOutcome("held", reason) for row, reason in result.held.items()}
-    newest_first = np.argsort(selection.data.drawn_at)[::-1]
-    taken = [row for row in newest_first if row not in result.held]
-    errors = (selection.data.values - result.forward)[taken[:ONE_SIDED_RUN]]
+    taken = np.setdiff1d(np.arange(len(data.values)), list(result.held))
     return replace(
-        unfitted,
+        _unfitted(snapshot, selection if model_shape == shape else snapshot.select(*shape)),
         model=model,
         fit=result,
-        outcomes=selection.outcomes | held,
-        overdue_at=_overdue_at(selection, taken),
-        one_sided=abs(np.sign(errors).sum()) == ONE_SIDED_RUN,
-        held_in_a_row=next((count for count, row in enumerate(newest_first) if row not in result.held), 0),
+        outcomes=selection.outcomes | _held_back(selection, result),
+        last_taken_at=float(data.drawn_at[taken].max(initial=-np.inf)),
+        last_upset_at=float(data.breaks.max(initial=-np.inf)),
+        overdue_at=_overdue_at(data, taken),
+        usual_effects=usual_effects,
     )
 
 
-def _overdue_at(selection: Selection, taken: list[int]) -> float:
-    recent = taken[:_USUAL_OVER]
-    # Replicates of one draw are no interval.
-    draws = np.unique(selection.data.drawn_at[recent])
-    if len(draws) < 2:
+def _without_offsets(trial: _Trial, model: Model, suspected: list[Suspect]) -> _Trial:
+    """Takes out of the readings each step that the assays show to be an instrument's."""
+
+    def without(offsets: list[Jump]) -> _Trial:
+        snapshot = replace(trial.snapshot, offsets=tuple(offsets))
+        return _Trial.of(snapshot, snapshot.select(model.record.inputs, model.record.step), model, suspected)
+
+    missed = suspects.missed_steps(suspected, trial.drawn_at, trial.errors, model.record.error or np.inf)
+    if not missed:
+        return trial
+    without_any = without(suspects.steps_of(missed))
+    if without_any.selection.ids != trial.selection.ids:
+        return trial
+    offsets = suspects.confirmed_offsets(missed, trial.drawn_at, trial.errors, without_any.errors)
+    if len(offsets) == len(missed):
+        return without_any
+    return without(offsets) if offsets else trial
+
+
+def _unfitted(snapshot: TrainingSnapshot, selection: Selection) -> Fitted:
+    return Fitted(
+        outcomes=selection.outcomes,
+        paired=selection.paired,
+        digest=selection.digest(),
+        last_drawn_at=float(selection.data.drawn_at.max()) if selection.ids else None,
+        events=snapshot.events,
+        plausible=snapshot.plausible,
+        offsets=snapshot.offsets,
+        first_future_draw=snapshot.first_future_draw(),
+    )
+
+
+def _held_back(selection: Selection, result: Fit) -> dict[int, AssayOutcome]:
+    return {
+        assay_id: AssayOutcome("held", reason) for row, reason in result.held.items() for assay_id in selection.ids[row]
+    }
+
+
+def _overdue_at(data: Dataset, taken: Ints) -> float:
+    recent = taken[np.argsort(data.drawn_at[taken])][-_USUAL_OVER:]
+    if len(recent) < 2:
         return -np.inf
-    turnaround = np.median(selection.data.reported_at[recent] - selection.data.drawn_at[recent])
-    return float(draws[-1] + turnaround + OVERDUE_INTERVALS * np.median(np.diff(draws)))
+    turnaround = np.median(data.reported_at[recent] - data.drawn_at[recent])
+    interval = np.median(np.diff(data.drawn_at[recent]))
+    # An assay that was held back still shows that the lab is at work.
+    return float(data.drawn_at.max() + turnaround + OVERDUE_INTERVALS * interval)

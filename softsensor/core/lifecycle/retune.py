@@ -95,8 +95,8 @@ def _span(cells: Floats) -> tuple[float, float] | None:
 
 def _retired(selection: Selection, promoted: Training | None, max_assays: int) -> frozenset[int]:
     # An unused assay comes back if its exclusion is cancelled, so only the oldest of them retire.
-    unused = [assay_id for assay_id, outcome in selection.outcomes.items() if outcome.state != "taken"]
+    unused = sorted(assay_id for assay_id, outcome in selection.outcomes.items() if outcome.state != "taken")
     retired = set(unused[:-max_assays])
     if promoted:
-        retired.update(selection.ids[row] for row in np.flatnonzero(~promoted.keep))
+        retired.update(assay_id for row in np.flatnonzero(~promoted.keep) for assay_id in selection.ids[row])
     return frozenset(retired)

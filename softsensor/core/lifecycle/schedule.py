@@ -13,7 +13,7 @@ class RetuneSchedule:
     def __init__(self, next_after: Callable[[float], float], last_retune_at: float | None) -> None:
         self._next_after = next_after
         self._last_retune_at = last_retune_at
-        self._now = -inf
+        self.now = -inf
         self._retry_at = -inf
         self._is_running = False
         self.due_at = inf
@@ -21,7 +21,7 @@ class RetuneSchedule:
 
     def start(self, at: float) -> bool:
         """Returns whether the count starts now: for a new sensor, or one whose clock was ahead."""
-        self._now = at
+        self.now = at
         last = self._last_retune_at
         # A simulator's time is 0 until it has answered.
         is_new = last is None or 0 < at < last
@@ -29,7 +29,7 @@ class RetuneSchedule:
         return is_new
 
     def advance_to(self, at: float) -> None:
-        self._now = at
+        self.now = at
 
     def next_turn_at(self, is_urgent: bool) -> float:
         if self._is_running:
@@ -37,7 +37,7 @@ class RetuneSchedule:
         return self._retry_at if is_urgent else max(self.due_at, self._retry_at)
 
     def is_due(self, is_urgent: bool) -> bool:
-        return self._now >= self.next_turn_at(is_urgent)
+        return self.now >= self.next_turn_at(is_urgent)
 
     def begin(self) -> None:
         self._is_running = True

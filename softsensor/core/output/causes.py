@@ -1,20 +1,25 @@
-"""Every cause of a status other than good, the gravest first.
+"""Everything that a sensor can notice, the gravest first.
 
-To add one, write a function here. Its name is the cause's key, which metrics and alerts use, so it never changes.
+A cause with the status good is a notice. What it costs is already in the interval, so it sheds the loop only if the
+interval grows too wide. A minor input can then fail without shedding it, and a major one cannot fail quietly.
+
+To add a cause, write a function here. Its name is the cause's key, which metrics and alerts use, so it never changes.
 Its docstring is its entry in the manual. It returns the cause in words, or nothing if the cause does not apply.
 The words hold no figure that changes with each sample, as each change of them is logged and stored.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from math import inf
 
-from softsensor.core.lifecycle.refit import ONE_SIDED_RUN, Fitted
+from softsensor.core.lifecycle.refit import Fitted
 from softsensor.core.lifecycle.registry import ModelRegistry
 from softsensor.core.records import PlantEvent, Status
 from softsensor.core.settings import SensorSettings
+from softsensor.core.signals.detectors.stops import found_stops
 from softsensor.core.signals.readings import Quality
 from softsensor.core.signals.watch import InputWatch
-from softsensor.model import OVERDUE_INTERVALS, Estimate
+from softsensor.model import ONE_SIDED_RUN, OVERDUE_INTERVALS, Disagreement, Estimate
 
 _QUALITY_WORDS = {
     Quality.BAD: "is bad",
@@ -26,8 +31,14 @@ _QUALITY_WORDS = {
     Quality.MAINTENANCE: "is in maintenance",
     Quality.OVERRIDDEN: "is overridden",
     Quality.LIMITED: "is at its limit",
+    Quality.COLLAPSED: "has fallen to zero",
+    Quality.SATURATED: "is saturated",
+    Quality.IMPLAUSIBLE: "is far outside its range, as if in another unit",
 }
 _INPUTS_NAMED = 8
+# With no tolerance set, the interval may grow to this many times its usual width before the loop is shed.
+WIDEST_FOR_CONTROL = 1.5
+_NOTICE = Status.GOOD
 
 
 @dataclass(frozen=True)
@@ -57,6 +68,7 @@ class Situation:
     is_cleaning: bool
     is_stopped: bool
     is_settling: bool
+    follows_an_upset: bool  # no assay has been drawn since a stop or a cleaning
     sparse: list[str]  # good inputs whose window is mostly missing
     jumped: list[str]  # inputs that have stepped further than they ever do
 
@@ -91,12 +103,21 @@ def out_of_service(now: Situation) -> str | None:
     return None if now.standing.in_service else "taken out of service by an operator"
 
 
-@_cause(Status.OUT_OF_SERVICE, "Nothing. The value returns when the plant runs.", hides_the_rest=True)
+@_cause(
+    Status.OUT_OF_SERVICE,
+    "Nothing: the value returns when the plant runs. If it is running now, have the engineer set `running`.",
+    hides_the_rest=True,
+)
 def stopped(now: Situation) -> str | None:
-    """The plant is not running, or a cleaning is declared."""
+    """The running condition is false, the plant's flows have fallen to zero, or a cleaning is declared."""
     if now.is_cleaning:
         return "the plant is being cleaned"
-    return "the plant is not running" if now.is_stopped else None
+    if not now.is_stopped:
+        return None
+    for stop in found_stops(now.standing.settings, now.standing.watch.stops):
+        if stop.start <= now.at < stop.end:
+            return f"the plant seems to have stopped, as {_listed(list(stop.collapsed))} fell to zero"
+    return "the plant is not running"
 
 
 @_cause(Status.COLLECTING, "Keep entering assays, or import history.")
@@ -147,28 +168,6 @@ def settling(now: Situation) -> str | None:
     return "settling after a stop" if now.estimate and now.is_settling else None
 
 
-@_cause(Status.UNCERTAIN, "Check the instrument and its tag.")
-def bad_input(now: Situation) -> str | None:
-    """An input is not good. The estimate rests on the others."""
-    return _named(now.faults) if now.faults else None
-
-
-@_cause(Status.UNCERTAIN, "Wait for readings to build up.")
-def window_missing(now: Situation) -> str | None:
-    """An input is good again, but most of its recent history is missing."""
-    if now.estimate and now.sparse and not now.is_settling:
-        return f"recent history is mostly missing for {_listed(now.sparse)}"
-    return None
-
-
-@_cause(Status.UNCERTAIN, "Check the instrument, and draw a sample. The next assay settles it.")
-def input_jumped(now: Situation) -> str | None:
-    """An input stepped further than it ever does. The plant may have moved, or only the instrument."""
-    if now.estimate and now.jumped:
-        return f"{_listed(now.jumped)} stepped further than is usual, and no assay has been drawn since"
-    return None
-
-
 @_cause(Status.UNCERTAIN, "Wait: a retune starts by itself. If the model is held after a rollback, release it.")
 def settings_changed(now: Situation) -> str | None:
     """The inputs, the model's settings or an instrument's scale have changed since the model was trained."""
@@ -193,11 +192,12 @@ def clock(now: Situation) -> str | None:
     return None
 
 
-@_cause(Status.UNCERTAIN, "Check the inputs, and draw a sample to teach the model.")
-def extrapolating(now: Situation) -> str | None:
-    """The inputs are far from those of any assay."""
-    if now.estimate and now.estimate.extrapolating:
-        return "the plant is outside the conditions that the assays cover"
+@_cause(Status.UNCERTAIN, "Ask the lab. If the results are right, force the last one in. If not, retract them.")
+def assays_far_out(now: Situation) -> str | None:
+    """The last assays are far outside all that the product has done. Only a person can accept that as a shift."""
+    lab = _disagreement(now)
+    if lab and lab.waits_for_a_person:
+        return "the last assays are far outside all that the product has done, and wait for a person"
     return None
 
 
@@ -209,28 +209,104 @@ def assay_overdue(now: Situation) -> str | None:
     return None
 
 
-@_cause(Status.UNCERTAIN, "Check those assays: correct, retract or force them in.")
+@_cause(_NOTICE, "Check those assays. Correct or retract a wrong one. If they are right, force the last one in.")
 def assays_held(now: Situation) -> str | None:
-    """The last assays were held back."""
-    count = now.standing.fitted.held_in_a_row
-    return f"the last {count} assays were held back" if now.estimate and count > 1 else None
+    """The last assay was held back, or the lab keeps contradicting the value."""
+    lab = _disagreement(now)
+    if lab is None:
+        return None
+    if lab.held_in_a_row == 1:
+        return "the last assay was held back"
+    if lab.held_in_a_row:
+        return f"the last {lab.held_in_a_row} assays were held back"
+    return "several recent assays were held back" if lab.is_repeated else None
 
 
-@_cause(Status.UNCERTAIN, "Check the instruments and the lab, then retrain.")
+@_cause(_NOTICE, "Check the instrument and its tag. If its unit has changed, declare that as an instrument change.")
+def bad_input(now: Situation) -> str | None:
+    """An input is not good. The estimate rests on the others."""
+    return _named(now.faults) if now.faults else None
+
+
+@_cause(_NOTICE, "Wait for readings to build up.")
+def window_missing(now: Situation) -> str | None:
+    """An input is good again, but most of its recent history is missing."""
+    if now.estimate and now.sparse and not now.is_settling:
+        return f"recent history is mostly missing for {_listed(now.sparse)}"
+    return None
+
+
+@_cause(_NOTICE, "Check the instrument, and draw a sample. The next assay settles it.")
+def input_jumped(now: Situation) -> str | None:
+    """An input stepped further than it ever does. The plant may have moved, or only the instrument."""
+    if now.estimate and now.jumped:
+        return f"{_listed(now.jumped)} stepped further than is usual, and no assay has been drawn since"
+    return None
+
+
+@_cause(_NOTICE, "Check the instrument. Set it right, or declare the instrument change.")
+def input_shifted(now: Situation) -> str | None:
+    """An input stepped, and the product did not follow. The sensor takes the step out of its readings."""
+    shifted = now.standing.fitted.shifted_inputs
+    return f"the instrument has shifted for {_listed(shifted)}, and that is allowed for" if shifted else None
+
+
+@_cause(_NOTICE, "Draw a sample once the plant is steady.")
+def after_stop(now: Situation) -> str | None:
+    """No assay has been drawn since a stop or a cleaning, which may have moved the product's level."""
+    if now.estimate and now.follows_an_upset and not now.is_settling:
+        return "no assay has been drawn since the last stop or cleaning"
+    return None
+
+
+@_cause(_NOTICE, "Check the inputs, and draw a sample to teach the model.")
+def extrapolating(now: Situation) -> str | None:
+    """The inputs are far from those of any assay."""
+    if now.estimate and now.estimate.extrapolating:
+        return "the plant is outside the conditions that the assays cover"
+    return None
+
+
+@_cause(_NOTICE, "Check the instruments. The interval narrows again as assays agree.")
+def assays_missed(now: Situation) -> str | None:
+    """Recent assays were taken, but fell well outside the interval."""
+    lab = _disagreement(now)
+    return "recent assays fell well outside the interval" if lab and lab.has_missed else None
+
+
+@_cause(_NOTICE, "Check the instruments and the lab, then retrain.")
 def drift(now: Situation) -> str | None:
     """Assay after assay falls on one side of the estimate."""
-    if now.estimate and now.standing.fitted.one_sided:
-        return f"the last {ONE_SIDED_RUN} assays all fell on one side of the estimate"
+    lab = _disagreement(now)
+    return f"the last {ONE_SIDED_RUN} assays all fell on one side of the estimate" if lab and lab.is_one_sided else None
+
+
+@_cause(_NOTICE, "Correct their draw times, or retract them.")
+def assays_in_future(now: Situation) -> str | None:
+    """Assays were stored while the clock was ahead. They are set aside."""
+    if now.standing.fitted.first_future_draw < inf:
+        return "assays with draw times in the future are set aside"
     return None
 
 
-@_cause(Status.UNCERTAIN, "Draw a sample, and check the inputs.")
+@_cause(Status.UNCERTAIN, "Deal with the other causes that are named. If there is none, draw a sample.")
 def too_wide(now: Situation) -> str | None:
-    """The interval is wider than ± `tolerance`."""
-    tolerance = now.standing.settings.tolerance
-    if now.estimate and tolerance and now.estimate.upper - now.estimate.lower > 2 * tolerance:
-        return f"the interval is wider than the tolerance of ±{tolerance:g}"
-    return None
+    """The interval is wider than ± `tolerance`; or, with no tolerance set, much wider than it usually is."""
+    if now.estimate is None:
+        return None
+    half_width, tolerance = now.estimate.upper - now.estimate.value, now.standing.settings.tolerance
+    if tolerance:
+        return f"the interval is wider than the tolerance of ±{tolerance:g}" if half_width > tolerance else None
+    return (
+        "the interval is much wider than usual"
+        if half_width > WIDEST_FOR_CONTROL * now.estimate.usual_half_width
+        else None
+    )
+
+
+def _disagreement(now: Situation) -> Disagreement | None:
+    fit = now.standing.fitted.fit
+    return fit.disagreement if fit else None
 
 
 def _named(faults: dict[str, Quality]) -> str:

@@ -10,13 +10,12 @@ from softsensor.core.lifecycle.refit import Fitted
 from softsensor.core.output.evaluation import Evaluations, estimate
 from softsensor.core.output.status import Assessment
 from softsensor.core.records import Prediction, Status
-from softsensor.core.settings import SensorSettings
+from softsensor.core.settings import LONG_GAP, SensorSettings
+from softsensor.core.times import rough_duration
 from softsensor.numerics.types import Floats
 
-# In sample periods. After the first, the control value ramps from the last one written. After the second,
-# `ok_for_control` also waits out its delay again.
+# After so many sample periods with no value written, the control value ramps from the last one that was.
 _MISSED_SAMPLE = 1.5
-LONG_GAP = 3.5
 
 
 class Written(NamedTuple):
@@ -83,6 +82,25 @@ class Publisher:
                 zip(evaluations.times.tolist(), evaluations.assessments, strict=True)
             )
         ]
+
+    def why_not_ok(self, last: Prediction) -> str:
+        """Why the last sample is not OK for control although its status is good; empty otherwise."""
+        if last.ok_for_control or last.status is not Status.GOOD:
+            return ""
+        if (since := self.state.good_since) is not None:
+            left = max(since + self._settings.ok_delay - last.at, self._period)
+            return f"waiting {rough_duration(left)} more, to be sure that the status stays good"
+        if self._settings.clamp and last.control_value in self._settings.clamp:
+            return f"the control value is clamped at {last.control_value:g}"
+        if (
+            last.lower is not None
+            and last.upper is not None
+            and not last.lower <= (last.control_value or 0) <= last.upper
+        ):
+            return (
+                f"the control value is still ramping to the estimate, for {rough_duration(self._settings.ramp)} at most"
+            )
+        return "the control system did not get the last value"
 
     def withhold(self) -> None:
         """A sample has no value."""
@@ -171,6 +189,7 @@ def _undisturbed_values(last: _Basis | None, now: Evaluations) -> dict[int, floa
     for fitted, group in groups:
         if len(group):
             windows = replace(now.windows, cells=np.where(changed[group], old[group], new[group]))
-            estimates = estimate(fitted, windows, now.times[group]) or []
-            values |= {row: one.value for row, one in zip(group.tolist(), estimates, strict=False)}
+            estimates = estimate(fitted, windows, now.times[group])
+            if estimates is not None:
+                values |= zip(group.tolist(), estimates.value.tolist(), strict=True)
     return values

@@ -6,14 +6,14 @@ import numpy as np
 
 from softsensor.core.lifecycle.refit import Fitted
 from softsensor.core.output.causes import Situation, Standing
+from softsensor.core.output.doubts import find_doubts
 from softsensor.core.output.status import Assessment, judge
 from softsensor.core.records import PlantEvent, Window
 from softsensor.core.signals import plant_events
-from softsensor.core.signals.history import project, window_step
-from softsensor.core.signals.jumps import suspects
+from softsensor.core.signals.history import blank_implausible, project, remove_offsets, window_step
 from softsensor.core.signals.readings import Quality
 from softsensor.core.signals.tracker import Moments
-from softsensor.model import Estimate
+from softsensor.model import Estimates
 from softsensor.numerics.types import Bools, Floats
 
 
@@ -38,12 +38,13 @@ class Evaluations:
         return Evaluation(self.assessments[row], window)
 
 
-def estimate(fitted: Fitted, windows: Window, times: Floats) -> list[Estimate] | None:
+def estimate(fitted: Fitted, windows: Window, times: Floats, doubt: Floats | float = 0.0) -> Estimates | None:
+    """`doubt` is how far the value may be wrong, in product units, for reasons that the model cannot see."""
     if fitted.fit is None or fitted.model is None:
         return None
     cells = project(windows, fitted.model.record.inputs, fitted.model.record.step)
-    estimates = [fitted.fit.predict(window, at) for window, at in zip(cells, times.tolist(), strict=True)]
-    if not np.isfinite([one.value + one.lower + one.upper for one in estimates]).all():
+    estimates = fitted.fit.predict_many(cells, times, doubt)
+    if not np.isfinite(estimates.value + estimates.lower + estimates.upper).all():
         raise FloatingPointError("the model gave no finite estimate")
     return estimates
 
@@ -52,31 +53,37 @@ def evaluate(moments: Moments, standing: Standing) -> Evaluations:
     settings, times, cells = standing.settings, moments.times, moments.cells
     inputs, step = tuple(settings.inputs), window_step(settings)
     events = _events_in_reach(standing, float(times[0]))
-    in_stop = plant_events.apply_events(events, settings, inputs, step, times, cells)
-    is_good = moments.quality == Quality.GOOD
+    stops = standing.watch.stops
+    in_stop = plant_events.apply_events(events, stops, settings, inputs, step, times, cells)
+    remove_offsets(cells, inputs, step, times, standing.fitted.offsets)
+    quality = moments.quality.copy()
+    quality[blank_implausible(cells, inputs, standing.fitted.plausible)] = Quality.IMPLAUSIBLE
+    is_good = quality == Quality.GOOD
     cells[~is_good.any(axis=1)] = np.nan
     windows = Window(inputs, step, cells)
-    estimates = estimate(standing.fitted, windows, times)
+    doubts = find_doubts(standing, times)
+    estimates = estimate(standing.fitted, windows, times, doubts.size)
 
     is_cleaning = plant_events.is_cleaning(events, times).tolist()
     is_stopped = in_stop[:, 0].tolist()
     is_settling = np.asarray(in_stop.any(axis=1)).tolist()
-    is_sparse = is_good & (np.isnan(cells).sum(axis=1) > cells.shape[1] / 2)
-    sparse = _names_by_row(is_sparse, inputs)
+    sparse = _names_by_row(is_good & (np.isnan(cells).sum(axis=1) > cells.shape[1] / 2), inputs)
     faulty = _names_by_row(~is_good, inputs)
-    jumped = _unchecked_jumps(standing)
+    jumped = _names_by_row(doubts.has_jumped, doubts.inputs)
+    follows_an_upset = doubts.follows_an_upset.tolist()
     assessments = []
     for row, at in enumerate(times.tolist()):
         situation = Situation(
             at=at,
             standing=standing,
-            estimate=estimates[row] if estimates else None,
-            faults={name: Quality(moments.quality[row, inputs.index(name)]) for name in faulty[row]},
+            estimate=None if estimates is None else estimates[row],
+            faults={name: Quality(quality[row, inputs.index(name)]) for name in faulty[row]},
             is_cleaning=is_cleaning[row],
             is_stopped=is_stopped[row],
             is_settling=is_settling[row],
+            follows_an_upset=follows_an_upset[row],
             sparse=sparse[row],
-            jumped=jumped,
+            jumped=jumped[row],
         )
         assessments.append(judge(situation))
     return Evaluations(times, assessments, windows, standing.fitted, standing.window_revision)
@@ -97,13 +104,3 @@ def _names_by_row(is_named: Bools, inputs: tuple[str, ...]) -> list[list[str]]:
     for row, column in np.argwhere(is_named).tolist():
         names[row].append(inputs[column])
     return names
-
-
-def _unchecked_jumps(standing: Standing) -> list[str]:
-    """The inputs that may have shifted, with no assay drawn since to tell."""
-    fitted, watch, lag_range = standing.fitted, standing.watch, standing.settings.lag_range
-    if fitted.model is None or fitted.last_drawn_at is None:
-        return []
-    jumps = [jump for jump in watch.jumps.found if jump.at > fitted.last_drawn_at - 2 * lag_range]
-    suspected = suspects(jumps, fitted.model.record, watch.stops, standing.plant_events, lag_range)
-    return sorted({suspect.input for suspect in suspected if suspect.at > fitted.last_drawn_at})

@@ -10,8 +10,9 @@ def reference() -> str:
     for status in Status:
         heading = f"| {status} ({status.code}) | {'yes' if status in STATUSES_WITH_A_VALUE else 'no'} |"
         causes = {key: cause for key, cause in CAUSES.items() if cause.status is status}
-        if not causes:
-            lines.append(f"{heading} | The value can be trusted. | |")
+        if status is Status.GOOD:
+            lines.append(f"{heading} | The value can be trusted. The causes below this are notices. | |")
+            heading = "| | |"
         for key, cause in causes.items():
             lines.append(f"{heading} `{key}` | {cause.meaning} | {cause.remedy} |")
             heading = "| | |"

@@ -16,7 +16,14 @@ class Assessment:
 
     @property
     def status(self) -> Status:
-        return next((CAUSES[key].status for key in self.causes), Status.GOOD)
+        """That of the gravest cause. It is good if there are only notices."""
+        statuses = (CAUSES[key].status for key in self.causes)
+        return next((status for status in statuses if status is not Status.GOOD), Status.GOOD)
+
+    @property
+    def notices(self) -> dict[str, str]:
+        """The causes that do not shed the loop by themselves."""
+        return {key: words for key, words in self.causes.items() if CAUSES[key].status is Status.GOOD}
 
     @property
     def reason(self) -> str:

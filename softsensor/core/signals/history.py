@@ -1,17 +1,23 @@
 """Turns irregular readings into the fixed windows that a model sees."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from softsensor.core.records import Window
 from softsensor.core.settings import SensorSettings
+from softsensor.core.signals.detectors.jumps import Jump
 from softsensor.core.signals.readings import Codes, Quality, Readings
 from softsensor.model.dataset import WINDOW_STEPS
-from softsensor.numerics.types import Floats
+from softsensor.numerics.types import Bools, Floats
 
 # Readings closer together than a quarter of a step are summed, so memory does not grow with the sample rate.
 _GRAINS_PER_STEP = 4
 _STEPS_BACK = np.arange(WINDOW_STEPS + 1)
 _LONG_AGO = -1e12
+
+# The lowest and the highest believable reading, by input.
+PlausibleRanges = dict[str, tuple[float, float]]
 
 
 def window_step(settings: SensorSettings) -> float:
@@ -137,3 +143,22 @@ def project(window: Window, inputs: tuple[str, ...], step: float) -> Floats:
     columns = [window.inputs.index(name) if name in window.inputs else -1 for name in inputs]
     projected: Floats = padded[..., np.minimum(rows, ages), :][..., columns]
     return projected
+
+
+def blank_implausible(cells: Floats, inputs: tuple[str, ...], ranges: PlausibleRanges) -> Bools:
+    """Edits the windows (n, ages, inputs). Returns where the present value was implausible, (n, inputs)."""
+    low, high = np.array([ranges.get(name, (-np.inf, np.inf)) for name in inputs]).T
+    implausible: Bools = (cells < low) | (cells > high)
+    cells[implausible] = np.nan
+    return implausible[:, 0]
+
+
+def remove_offsets(cells: Floats, inputs: tuple[str, ...], step: float, at: Floats, offsets: Iterable[Jump]) -> None:
+    """Puts the windows (n, ages, inputs), which end at `at`, in the terms of the instruments before they shifted."""
+    times = cell_times(at, step)
+    for offset in offsets:
+        if offset.input in inputs:
+            tag = cells[..., inputs.index(offset.input)]
+            tag[times >= offset.at] -= offset.size
+            # The step lies somewhere in these means.
+            tag[:, 1:][(times[:, 1:] > offset.at - 2 * step) & (times[:, 1:] < offset.at + step / 2)] = np.nan

@@ -6,8 +6,8 @@ from math import log
 import numpy as np
 
 from softsensor.core.settings import SensorSettings
+from softsensor.core.signals.detectors.stops import is_not_running
 from softsensor.core.signals.readings import Readings
-from softsensor.core.signals.watch import stopped
 
 _UNIT_FACTORS = [factor**power for factor in (3.6, 10, 60, 100, 1e3, 3600, 1e5, 1e6) for power in (1, -1)]
 # A tag that history shows as flat may still drift a little.
@@ -37,7 +37,7 @@ class Level:
 
 def levels(settings: SensorSettings, screened: Readings) -> dict[str, Level]:
     """Of each input that has good values while the plant runs."""
-    running = ~stopped(settings, tuple(settings.inputs), screened.values)
+    running = ~is_not_running(settings, tuple(settings.inputs), screened.values)
     found = {}
     for column, name in enumerate(settings.inputs):
         if (good := running & (screened.quality[:, column] == 0)).any():

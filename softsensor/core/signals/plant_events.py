@@ -6,10 +6,11 @@ import numpy as np
 
 from softsensor.core.records import PlantEvent, Rescaling
 from softsensor.core.settings import CLOCK_SLACK, SensorSettings
+from softsensor.core.signals.detectors.stops import Stop, found_stops, is_not_running
 from softsensor.core.signals.history import cell_times
 from softsensor.core.signals.readings import Quality, Readings
-from softsensor.core.signals.watch import ABSURD, stopped
 from softsensor.errors import UserError
+from softsensor.model import ABSURD
 from softsensor.numerics.types import Bools, Floats
 
 
@@ -27,7 +28,7 @@ def check_event(event: PlantEvent, settings: SensorSettings, now: float) -> None
             raise UserError("an instrument change has a time in the past, no end, and a gain other than 0; correct it")
         if max(abs(event.gain), abs(event.offset)) >= ABSURD:
             raise UserError("no instrument has such a gain or offset; check both")
-    elif _rescales(event):
+    elif is_rescaling(event):
         raise UserError("only an instrument change has a gain and an offset; leave them out")
 
 
@@ -64,6 +65,7 @@ def _last_moment(event: PlantEvent) -> float:
 
 def apply_events(
     events: Iterable[PlantEvent],
+    stops: Iterable[Stop],
     settings: SensorSettings,
     inputs: tuple[str, ...],
     step: float,
@@ -86,23 +88,29 @@ def apply_events(
             else:
                 before = times < event.start
                 tag[before] = event.gain * tag[before] + event.offset
-                if _rescales(event):  # a mean across the change is in neither instrument's terms
+                if is_rescaling(event):
+                    # A mean across the change is in neither instrument's terms.
                     tag[:, 1:][abs(times[:, 1:] - event.start) < step / 2] = np.nan
-    in_stop |= stopped(settings, inputs, cells)
+    in_stop |= is_not_running(settings, inputs, cells)
+    earliest, latest = times.min(initial=np.inf), times.max(initial=-np.inf)
+    for stop in found_stops(settings, stops):
+        if stop.end > earliest and stop.start <= latest:
+            in_stop |= (times >= stop.start) & (times < stop.end)
     cells[in_stop] = np.nan
     return in_stop
 
 
-def _rescales(event: PlantEvent) -> bool:
+def is_rescaling(event: PlantEvent) -> bool:
     return (event.gain, event.offset) != (1, 0)
 
 
 def rescalings(events: Iterable[PlantEvent]) -> tuple[Rescaling, ...]:
-    changes = [event for event in events if _rescales(event)]
+    changes = [event for event in events if is_rescaling(event)]
     return tuple(sorted(Rescaling(event.id, event.input, event.gain, event.offset) for event in changes))
 
 
-def breaks(events: Iterable[PlantEvent], stops: Sequence[float]) -> Floats:
-    """The times after which the bias may jump."""
-    times = [event.start if event.kind == "instrument_changed" else event.end for event in events]
-    return np.unique([*stops, *(time for time in times if time is not None)])
+def breaks(events: Iterable[PlantEvent], stops: Sequence[Stop], settings: SensorSettings) -> Floats:
+    """The ends of stops and cleanings, after which the product's level may have moved."""
+    ends = [stop.end for stop in stops if not (stop.collapsed and settings.running)]
+    ends += [event.end for event in events if event.kind == "cleaning" and event.end is not None]
+    return np.unique([end for end in ends if end < np.inf])

@@ -24,7 +24,11 @@ class Quality(IntEnum):
     SPIKE = 6
     MAINTENANCE = 7
     OVERRIDDEN = 8  # a person has forced the value in the control system
-    LIMITED = 9  # at the end of the instrument's range
+    LIMITED = 9  # at the end of the instrument's range, as the server says
+    COLLAPSED = 10  # near zero, though it is usually steady well above that
+    SATURATED = 11  # it keeps coming back to exactly the same highest or lowest value
+    # The model's gain would put the product far outside its range. This depends on the model, so it is never stored.
+    IMPLAUSIBLE = 12
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from softsensor.core.settings import SensorSettings
 from softsensor.core.signals.history import TagHistory
 from softsensor.core.signals.plant_events import mark_maintenance
 from softsensor.core.signals.readings import Codes, Quality, Readings
-from softsensor.core.signals.watch import InputWatch
+from softsensor.core.signals.watch import OWN_MARKS, InputWatch
 from softsensor.numerics.types import Floats
 
 
@@ -35,10 +35,10 @@ class InputTracker:
             seen = int(readings.times.searchsorted(seen_until, side="right"))
             self._history.extend(readings[:seen], self.watch.stale_after)
             if unseen := readings[seen:]:
-                was_judged = np.isin(unseen.quality, (Quality.FROZEN, Quality.SPIKE))
+                was_judged = np.isin(unseen.quality, OWN_MARKS)
                 quality = np.where(was_judged, np.uint8(Quality.GOOD), unseen.quality)
                 screened = self.watch.screen(Readings(unseen.times, unseen.values, quality))
-                self._history.extend(screened, self.watch.stale_after)
+                self._history.extend(screened, screened.stale_after)
 
     def replace_history(self, history: TagHistory) -> None:
         self._history = history
@@ -46,7 +46,7 @@ class InputTracker:
     def take(self, readings: Readings, events: Sequence[PlantEvent]) -> Moments:
         """Takes readings that are later than all before them."""
         screened = self.watch.screen(mark_maintenance(readings, self._inputs, events))
-        cells = self._history.advance(screened, self.watch.stale_after)
+        cells = self._history.advance(screened, screened.stale_after)
         return Moments(screened.times, screened.quality, cells)
 
     def at(self, time: float, events: Sequence[PlantEvent]) -> Moments:

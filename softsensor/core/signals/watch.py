@@ -1,145 +1,261 @@
 """Judges each reading of a sensor's inputs, from the readings before it alone."""
 
+from copy import deepcopy
+from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
 
-from softsensor.core.settings import SensorSettings
-from softsensor.core.signals.freezes import Freezes
-from softsensor.core.signals.jumps import Jumps
-from softsensor.core.signals.readings import Quality, Readings, TagSeries, with_nulls
-from softsensor.model import ABSURD as ABSURD
+from softsensor.core.settings import LONG_GAP, SensorSettings
+from softsensor.core.signals.detectors import stops
+from softsensor.core.signals.detectors.freezes import Freezes, RunMemory, run_names
+from softsensor.core.signals.detectors.habits import HabitMemory, Habits
+from softsensor.core.signals.detectors.jumps import Jump, JumpMemory, Jumps
+from softsensor.core.signals.detectors.saturation import ROWS_LOOKED_AT, find_saturation
+from softsensor.core.signals.detectors.stops import Stop
+from softsensor.core.signals.readings import Codes, Quality, Readings
+from softsensor.model import ABSURD
 from softsensor.numerics.types import Bools, Floats
 
+# A reading is stale after so many usual gaps between rows, once that many gaps have shown what is usual.
 _GAP_MARGIN = 8.0
 _GAPS_TO_LEARN = 10
-_STOPS_KEPT = 500
-_BATCH = 20_000
-_TOGETHER = ""  # in a snapshot; no input has this name
+# The habits are updated at fixed counts of rows, so that batches of any size give the same marks. The counts double,
+# and then stay this far apart.
+_FIRST_UPDATE = 32
+_ROWS_BETWEEN_UPDATES = 512
+# The marks that the watch makes itself, and so can make again.
+OWN_MARKS = (Quality.FROZEN, Quality.SPIKE, Quality.COLLAPSED, Quality.SATURATED)
 
 
-def align(series: list[TagSeries], times: Floats | None = None, most_cells: float = np.inf) -> Readings:
-    """Puts tags on one time axis. A value holds until its tag's next one, and is never interpolated.
+@dataclass
+class RecentMemory:
+    """Each array has a row for each input."""
 
-    Tags that each have their own times multiply the rows. Past `most_cells`, only every n-th row is made, which
-    still leaves as many as the busiest tag has.
-    """
-    if times is None:
-        axes = list({id(tag.times): tag.times for tag in series}.values())
-        times = np.unique(np.concatenate(axes)) if len(axes) > 1 else axes[0]
-        if (every := int(len(times) / max(most_cells / len(series), *map(len, axes), 1))) > 1:
-            times = times[(len(times) - 1) % every :: every]
-    values = np.empty((len(times), len(series)))
-    for column, tag in enumerate(series):
-        rows = slice(1, None) if tag.times is times else np.searchsorted(tag.times, times, side="right")
-        values[:, column] = np.append(np.nan, tag.values)[rows]
-    return Readings(times, values, np.isnan(values).astype(np.uint8) * np.uint8(Quality.BAD))
+    usable: Floats  # (inputs, 3), the last usable values, the oldest first
+    outages: Floats  # (inputs, 3), how many outages there had been at each of those
+    rows: Floats  # (inputs, ROWS_LOOKED_AT), the last rows, with NaN where they were not usable
+
+    @classmethod
+    def blank(cls, inputs: int) -> "RecentMemory":
+        return cls(np.full((inputs, 3), np.nan), np.zeros((inputs, 3)), np.full((inputs, ROWS_LOOKED_AT), np.nan))
 
 
-def stopped(settings: SensorSettings, inputs: tuple[str, ...], values: Floats) -> Bools:
-    """Where `values`, shaped (..., inputs), show the plant stopped. A missing value shows nothing."""
-    result = np.zeros(values.shape[:-1], dtype=bool)
-    if (running := settings.running) and running.input in inputs:
-        tag = values[..., inputs.index(running.input)]
-        if running.above is not None:
-            result |= tag <= running.above
-        if running.below is not None:
-            result |= tag >= running.below
-    return result
+@dataclass
+class Counts:
+    last_at: float = -np.inf
+    rows: int = 0
+    # The usual gap between rows is their geometric mean, which outages hardly move.
+    gaps: int = 0
+    gap_octaves: int = 0
+    # Rows after which no input can be compared with its past: nothing was read, or the plant had just been stopped.
+    outages: int = 0
+
+
+@dataclass(frozen=True)
+class WatchState:
+    """All that a watch has learnt."""
+
+    inputs: tuple[str, ...]
+    counts: Counts
+    recent: RecentMemory
+    runs: RunMemory
+    habits: HabitMemory
+    steps: JumpMemory
+    jumps: list[Jump]
+    stops: list[Stop]
+
+
+@dataclass(frozen=True)
+class Screened(Readings):
+    """Readings with their quality marked."""
+
+    stale_after: Floats  # (n, inputs), as it stood at each row
 
 
 class InputWatch:
-    """Marks readings out of range, spiking or frozen, and notes the plant's stops and the inputs' jumps."""
+    """Marks readings that cannot be trusted, and notes the plant's stops and the inputs' jumps."""
 
-    def __init__(self, settings: SensorSettings) -> None:
+    def __init__(self, settings: SensorSettings, state: WatchState | None = None) -> None:
+        """The state may be from other inputs. What it has learnt of each is kept by the input's name."""
         self._settings = settings
         self._inputs = tuple(settings.inputs)
         tags = settings.inputs.values()
         self._low, self._high = np.array([tag.valid_range or (-ABSURD, ABSURD) for tag in tags]).T
-        self._spike = np.array([tag.spike_limit or np.inf for tag in tags])
+        self._spike_limit = np.array([tag.spike_limit or np.inf for tag in tags])
+        self._counts = Counts()
+        self._recent = RecentMemory.blank(len(tags))
         self._freezes = Freezes(settings)
-        self.jumps = Jumps(self._inputs)
-        self.recent = np.full((len(tags), 2), np.nan)
-        self.last_at = -np.inf
-        self.gaps = self.gap_octaves = 0  # for the geometric mean of the gaps between rows, which outages hardly move
-        self.stops: list[float] = []  # the last moment of each stop
+        self._habits = Habits(len(tags), settings.lag_range)
+        self._jumps = Jumps(self._inputs)
+        self.stops: list[Stop] = []
+        if state:
+            self._restore(state)
+
+    @property
+    def last_at(self) -> float:
+        return self._counts.last_at
+
+    @property
+    def jumps(self) -> list[Jump]:
+        return self._jumps.found
 
     @property
     def stale_after(self) -> Floats:
         """For each input, how long a reading is carried forward when no other follows it."""
-        usual_gap = 2 ** (self.gap_octaves / self.gaps) if self.gaps >= _GAPS_TO_LEARN else 0.0
+        usual_gap = _usual_gaps(np.array(self._counts.gaps), np.array(self._counts.gap_octaves))
         return np.maximum(self._freezes.limits, _GAP_MARGIN * usual_gap)
 
-    holds = stale_after
-
-    def screen(self, readings: Readings) -> Readings:
-        """The same readings with their quality marked. One batch or row by row gives the same marks."""
+    def screen(self, readings: Readings) -> Screened:
+        """One batch or row by row gives the same marks."""
         quality = readings.quality.copy()
-        for start in range(0, len(readings), _BATCH):
-            rows = slice(start, start + _BATCH)
-            self._mark(Readings(readings.times[rows], readings.values[rows], quality[rows]))
-        return Readings(readings.times, readings.values, quality)
+        stale_after = np.empty(quality.shape)
+        start = 0
+        while start < len(readings):
+            update_at = _next_update(self._counts.rows)
+            rows = slice(start, start + update_at - self._counts.rows)
+            stale_after[rows] = self._mark(readings.times[rows], readings.values[rows], quality[rows])
+            if self._counts.rows == update_at:
+                self._habits.update()
+            start = rows.stop
+        return Screened(readings.times, readings.values, quality, stale_after)
 
-    def _mark(self, batch: Readings) -> None:
-        times, values, quality = batch.times, batch.values, batch.quality
-        quality[(quality == 0) & np.isnan(values)] = Quality.BAD
-        quality[(quality == 0) & ((values < self._low) | (values > self._high))] = Quality.OUT_OF_RANGE
-        usable = quality == 0
-        numbers = np.where(usable, values, np.nan)
-        self.jumps.find(times, numbers)
-        seen = _held_forward(np.concatenate([self.recent.T, numbers]))
-        # Against the last two readings, so that the return from a spike is not a spike.
-        jump = np.minimum(abs(seen[2:] - seen[1:-1]), abs(seen[2:] - seen[:-2]))
-        quality[usable & (jump > self._spike)] = Quality.SPIKE
-        is_stopped = stopped(self._settings, self._inputs, np.where(quality == 0, values, np.nan))
-        # A stopped plant is flat for a good reason: its rows restart every run, and teach nothing.
-        changed = (usable & (values != seen[1:-1])) | is_stopped[:, None]
-        quality[(quality == 0) & self._freezes.find(times, usable, changed)] = Quality.FROZEN
-        self._note_stops(times[is_stopped])
-        self.recent = seen[-2:].T.copy()
-        gaps = np.diff(np.append(self.last_at, times) if self.last_at > -np.inf else times)
-        self.gaps += len(gaps)
-        self.gap_octaves += int(np.log2(np.maximum(gaps, 0.001)).round().sum())
-        self.last_at = float(times[-1])
-
-    def _note_stops(self, times: Floats) -> None:
-        if len(times):
-            moments = np.append(self.stops[-1:], times)
-            ends = moments[np.append(np.diff(moments) > self._settings.lag_range, True)]
-            self.stops = [*self.stops[:-1], *ends.tolist()][-_STOPS_KEPT:]
-
-    def _learnt(self) -> dict[str, Floats]:
-        return {"recent": self.recent} | {key: getattr(self._freezes, key) for key in Freezes.LEARNT}
-
-    def snapshot(self) -> dict[str, Any]:
-        """What has been learnt, as plain JSON. It is kept by input name, so inputs may change."""
-        inputs: dict[str, dict[str, object]] = {name: {} for name in (*self._inputs, _TOGETHER)}
-        for key, array in self._learnt().items():
-            for entry, row in zip(inputs.values(), array, strict=False):
-                entry[key] = with_nulls(row)
-        last_at = self.last_at if self.last_at > -np.inf else None
-        gaps, jumps = [self.gaps, self.gap_octaves], self.jumps.snapshot()
-        return {"inputs": inputs, "last_at": last_at, "gaps": gaps, "stops": self.stops, "jumps": jumps}
-
-    def restore(self, snapshot: dict[str, Any]) -> None:
-        learnt = self._learnt()
-        for row, name in enumerate((*self._inputs, _TOGETHER)):
-            for key, value in snapshot["inputs"].get(name, {}).items():
-                learnt[key][row] = np.array(value, dtype=float)
-        self.last_at = -np.inf if snapshot["last_at"] is None else snapshot["last_at"]
-        (self.gaps, self.gap_octaves), self.stops = snapshot["gaps"], list(snapshot["stops"])
-        self.jumps.restore(snapshot["jumps"])
+    def state(self) -> WatchState:
+        memories = self._recent, self._freezes.memory, self._habits.memory, self._jumps.memory
+        return deepcopy(WatchState(self._inputs, self._counts, *memories, self.jumps, self.stops))
 
     def learn_from(self, other: "InputWatch") -> None:
         """Takes over what imported history has shown. Doing so twice changes nothing."""
         self._freezes.learn_from(other._freezes)
-        self.jumps.learn_from(other.jumps)
-        self.stops = sorted({*self.stops, *other.stops})[-_STOPS_KEPT:]
+        self._habits.learn_from(other._habits)
+        self._jumps.learn_from(other._jumps)
+        self.stops = stops.merged(self.stops, other.stops)
+
+    def _mark(self, times: Floats, values: Floats, quality: Codes) -> Floats:
+        """Marks `quality` in place, and returns `stale_after` at each row."""
+        _flag(quality, np.isnan(values), Quality.BAD)
+        _flag(quality, (values < self._low) | (values > self._high), Quality.OUT_OF_RANGE)
+        usable = quality == Quality.GOOD
+        values = np.where(usable, values, np.nan)
+        places = _places_of_last_usable(usable)
+        earlier = _gather(self._recent.usable, values, places)
+        before = earlier[0, :-1]
+        # A spike is far from both of the last two readings, so that the return from one is not a spike too.
+        _flag(quality, abs(values - earlier[:2, :-1]).min(axis=0) > self._spike_limit, Quality.SPIKE)
+
+        is_stopped = self._find_stops(times, values, quality)
+        at_rest = self._habits.is_at_rest(values) | is_stopped[:, None]
+        repeats = (values == before) & self._habits.seldom_repeats & ~at_rest
+        saturated = find_saturation(self._recent.rows.T, values, repeats)
+        _flag(quality, saturated, Quality.SATURATED)
+        band = self._habits.memory.quiet_band
+        frozen, flat_limits = self._freezes.find(times, values, before, usable & ~saturated, at_rest, band)
+        _flag(quality, frozen, Quality.FROZEN)
+
+        # One input at zero does teach, as it may be a flow that is often shut.
+        teaches = ((quality == Quality.GOOD) | (quality == Quality.COLLAPSED)) & ~is_stopped[:, None]
+        self._habits.probe(self.last_at, times, values, before, teaches)
+        gaps = np.diff(times, prepend=self.last_at)
+        usual_gaps = self._count_gaps(gaps)
+        outages = self._count_outages(times, quality, is_stopped, gaps > LONG_GAP * usual_gaps)
+        outages_then = _gather(self._recent.outages, np.broadcast_to(outages[:, None], values.shape), places)
+        comparable = usable & (outages_then[2, :-1] == outages[:, None])
+        self._jumps.find(times, np.concatenate([values[None], earlier[:, :-1]]), comparable)
+
+        rows = np.concatenate([self._recent.rows, values.T], axis=1)[:, -ROWS_LOOKED_AT:]
+        self._recent = RecentMemory(earlier[::-1, -1].T.copy(), outages_then[::-1, -1].T.copy(), rows)
+        self._counts.last_at = float(times[-1])
+        self._counts.rows += len(times)
+        return np.maximum(flat_limits, _GAP_MARGIN * usual_gaps[:, None])
+
+    def _find_stops(self, times: Floats, values: Floats, quality: Codes) -> Bools:
+        """Also marks an input that has collapsed while the plant runs."""
+        good = np.where(quality == Quality.GOOD, values, np.nan)
+        collapsed = self._habits.is_collapsed(good)
+        if self._settings.running:
+            is_stopped = stops.is_not_running(self._settings, self._inputs, good)
+            showing = np.zeros_like(collapsed)
+        else:
+            is_stopped = stops.looks_stopped(collapsed, self._habits.steady_inputs)
+            showing = collapsed
+        _flag(quality, collapsed & ~is_stopped[:, None], Quality.COLLAPSED)
+        self.stops = stops.with_next_rows(self.stops, times, is_stopped, showing, self._inputs)
+        return is_stopped
+
+    def _count_gaps(self, gaps: Floats) -> Floats:
+        """Returns the usual gap at each row."""
+        is_gap = np.isfinite(gaps)
+        octaves = np.log2(np.maximum(np.where(is_gap, gaps, 1), 0.001)).round()
+        counts = self._counts.gaps + np.cumsum(is_gap)
+        sums = self._counts.gap_octaves + np.cumsum(octaves)
+        self._counts.gaps = int(counts[-1])
+        self._counts.gap_octaves = int(sums[-1])
+        return _usual_gaps(counts, sums)
+
+    def _count_outages(self, times: Floats, quality: Codes, is_stopped: Bools, follows_a_gap: Bools) -> Floats:
+        """Returns the count at each row. Over an outage the plant has had time to move, so a step across it is none."""
+        unread = (quality == Quality.MISSING) | (quality == Quality.BAD)
+        # A sensor's only input may be bad because of its instrument.
+        is_outage = unread.all(axis=1) if len(self._inputs) > 1 else quality[:, 0] == Quality.MISSING
+        is_outage |= is_stopped | follows_a_gap
+        for stop in reversed(self.stops):
+            settled_at = stop.end + self._settings.lag_range
+            if settled_at < times[0]:
+                break
+            is_outage |= (times >= stop.end) & (times < settled_at)
+        outages: Floats = self._counts.outages + np.cumsum(is_outage, dtype=float)
+        self._counts.outages = int(outages[-1])
+        return outages
+
+    def _restore(self, state: WatchState) -> None:
+        names, stored_names = list(self._inputs), list(state.inputs)
+        self._counts = deepcopy(state.counts)
+        _copy_rows(self._recent, names, state.recent, stored_names)
+        _copy_rows(self._freezes.memory, run_names(self._inputs), state.runs, run_names(state.inputs))
+        _copy_rows(self._habits.memory, names, state.habits, stored_names)
+        _copy_rows(self._jumps.memory, names, state.steps, stored_names)
+        self._jumps.found = list(state.jumps)
+        self.stops = list(state.stops)
 
 
-def _held_forward(values: Floats) -> Floats:
-    missing = np.isnan(values)
-    if not missing.any():
-        return values
-    rows = np.maximum.accumulate(np.where(missing, 0, np.arange(len(values))[:, None]))
-    return np.take_along_axis(values, rows, axis=0)
+def _flag(quality: Codes, where: Bools, mark: Quality) -> None:
+    """A reading keeps the first mark that it gets."""
+    quality[where & (quality == Quality.GOOD)] = mark
+
+
+def _next_update(rows: int) -> int:
+    if rows < _ROWS_BETWEEN_UPDATES:
+        return max(_FIRST_UPDATE, 1 << rows.bit_length())
+    return (rows // _ROWS_BETWEEN_UPDATES + 1) * _ROWS_BETWEEN_UPDATES
+
+
+def _usual_gaps(counts: Any, octaves: Any) -> Floats:
+    return np.where(counts >= _GAPS_TO_LEARN, np.exp2(octaves / np.maximum(counts, 1)), 0.0)
+
+
+def _places_of_last_usable(usable: Bools) -> Any:
+    """(3, n + 1, inputs): before each row and after the last, where the three last usable values are, the newest first.
+
+    The places count the three remembered values first, and then the rows.
+    """
+    rows, inputs = usable.shape
+    is_usable = np.concatenate([np.ones((3, inputs), dtype=bool), usable])
+    latest = np.maximum.accumulate(np.where(is_usable, np.arange(rows + 3)[:, None], 0))
+    columns = np.arange(inputs)
+    first = latest[2:]
+    second = latest[first - 1, columns]
+    return np.array([first, second, latest[second - 1, columns]])
+
+
+def _gather(remembered: Floats, rows: Floats, places: Any) -> Floats:
+    gathered: Floats = np.concatenate([remembered.T, rows])[places, np.arange(rows.shape[1])]
+    return gathered
+
+
+def _copy_rows(memory: Any, names: list[str], stored: Any, stored_names: list[str]) -> None:
+    """From one dataclass of arrays to another of its kind, for the rows whose names are in both."""
+    stored_rows = {name: row for row, name in enumerate(stored_names)}
+    rows = [row for row, name in enumerate(names) if name in stored_rows]
+    sources = [stored_rows[names[row]] for row in rows]
+    for field in fields(memory):
+        getattr(memory, field.name)[rows] = getattr(stored, field.name)[sources]

@@ -174,6 +174,14 @@ class ReportView(PerformanceView):
     reasons: list[str] = Field(description="Why it is not ready")
 
 
+class NoticeView(View):
+    """Something that was noticed. It sheds the loop only if it makes the interval too wide."""
+
+    cause: str
+    text: str
+    remedy: str
+
+
 class SensorView(View):
     name: str
     unit: str
@@ -190,6 +198,8 @@ class SensorView(View):
     bias: float | None
     control_value: float | None
     ok_for_control: bool
+    control_reason: str = Field(description="Why it is not OK for control although the status is good")
+    notices: list[NoticeView]
     tolerance: float | None
     inputs: list[InputView]
     assays: int = Field(description="In the training set")

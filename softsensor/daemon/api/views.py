@@ -6,6 +6,7 @@ from dataclasses import asdict
 from softsensor import __version__
 from softsensor.adapters.store.sensor.published import fresh_for
 from softsensor.core.lifecycle.registry import ModelRegistry
+from softsensor.core.output.causes import CAUSES
 from softsensor.core.output.performance import Performance
 from softsensor.core.output.status import Assessment
 from softsensor.core.records import ModelRecord, PlantEvent, Prediction
@@ -91,6 +92,11 @@ def sensor_view(daemon: Daemon, runner: SensorRunner) -> schemas.SensorView:
         bias=prediction.bias,
         control_value=prediction.control_value,
         ok_for_control=prediction.ok_for_control,
+        control_reason=engine.why_not_ok(prediction),
+        notices=[
+            schemas.NoticeView(cause=key, text=words, remedy=CAUSES[key].remedy)
+            for key, words in assessment.notices.items()
+        ],
         tolerance=settings.tolerance,
         inputs=_input_views(runner),
         assays=engine.fitted.paired,

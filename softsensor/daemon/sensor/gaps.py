@@ -2,8 +2,7 @@
 
 from collections import deque
 
-from softsensor.core.output.control import LONG_GAP
-from softsensor.core.settings import SensorSettings
+from softsensor.core.settings import LONG_GAP, SensorSettings
 from softsensor.core.signals.history import history_span, window_step
 
 _GAPS_KEPT = 100

@@ -127,6 +127,8 @@ class SensorRunner:
 
     async def send(self, event: events.Event, by: AuditEntry | None = None) -> list[effects.Effect]:
         """Returns the event's effects once they are carried out. `by` is for the audit log, if a model may change."""
+        # The engine judges draw times by the present, which may be well after its last sample.
+        self.engine.handle(events.TimePassed(self.clock.now()))
         asked = self.engine.handle(event)
         for effect in asked:
             await self._carry_out(effect, by or self.entry("schedule"))
@@ -226,14 +228,21 @@ class SensorRunner:
 
     # Chores
 
+    async def refit_if_due(self) -> None:
+        if self.engine.refit_is_due:
+            async with self.lock:
+                await self.send(events.TimePassed(self.clock.now()))
+
     async def score(self) -> None:
         self.performance = await asyncio.to_thread(self.repository.published.recent_performance)
 
     def take_unsaved_state(self, older_than: float) -> LiveState | None:
         """What a restart needs, unless what was last taken will still do."""
         watch, control = self.engine.watch, self.engine.control_state
-        if control == self._saved_control and not watch.last_at > self._saved_at + older_than:
+        watch_is_due = watch.last_at > self._saved_at + older_than
+        if control == self._saved_control and not watch_is_due:
             return None
-        self._saved_at = watch.last_at
         self._saved_control = control
-        return LiveState(watch.snapshot(), control, self.gaps.whole_until)
+        if watch_is_due:
+            self._saved_at = watch.last_at
+        return LiveState(watch.state() if watch_is_due else None, control, self.gaps.whole_until)

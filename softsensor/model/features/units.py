@@ -16,6 +16,8 @@ from softsensor.numerics.types import Bools, Floats
 _WILDEST_SCORE = 1e4
 # An input further out than this is remote: few assays have tested the model there.
 _USUAL_SCORE = 3.0
+# In standard deviations. An input's effect levels off, so even a wild step shifts the product by no more than this.
+_LARGEST_SHIFT = 10.0
 # Below any slope or variance that matters.
 _NO_SIZE = 1e-12
 
@@ -42,20 +44,27 @@ class Units:
         x, missing_input_variance, blind = self.scores(data.windows)
         times = data.drawn_at / self.interval
         wildest = _WILDEST_SCORE * self.spread
-        excess = np.maximum(abs(x) - _USUAL_SCORE, 0)
         reported = data.reported_at.searchsorted(data.drawn_at, side="right")
+        steps = Steps.declared(data.breaks / self.interval, times)
+        for at, size in data.shifts.tolist():
+            steps = steps.with_jump(at / self.interval, min((size / self.spread) ** 2, _LARGEST_SHIFT**2))
         return Rows(
-            points=Points(x, times, Steps.declared(data.breaks / self.interval, times)),
+            points=Points(x, times, steps),
             y=np.clip(data.values - self.centre, -wildest, wildest) / self.spread,
             missing_input_variance=missing_input_variance,
             draw_time_variance=self.draw_time_error.variance(x) if self.draw_time_error else np.zeros(count),
-            remote_input_variance=np.einsum("ina,ina,ia->n", excess, excess, self.cell_importance),
+            remote_input_variance=self.remote_variance(x),
             blind=blind,
             forced=data.forced,
             held_back=np.zeros(count, dtype=bool),
             # An assay that is reported at the moment of its draw must not predict itself.
             known=np.minimum(reported, np.arange(count)),
         )
+
+    def remote_variance(self, x: Floats, beyond: float = _USUAL_SCORE) -> Floats:
+        """(n,): the variance of the product that rests on the part of scores (inputs, n, ages) that is so far out."""
+        excess = np.maximum(abs(x) - beyond, 0)
+        return np.asarray(np.einsum("ina,ina,ia->n", excess, excess, self.cell_importance))
 
     def in_plant_units(self, scores: Floats) -> Floats:
         return self.centre + self.spread * scores

@@ -10,7 +10,7 @@ from softsensor.model.features.steps import UPSET_VARIANCE
 from softsensor.model.members.averages import running_mean
 from softsensor.model.members.system import System
 from softsensor.numerics.distances import squared_norms
-from softsensor.numerics.types import Floats
+from softsensor.numerics.types import Bools, Floats
 
 # In standard deviations of the forward error. Real errors have heavy tails, so an outlier must be far out; but an
 # assay that only has to bear out another needs half as much.
@@ -26,6 +26,9 @@ _HUGE = 6.0
 _MOST_WITNESSES = 2
 # A step is given a standard deviation of this many times its first miss, so that the next assays set its size freely.
 _STEP_FREEDOM = 2.0
+
+# So many assays show the product's range.
+_ASSAYS_TO_KNOW_THE_RANGE = 20
 
 # So many assays in a row show a smaller shift if together they are as far out as an outlier. Each must miss by this
 # share of the largest miss, or one wrong assay would make a run with its neighbours.
@@ -50,6 +53,25 @@ def screen(system: System, rows: Rows) -> Rows:
     judged, usual = _on_arrival(system, rows.lenient())
     judged = _with_hindsight(system, judged, usual)
     return replace(judged, missing_input_variance=rows.missing_input_variance)
+
+
+def is_far_out(rows: Rows) -> Bools:
+    """(n,): the assays that lie further outside all that the product had done before them than that range is wide.
+
+    However many agree, they may be placeholders or results in another unit. So they extend the range only if a person
+    forces one in, or if the tags foretold the first of them.
+    """
+    is_surprise = rows.held_back | (np.diff(rows.points.jump_variance, prepend=0) > 0)
+    far_out = np.zeros(len(rows), dtype=bool)
+    lowest, highest = np.inf, -np.inf
+    for row, value in enumerate(rows.y.tolist()):
+        room = max(highest - lowest, _HUGE)
+        is_outside = row >= _ASSAYS_TO_KNOW_THE_RANGE and not lowest - room <= value <= highest + room
+        if is_outside and not rows.forced[row] and (is_surprise[row] or far_out[row - 1]):
+            far_out[row] = True
+        elif not rows.held_back[row]:
+            lowest, highest = min(lowest, value), max(highest, value)
+    return far_out
 
 
 def left_out_scores(system: System, rows: Rows) -> Floats:
@@ -87,7 +109,10 @@ def _on_arrival(system: System, rows: Rows) -> tuple[Rows, Floats]:
         ahead = slice(first, first + 1 + _MOST_WITNESSES)
         block = factor[ahead, ahead]
         misses = block @ errors[ahead]
-        if first < last:
+        if _is_placeholder(rows, first):
+            rows = _holding_back(rows, first)
+            judged = first + 1
+        elif first < last:
             rows = _with_shift(rows, first, last, misses[0])
             judged = last + 1
         else:
@@ -107,6 +132,12 @@ def _with_hindsight(system: System, rows: Rows, usual: Floats) -> Rows:
             return rows
         rows = _holding_back(rows, int(scores.argmax()))
         scores = abs(left_out_scores(system, rows)) / usual
+
+
+def _is_placeholder(rows: Rows, row: int) -> bool:
+    """A lab system that has no result may give 0 or -999 each time. The results of a real shift would differ."""
+    is_repeated = row + 1 < len(rows) and rows.y[row + 1] == rows.y[row]
+    return bool(is_repeated and is_far_out(_holding_back(rows, row))[row])
 
 
 def _usual_sizes(errors: Floats, rows: Rows, variance_scale: float) -> Floats:

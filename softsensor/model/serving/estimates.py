@@ -15,6 +15,7 @@ class Estimate:
     upper: float
     bias: float  # the correction for drift: how far the level stands from its mean over the assays
     extrapolating: bool
+    usual_half_width: float  # what the interval's is when nothing is amiss
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,11 +27,12 @@ class Estimates:
     upper: Floats
     bias: Floats
     extrapolating: Bools
+    usual_half_width: Floats
 
     @classmethod
     def joined(cls, batches: Sequence["Estimates"]) -> "Estimates":
         if not batches:
-            return cls(np.zeros(0), np.zeros(0), np.zeros(0), np.zeros(0), np.zeros(0, dtype=bool))
+            return cls(np.zeros(0), np.zeros(0), np.zeros(0), np.zeros(0), np.zeros(0, dtype=bool), np.zeros(0))
         if len(batches) == 1:
             return batches[0]
         return cls(*(np.concatenate([getattr(batch, field.name) for batch in batches]) for field in fields(cls)))
@@ -45,4 +47,5 @@ class Estimates:
             upper=float(self.upper[index]),
             bias=float(self.bias[index]),
             extrapolating=bool(self.extrapolating[index]),
+            usual_half_width=float(self.usual_half_width[index]),
         )

@@ -10,12 +10,14 @@ from softsensor.model.dataset import Dataset
 from softsensor.model.features.points import Points
 from softsensor.model.features.region import Territory
 from softsensor.model.features.retention import bounded
+from softsensor.model.features.steps import UPSET_VARIANCE
 from softsensor.model.hyperparameters import Hyperparameters
 from softsensor.model.members.blend import WARM_UP, Blend, optimism_factor
-from softsensor.model.members.screening import screen
+from softsensor.model.members.screening import is_far_out, screen
 from softsensor.model.members.solved import SolvedMember
 from softsensor.model.members.system import System
 from softsensor.model.serving import interval
+from softsensor.model.serving.disagreement import Disagreement
 from softsensor.model.serving.estimates import Estimate, Estimates
 from softsensor.model.serving.predictor import Predictor
 from softsensor.numerics.types import Floats, Ints
@@ -66,9 +68,24 @@ class Fit:
 
         blend = Blend.of(np.array([solved.forward.values for solved in members]), rows, leader.member.is_static)
         self._weighting = blend.weighting
-        ratios = abs(rows.y - blend.forward) / np.sqrt(leader.forward.variances + blend.added_variance)
+        spreads = np.sqrt(leader.forward.variances + blend.added_variance)
+        misses = rows.y - blend.forward
+        ratios = abs(misses) / spreads
         ratios[assays.reported_at <= hyperparameters.tuned_until] *= optimism_factor(hyperparameters.assays)
-        self._interval_factor = interval.interval_factor(ratios, blend.scored, rows.known)
+        scored = blend.scored & ~interval.repeats(rows.y)
+        self._interval_factor, usual_factor = interval.interval_factor(ratios, scored, rows.known)
+        self._least_half_width = interval.least_half_width(rows.y[rows.believed])
+        half_widths = np.maximum(min(self._interval_factor, usual_factor) * spreads, self._least_half_width)
+        self._median_half_width = max(usual_factor * float(np.median(spreads[rows.believed])), self._least_half_width)
+        self.upset_half_width = units.spread * interval.NORMAL_OVER_SPREAD * UPSET_VARIANCE**0.5
+
+        self._interval_factor *= interval.after_steps(rows.points.steps, rows.points.times[~rows.held_back])
+
+        by_draw = np.argsort(assays.drawn_at, kind="stable")
+        by_draw = by_draw[rows.known[by_draw] >= WARM_UP]
+        self.disagreement = Disagreement.of(
+            misses[by_draw], half_widths[by_draw], rows.held_back[by_draw], is_far_out(rows)[by_draw]
+        )
 
         believed = rows.believed
         present = assays.windows[believed, 0]
@@ -90,15 +107,16 @@ class Fit:
         """`predict_many` for one window (ages, inputs)."""
         return self.predict_many(window[None], np.array([at], dtype=float))[0]
 
-    def predict_many(self, windows: Floats, at: Floats) -> Estimates:
+    def predict_many(self, windows: Floats, at: Floats, doubt: Floats | float = 0.0) -> Estimates:
         """For windows (m, ages, inputs) at the times (m,), in seconds. No estimate depends on the other windows.
 
-        A time before the last draw counts as that of the last draw.
+        A time before the last draw counts as that of the last draw. `doubt` widens the interval, in plant units.
         """
         batches = [slice(start, start + _BATCH) for start in range(0, len(windows), _BATCH)]
-        return Estimates.joined([self._predict_batch(windows[batch], at[batch]) for batch in batches])
+        doubts = np.broadcast_to(doubt, at.shape)
+        return Estimates.joined([self._predict_batch(windows[batch], at[batch], doubts[batch]) for batch in batches])
 
-    def _predict_batch(self, windows: Floats, at: Floats) -> Estimates:
+    def _predict_batch(self, windows: Floats, at: Floats, doubt: Floats) -> Estimates:
         units = self._units
         sane = self._sane
         present = windows[:, 0]
@@ -114,8 +132,10 @@ class Fit:
         novelty = self._territory.novelty(x)
         novelty[blind] = 0
         input_lost = (missing_cost > 0) & np.isnan(present).any(axis=1)
-        half = interval.half_width(self._interval_factor, prediction.variance, missing_cost)
+        own_half = np.maximum(self._interval_factor * np.sqrt(prediction.variance), self._least_half_width)
+        half = interval.with_costs(own_half, missing_cost + units.remote_variance(x, interval.WILD_SCORE))
         half *= interval.widening(novelty, input_lost, times - self._last_believed_draw)
+        half = np.sqrt(half**2 + self.disagreement.size**2 + (doubt / units.spread) ** 2)
         half = np.minimum(units.spread * half, sane.high - sane.low)
         return Estimates(
             value=value,
@@ -123,6 +143,7 @@ class Fit:
             upper=value + half,
             bias=units.spread * prediction.drift,
             extrapolating=(novelty > 1) | self._territory.is_wild(present),
+            usual_half_width=units.spread * interval.usual_half_width(own_half, self._median_half_width),
         )
 
 

@@ -11,12 +11,17 @@ from softsensor.core import effects, events
 from softsensor.core.assays.intake import check_result
 from softsensor.core.output.status import Assessment
 from softsensor.core.records import Assay, AssayOutcome, LabResult, ModelRecord, Window
+from softsensor.core.signals.detectors.stops import Stop, found_stops
 from softsensor.core.signals.history import cut_window
 from softsensor.core.signals.readings import Readings
+from softsensor.core.times import iso, rough_duration
 from softsensor.errors import UserError
 from softsensor.numerics.types import Progress, no_progress
+from softsensor.studies.backtest.control_time import ControlTime
 from softsensor.studies.backtest.driver import TRAINING_DELAY, OfflineDriver
 from softsensor.studies.plant import Plant
+
+_ROWS_FOR_THE_PERIOD = 15
 
 OnPublish = Callable[[effects.Publish], None]
 
@@ -48,10 +53,25 @@ class Draw:
 
 @dataclass
 class Backtest:
+    control_time: ControlTime
+    found_stops: list[Stop] = field(default_factory=list)
     draws: list[Draw] = field(default_factory=list)
     outcomes: dict[int, AssayOutcome] = field(default_factory=dict)  # by place in draws, as last judged
     models: list[ModelRecord] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)  # of retunes
+
+    @property
+    def stops_in_words(self) -> str:
+        """The stops that were found from the tags; empty if there was none."""
+        if not self.found_stops:
+            return ""
+        inputs = dict.fromkeys(name for stop in self.found_stops for name in stop.collapsed)
+        length = sum(stop.end - stop.start for stop in self.found_stops if stop.end < np.inf)
+        return (
+            f"Stops found from the tags: {len(self.found_stops)}, the first at {iso(self.found_stops[0].start)}, "
+            f"{rough_duration(length)} in all. They were shown by {', '.join(inputs)} falling to zero. "
+            "If the plant was running then, set `running` in the config."
+        )
 
 
 class Replay:
@@ -65,7 +85,8 @@ class Replay:
         raw = plant.readings
         start = min([raw.times[0], *(result.drawn_at for result in plant.results[:1])])
         # Nobody is there to approve a model.
-        settings = plant.settings.model_copy(update={"approval": False})
+        settings = plant.settings.model_copy(update={"approval": False, "sample_period": _sample_period(plant)})
+        self.control_time = ControlTime(settings.sample_period)
         self.driver = OfflineDriver(settings, plant.zone, float(start), training_delay)
         self._screened = Readings(raw.times, raw.values, raw.quality.copy())
         self._sampled = 0  # rows
@@ -93,6 +114,7 @@ class Replay:
             count = len(published.readings)
             self._screened.quality[self._sampled : self._sampled + count] = published.readings.quality
             self._sampled += count
+            self.control_time.add(published)
             if self._on_publish:
                 self._on_publish(published)
 
@@ -105,7 +127,8 @@ def backtest(
     actions: Mapping[float, events.Event] | None = None,
 ) -> Backtest:
     """`actions` are things that people do, by their time, besides declaring the plant's events as each starts."""
-    replay, result = Replay(plant, on_publish, training_delay), Backtest()
+    replay = Replay(plant, on_publish, training_delay)
+    result = Backtest(replay.control_time)
     timed = [(event.start, events.PlantEventChanged(event)) for event in plant.events], (actions or {}).items()
     all_actions = [action for some in timed for action in some]
     agenda = _agenda(plant, [at for at, _ in all_actions])
@@ -130,7 +153,14 @@ def backtest(
     result.outcomes |= replay.driver.outcomes
     result.models = [model.record for model in replay.driver.models.values()]
     result.failures = replay.driver.failures
+    result.found_stops = found_stops(plant.settings, replay.driver.engine.watch.stops)
     return result
+
+
+def _sample_period(plant: Plant) -> float:
+    """An export's rows may be further apart than live samples. Only its first rows count, to avoid a look-ahead."""
+    gaps = np.diff(plant.readings.times[:_ROWS_FOR_THE_PERIOD])
+    return max(plant.settings.sample_period, float(np.median(gaps)) if len(gaps) else 0.0)
 
 
 def _agenda(plant: Plant, action_times: list[float]) -> list[_Item]:

@@ -11,6 +11,7 @@ from plotly.offline import get_plotlyjs
 
 from softsensor import __version__
 from softsensor.core.times import rough_duration
+from softsensor.studies.backtest.control_time import meaning
 from softsensor.studies.backtest.driver import TRAINING_DELAY
 from softsensor.studies.backtest.replay import Backtest
 from softsensor.studies.backtest.scoring import Scores
@@ -22,6 +23,7 @@ def render_report(plant: Plant, result: Backtest, scores: Scores) -> str:
     pages.filters |= {
         "number": _number,
         "duration": rough_duration,
+        "meaning": meaning,
         "plant_time": lambda at: _plant_time(plant, at)[:16],
     }
     serving = next((model for model in reversed(result.models) if model.outcome == "promoted"), result.models[-1])

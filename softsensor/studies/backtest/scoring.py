@@ -1,18 +1,20 @@
 """A backtest's error beside that of the last lab value and of a linear model."""
 
 from dataclasses import dataclass, replace
-from itertools import compress, pairwise
+from itertools import compress
 
 import numpy as np
 
 from softsensor.core.output.scores import last_lab_value, rmse
 from softsensor.core.records import Status
+from softsensor.model.features.lags import block_means
 from softsensor.numerics.types import Bools, Floats, Ints
 from softsensor.studies.backtest.replay import Backtest, Draw
 
 _BIAS_GAIN = 0.3
 _REFIT_EVERY = 10
 _LINEAR_ROWS = 500
+_MEANS_OF_EACH_TAG = 8
 # Less than this over a filter of the assays is within chance on a few hundred of them.
 _USEFUL_GAIN = 0.05
 _FEW = 100
@@ -92,8 +94,7 @@ def _filtered(values: Floats, gain: float) -> Floats:
 
 def _lagged_ridge(windows: Floats, truth: Floats, known: Ints, wanted: Bools) -> Floats:
     """What plants build: ridge regression on means of each tag's history, plus a filtered lab bias."""
-    edges = np.unique(np.append(0, np.geomspace(1, windows.shape[1], 8).round().astype(int)))
-    means = np.ma.hstack([np.ma.masked_invalid(windows[:, a:b]).mean(axis=1) for a, b in pairwise(edges)])
+    means = np.ma.masked_invalid(block_means(windows, _MEANS_OF_EACH_TAG))
     guesses, rows = np.full(len(truth), np.nan), np.flatnonzero(wanted)
     for batch in np.split(rows, range(_REFIT_EVERY, len(rows), _REFIT_EVERY)):
         count = max(int(known[batch].min()), 1)

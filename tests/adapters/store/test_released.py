@@ -27,7 +27,7 @@ def first_prediction(repository, settings, last_at):
     return sensor.feed(toy.readings([now], row.values))[0]
 
 
-@pytest.mark.parametrize("release", ["0.1.0"])
+@pytest.mark.parametrize("release", sorted(path.name.removesuffix(".tar.xz") for path in FOLDER.glob("*.tar.xz")))
 def test_a_released_store_opens_whole_and_its_model_serves_from_the_first_sample(release, tmp_path):
     expected, settings = unpack(release, tmp_path)
     with open_store(tmp_path, simulated=True) as store:

@@ -39,3 +39,10 @@ def test_published_values_are_scored_against_taken_assays():
 def test_the_verdict_names_what_stands_in_the_way(errors, availability, tolerance, reason):
     reasons = not_ready_because(assess(list(rows(errors)), 0), availability, tolerance)
     assert [reason in text for text in reasons] == [True] * bool(reason)
+
+
+def test_assays_that_were_held_back_count_against_readiness_until_they_are_retracted():
+    taken, missed = list(rows([0.1, -0.1] * 13)), [3.0] * 6
+    [reason] = not_ready_because(assess([*taken, *rows(missed, "held")], 0), 1, 1)
+    assert reason.startswith("81% of the errors were within ±1, not 90%, counting 6 held back")
+    assert not_ready_because(assess([*taken, *rows(missed, "retracted")], 0), 1, 1) == []

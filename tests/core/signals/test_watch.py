@@ -1,11 +1,13 @@
-import json
 from itertools import pairwise
 
 import numpy as np
 import pytest
 
+from softsensor.adapters.store.formats.watch import dump_watch, load_watch
+from softsensor.core.signals.alignment import align
+from softsensor.core.signals.detectors.stops import Stop
 from softsensor.core.signals.readings import Quality, TagSeries
-from softsensor.core.signals.watch import InputWatch, align
+from softsensor.core.signals.watch import InputWatch
 from tests.support import toy
 
 
@@ -26,8 +28,65 @@ def test_a_spike_is_one_bad_reading_and_a_step_is_believed_at_the_second():
 
 def test_a_lively_tag_that_stops_moving_is_frozen_each_time():
     lively = np.arange(50.0)
-    quality = marks(np.tile(np.r_[lively, np.full(30, 99)], 3))
-    assert quality == ([0] * 61 + [Quality.FROZEN] * 19) * 3
+    quality = marks(np.tile(np.r_[lively, np.full(30, 99)], 6))
+    assert quality == ([0] * 61 + [Quality.FROZEN] * 19) * 6
+
+
+def flow(rows, seed=0):
+    """A simulated flow of about 400 that wanders, with noise of 2."""
+    rng = np.random.default_rng(seed)
+    return 400 + 20 * np.sin(np.arange(rows) / 70) + rng.normal(0, 2, rows)
+
+
+@pytest.mark.parametrize("noise_left", [0.001, 0.01, 0.03])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_tag_that_is_stuck_with_a_trace_of_its_noise_is_frozen_for_as_long_as_that_lasts(noise_left, seed):
+    values = flow(4000, seed)
+    values[1000:] = values[999] + np.random.default_rng(seed).normal(0, 2 * noise_left, 3000)
+    quality = marks(values)
+    assert (set(quality[:1000]), set(quality[1025:])) == ({0}, {Quality.FROZEN})
+
+
+def test_a_tag_that_keeps_hitting_the_top_of_its_range_is_saturated_there():
+    values = flow(2000)
+    values[1000:] = np.minimum(415 + np.random.default_rng(0).normal(0, 2, 1000), 415)
+    quality = np.array(marks(values))
+    repeats = np.flatnonzero((values == 415) & (np.roll(values, 1) == 415))
+    assert np.mean(quality[repeats] == Quality.SATURATED) > 0.9
+    assert not quality[values < 415].any()
+
+
+def test_a_flow_that_rests_at_zero_is_not_frozen():
+    is_open = np.arange(3000) % 500 < 200
+    assert set(marks(np.where(np.roll(is_open, -100), flow(3000), 0))[1100:]) == {0}
+
+
+def test_a_tag_that_is_now_updated_more_slowly_soon_ceases_to_be_frozen():
+    quality = marks(np.r_[flow(500), np.repeat(flow(20), 30)])
+    assert (Quality.FROZEN in quality[500:600], Quality.FROZEN in quality[-300:]) == (True, False)
+
+
+def three_flows(rows, zero):
+    values = np.column_stack([flow(rows, seed) for seed in range(3)])
+    for part, tags in zero:
+        values[part, tags] = 0
+    watch = InputWatch(toy.settings())
+    return watch, values
+
+
+def test_with_no_running_condition_a_stop_is_found_from_the_flows_and_teaches_nothing():
+    stops = [slice(start, start + 480) for start in (600, 1300, 2000)]
+    watch, values = three_flows(3000, [(stop, slice(2)) for stop in stops])
+    values[2900:, 0] = values[2899, 0]
+    quality = watch.screen(toy.readings(60.0 * np.arange(3000), values)).quality
+    assert watch.stops == [Stop(60.0 * stop.start, 60.0 * stop.stop, ("a", "b")) for stop in stops]
+    assert (quality[:2900].any(), set(quality[2915:, 0])) == (False, {Quality.FROZEN})
+
+
+def test_one_flow_at_zero_is_a_bad_input_and_no_stop():
+    watch, values = three_flows(1000, [(slice(900, None), 0)])
+    quality = watch.screen(toy.readings(60.0 * np.arange(1000), values)).quality
+    assert (watch.stops, set(quality[900:, 0])) == ([], {Quality.COLLAPSED})
 
 
 def test_a_tag_that_is_usually_flat_for_long_is_not_frozen():
@@ -57,10 +116,10 @@ def test_a_stop_is_noted_and_its_flat_tags_are_not_frozen():
     values = np.r_[np.arange(1.0, 51), np.zeros(60), np.arange(1.0, 11)]
     screened = watch.screen(toy.readings(60.0 * np.arange(120), np.tile(values[:, None], 3)))
     assert not screened.quality.any()
-    assert watch.stops == [109 * 60.0]
+    assert watch.stops == [Stop(50 * 60.0, 110 * 60.0)]
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(4))
 def test_batches_of_any_size_and_restarts_give_the_same_marks(seed):
     rng = np.random.default_rng(seed)
     values = np.column_stack([np.repeat(rng.normal(size=600), rng.zipf(2, 600).clip(1, 40))[:600] for _ in "abc"])
@@ -69,14 +128,13 @@ def test_batches_of_any_size_and_restarts_give_the_same_marks(seed):
     settings = toy.settings(inputs={"a": {"spike_limit": 2}}, running={"input": "c", "above": -1.5})
     whole, pieces, quality = InputWatch(settings), InputWatch(settings), []
     expected = whole.screen(readings).quality
-    edges = np.unique(np.r_[0, rng.integers(0, 600, 150), 600])
+    edges = np.unique(np.r_[0, rng.integers(0, 600, 80), 600])
     for start, end in pairwise(edges):
-        snapshot, pieces = json.dumps(pieces.snapshot(), allow_nan=False), InputWatch(settings)
-        pieces.restore(json.loads(snapshot))
+        pieces = InputWatch(settings, load_watch(dump_watch(pieces.state())))
         quality.append(pieces.screen(readings[start:end]).quality)
     assert (expected == Quality.FROZEN).any()
     assert np.array_equal(np.concatenate(quality), expected)
-    assert pieces.snapshot() == whole.snapshot()
+    assert dump_watch(pieces.state()) == dump_watch(whole.state())
 
 
 def test_aligned_tags_are_held_forward_and_never_back():

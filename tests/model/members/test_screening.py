@@ -24,7 +24,11 @@ def test_a_wrong_assay_is_held_and_does_not_move_the_value(mistake, later):
     assert list(fit(trained(), data[:row]).held) == [AT]
     without = estimate(plant()[np.delete(np.arange(200), AT)], row - 1)
     assert estimate(data, row).value == pytest.approx(without.value, abs=0.01 * NOISE)
-    assert estimate(data, row).upper == pytest.approx(without.upper, abs=0.05 * NOISE)
+    if later or np.isnan(mistake):
+        assert estimate(data, row).upper == pytest.approx(without.upper, abs=0.05 * NOISE)
+    else:
+        # Until another assay has spoken, this one may be right.
+        assert estimate(data, row).upper > without.value + 0.9 * min(abs(mistake), 20)
 
 
 def test_the_reason_names_both_values():

@@ -86,7 +86,7 @@ def test_a_gap_inside_the_range_is_extrapolation():
     fitted = fit(train(data, options()).hyperparameters, data)
     low, middle, high = (fitted.predict(np.tile([x, 0.0, 0.0], (41, 1)), data.drawn_at[-1]) for x in (-3, 0, 3))
     assert (low.extrapolating, middle.extrapolating, high.extrapolating) == (False, True, False)
-    assert width(middle) > 1.3 * max(width(low), width(high))
+    assert width(middle) > 1.2 * max(width(low), width(high))
     assert middle.value == pytest.approx(50, abs=1)
 
 

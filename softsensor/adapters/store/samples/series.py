@@ -1,6 +1,6 @@
 """Stored predictions as columns."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -36,6 +36,18 @@ class Predictions:
         names = ("at", *NUMBERS, "status", "ok", "model_version")
         columns = [np.concatenate([part.rows[name] for part in parts]) for name in names]
         return cls(*[*columns, [reason for part in parts for reason in part.reasons]])  # type: ignore[arg-type]
+
+    @classmethod
+    def of_each(cls, predictions: Sequence[Prediction]) -> Self:
+        numbers = {name: np.array([getattr(one, name) for one in predictions], dtype=float) for name in NUMBERS}
+        return cls(
+            times=np.array([one.at for one in predictions]),
+            status=np.array([one.status.code for one in predictions], dtype=np.uint8),
+            ok_for_control=np.array([one.ok_for_control for one in predictions], dtype=bool),
+            model_version=np.array([one.model_version for one in predictions], dtype=np.uint32),
+            reason=[one.reason for one in predictions],
+            **numbers,
+        )
 
     def __len__(self) -> int:
         return len(self.times)

@@ -3,7 +3,6 @@
 import logging
 from dataclasses import replace
 from math import inf
-from typing import Any
 
 from softsensor.adapters.store.sensor.lab_record import LabRecord
 from softsensor.adapters.store.sensor.models import ModelArchive
@@ -37,7 +36,7 @@ class SensorRepository:
         self._sensor = sensor
         self._settings = settings
         self.state = SensorState(store.records, sensor)
-        self.tags = StoredTags(store.samples, sensor, settings, self._watch(self.state.imported_watch()))
+        self.tags = StoredTags(store.samples, sensor, settings, InputWatch(settings, self.state.imported_watch()))
         self.lab = LabRecord(store.records, sensor, settings)
         self.pairing = Pairing(store.records, sensor, settings, self.tags)
         self.models = ModelArchive(store.records, sensor, self.state)
@@ -89,19 +88,13 @@ class SensorRepository:
     def save_import(self, levels: dict[str, Level], has_changed: bool, by: AuditEntry) -> None:
         """What imported tags have shown. A running daemon is told if the import has changed anything."""
         with self._records.transaction():
-            has_learnt = self.state.save_imported(self.tags.imported.snapshot(), levels)
+            has_learnt = self.state.save_imported(self.tags.imported.state(), levels)
             if has_learnt or has_changed:
                 self._records.touch(self._sensor)
                 self._records.add_audit(by)
 
-    def _watch(self, snapshot: dict[str, Any] | None) -> InputWatch:
-        watch = InputWatch(self._settings)
-        if snapshot:
-            watch.restore(snapshot)
-        return watch
-
     def _tracker(self, now: float) -> InputTracker:
-        watch = self._watch(self.state.watch())
+        watch = InputWatch(self._settings, self.state.watch())
         if 0 < now < watch.last_at - CLOCK_SLACK:
             # It was saved under a clock that was ahead.
             watch = InputWatch(self._settings)

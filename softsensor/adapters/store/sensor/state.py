@@ -4,15 +4,17 @@ import json
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from softsensor.adapters.store.formats.control import dump_control, load_control
 from softsensor.adapters.store.formats.levels import dump_levels, load_levels
 from softsensor.adapters.store.formats.registry import dump_registry, dump_service, load_registry, load_service
+from softsensor.adapters.store.formats.watch import dump_watch, load_watch
 from softsensor.adapters.store.records.records import Records
 from softsensor.core.lifecycle.registry import ModelRegistry
 from softsensor.core.output.control import ControlState
 from softsensor.core.signals.levels import Level
+from softsensor.core.signals.watch import WatchState
 
 log = logging.getLogger(__name__)
 
@@ -23,7 +25,7 @@ _Value = TypeVar("_Value")
 class LiveState:
     """What changes as samples are taken. It is saved now and then, and the stored samples make up the rest."""
 
-    watch: dict[str, Any]
+    watch: WatchState | None  # None if the stored one will still do
     control: ControlState
     read_until: float  # the server has given readings with no gap up to this time
 
@@ -59,8 +61,8 @@ class SensorState:
     def save_last_retune(self, at: float) -> None:
         self._save("last_retune", json.dumps(at))
 
-    def watch(self) -> dict[str, Any] | None:
-        return self._learnt("watch", json.loads)
+    def watch(self) -> WatchState | None:
+        return self._learnt("watch", load_watch)
 
     def control(self) -> ControlState:
         return self._learnt("control", load_control) or ControlState()
@@ -70,7 +72,8 @@ class SensorState:
 
     def save_live(self, state: LiveState) -> None:
         with self._records.transaction():
-            self._save("watch", json.dumps(state.watch))
+            if state.watch:
+                self._save("watch", dump_watch(state.watch))
             self._save("control", dump_control(state.control))
             self._save("read_until", json.dumps(state.read_until))
 
@@ -81,15 +84,15 @@ class SensorState:
     def save_written_nodes(self, nodes: dict[str, str]) -> None:
         self._save("written_nodes", json.dumps(nodes))
 
-    def imported_watch(self) -> dict[str, Any] | None:
-        return self._learnt("imported_watch", json.loads)
+    def imported_watch(self) -> WatchState | None:
+        return self._learnt("imported_watch", load_watch)
 
     def imported_levels(self) -> dict[str, Level]:
         return self._learnt("imported_levels", load_levels) or {}
 
-    def save_imported(self, watch: dict[str, Any], levels: dict[str, Level]) -> bool:
+    def save_imported(self, watch: WatchState, levels: dict[str, Level]) -> bool:
         """Returns whether that changed anything."""
-        texts = {"imported_watch": json.dumps(watch), "imported_levels": dump_levels(levels)}
+        texts = {"imported_watch": dump_watch(watch), "imported_levels": dump_levels(levels)}
         changed = {key: text for key, text in texts.items() if text != self._text(key)}
         for key, text in changed.items():
             self._save(key, text)

@@ -1,0 +1,78 @@
+"""Notices a reading that steps further than its tag usually does, as one does when an instrument shifts.
+
+Assays alone need many rounds to prove a shift of about twice their own error. The tag shows it in two samples.
+"""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from softsensor.numerics.types import Bools, Floats
+
+# The limit is a multiple of the third-largest usual step, so that it does not hang on one odd step.
+_STEPS_KEPT = 3
+_MARGIN = 2.0
+_ROWS_TO_LEARN = 200
+_JUMPS_KEPT_FOR_EACH_INPUT = 40
+
+
+class Jump(NamedTuple):
+    at: float  # the reading that confirmed it, which is the second after the step
+    input: str
+    size: float
+
+
+@dataclass
+class JumpMemory:
+    largest: Floats  # (inputs, _STEPS_KEPT), rising
+    rows: Floats  # (inputs,), the steps that were compared so far
+
+    @classmethod
+    def blank(cls, inputs: int) -> "JumpMemory":
+        return cls(np.zeros((inputs, _STEPS_KEPT)), np.zeros(inputs))
+
+
+class Jumps:
+    def __init__(self, inputs: tuple[str, ...]) -> None:
+        self._inputs = inputs
+        self.memory = JumpMemory.blank(len(inputs))
+        self.found: list[Jump] = []
+
+    def find(self, times: Floats, readings: Floats, comparable: Bools) -> None:
+        """`readings` (4, n, inputs) has each row's value and the three usable ones before it, the newest first.
+
+        So an input that comes back from a bad spell is compared with what it read before that spell.
+        """
+        memory = self.memory
+        new, old = readings[:2], readings[2:]
+        # An instrument shifts at once. A spike, or a move of the plant, goes on in the readings to either side.
+        after, across, before = abs(np.diff(readings, axis=0))
+        steps = across - after - before
+        counts = memory.rows + np.cumsum(comparable, axis=0)
+        for row, tag in np.argwhere(comparable & (steps > memory.largest[:, 0])).tolist():
+            largest, size = memory.largest[tag], steps[row, tag]
+            if counts[row, tag] > _ROWS_TO_LEARN and size > _MARGIN * largest[0]:
+                rise = float(new[:, row, tag].mean() - old[:, row, tag].mean())
+                self.found = _latest([*self.found, Jump(float(times[row]), self._inputs[tag], rise)])
+            elif size > largest[0]:
+                largest[0] = size
+                largest.sort()
+        memory.rows = counts[-1].copy()
+
+    def learn_from(self, other: "Jumps") -> None:
+        self.memory.largest = np.maximum(self.memory.largest, other.memory.largest)
+        self.memory.rows = np.maximum(self.memory.rows, other.memory.rows)
+        self.found = _latest(sorted({*self.found, *other.found}))
+
+
+def _latest(jumps: list[Jump]) -> list[Jump]:
+    """One input that often jumps must not push out the others' jumps."""
+    seen: Counter[str] = Counter()
+    kept = []
+    for jump in reversed(jumps):
+        seen[jump.input] += 1
+        if seen[jump.input] <= _JUMPS_KEPT_FOR_EACH_INPUT:
+            kept.append(jump)
+    return kept[::-1]
