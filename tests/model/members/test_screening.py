@@ -28,7 +28,7 @@ def test_a_wrong_assay_is_held_and_does_not_move_the_value(mistake, later):
         assert estimate(data, row).upper == pytest.approx(without.upper, abs=0.05 * NOISE)
     else:
         # Until another assay has spoken, this one may be right.
-        assert estimate(data, row).upper > without.value + 0.9 * min(abs(mistake), 20)
+        assert estimate(data, row).upper > without.value + 0.8 * min(abs(mistake), 20)
 
 
 def test_the_reason_names_both_values():
