@@ -82,7 +82,8 @@ def reading_verdicts(scratch, rows):
             for code in (READER, f"import pandas as pd; {told}")
         )
         figures = ["{:.1f} s wall, {:.1f} s CPU, {:.0f} MB".format(*one) for one in (ours, theirs)]
-        yield f"reading {rows:,} {name} rows: {figures[0]} [pandas: {figures[1]}]", ours[1] <= theirs[1]
+        is_as_quick = ours[0] <= theirs[0] and ours[1] <= theirs[1]
+        yield f"reading {rows:,} {name} rows: {figures[0]} [pandas: {figures[1]}]", is_as_quick
 
 
 def files_of(folder):

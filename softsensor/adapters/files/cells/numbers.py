@@ -153,8 +153,8 @@ class NumberReader:
     def __init__(self, table: Marks) -> None:
         self._table = table
         self._own = Marks()
-        self._values: list[Floats] = []
-        self._is_plain: list[Bools] = []
+        self._values = bytearray()  # It grows in place, where a list of arrays would be copied at the end.
+        self._is_plain = bytearray()
         self._odd_chunks: list[Cells] = []
 
     def add(self, cells: Cells) -> "NumberReader":
@@ -168,8 +168,8 @@ class NumberReader:
             values = np.empty(len(cells))
             values[is_plain] = plain
             self._odd_chunks += cells.filter(pa.array(~is_plain)).chunks
-        self._values.append(values)
-        self._is_plain.append(is_plain)
+        self._values += values.data
+        self._is_plain += is_plain.data
         return self
 
     def column(self, name: str) -> Column:
@@ -186,9 +186,9 @@ class NumberReader:
                 odd_codes.append(_code(text, known))
             else:
                 odd_codes.append(_code(match["unit"], known) if match and match["unit"] else NUMBER)
-        values = np.concatenate(self._values)
+        values = np.frombuffer(self._values)
         codes = np.full(len(values), NUMBER, np.min_scalar_type(len(known)))
-        odd_rows = np.flatnonzero(~np.concatenate(self._is_plain))
+        odd_rows = np.flatnonzero(~np.frombuffer(self._is_plain, bool))
         values[odd_rows] = np.array(odd_values)[places]
         codes[odd_rows] = np.array(odd_codes)[places]
         absurd = np.flatnonzero((values > _LARGEST) | (values < -_LARGEST))

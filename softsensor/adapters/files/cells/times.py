@@ -21,9 +21,10 @@ from softsensor.adapters.files.cells.shapes import (
     Shape,
     find_shape,
 )
-from softsensor.numerics.types import Floats, Ints
+from softsensor.numerics.types import Bools, Floats, Ints
 
 DAY_MS = 86_400_000
+_BATCH = 500_000  # rows at a time, which bounds the memory that the steps take
 
 
 def plausible(days: Floats) -> Floats:
@@ -127,14 +128,14 @@ def _read_clocks(stamps: Stamps, rows: Ints, cells: Cells, shape: Shape) -> None
         stamps.offset[rows] = np.array([stated_offset(f"utc{text}") for text in texts])[places]
 
 
-def _read_iso(stamps: Stamps, cells: Cells) -> bool:
-    """The quick way, for a column that is all ISO 8601, in local time or in UTC."""
+def _read_iso(stamps: Stamps, rows: slice, cells: Cells) -> bool:
+    """The quick way, for cells that are all ISO 8601, in local time or in UTC."""
     zone = "UTC" if cells[0].as_py().endswith("Z") else None
     with suppress(pa.ArrowInvalid):
         cells.slice(0, 100).cast(pa.timestamp("ns", zone))  # A cast that fails is slow, so try a few first.
         nanoseconds = cells.cast(pa.timestamp("ns", zone)).cast(pa.int64()).to_numpy()
-        stamps.put(slice(None), nanoseconds // 1_000_000)
-        stamps.offset[:] = 0 if zone else np.nan
+        stamps.put(rows, nanoseconds // 1_000_000)
+        stamps.offset[rows] = 0 if zone else np.nan
         return True
     return False
 
@@ -152,28 +153,32 @@ def _by_spelling(cells: Cells) -> Iterator[tuple[str, Ints, Cells]]:
             yield spelling, rows, cells if len(spellings) == 1 else pa.chunked_array([cells.take(rows)])
 
 
+def _read_spelling(stamps: Stamps, rows: Ints, cells: Cells, spelling: str) -> Bools:
+    """For cells of one spelling. Returns which of them are unreadable."""
+    if number := NUMBER_SHAPE.fullmatch(spelling.lower()):
+        is_coarse = len(number["decimals"] or "") < 9
+        if not (number["exponent"] and is_coarse):  # A spreadsheet shows 1.7E+12, and saves it so.
+            _read_numbers(stamps, rows, cells, is_coarse)
+    elif shape := find_shape(spelling):
+        if "clock" in shape.spans:
+            _read_clocks(stamps, rows, cells, shape)
+        if "date" in shape.spans:
+            _read_dates(stamps, rows, cells, shape)
+        if "clock" not in shape.spans:
+            is_undated: Bools = np.isnan(stamps.day[rows]) & (stamps.open_date[rows] == 0)
+            return is_undated
+    return np.isnan(stamps.clock[rows])
+
+
 def read_stamps(cells: Cells) -> Stamps:
-    """There is at least one cell, and none is null."""
+    """None of the cells is null."""
     stamps = Stamps.blank(len(cells))
-    if _read_iso(stamps, cells):
-        return stamps
     is_unreadable = np.zeros(len(cells), bool)
-    for spelling, rows, alike in _by_spelling(cells):
-        is_unreadable[rows] = True
-        if number := NUMBER_SHAPE.fullmatch(spelling.lower()):
-            is_coarse = len(number["decimals"] or "") < 9
-            if not (number["exponent"] and is_coarse):  # A spreadsheet shows 1.7E+12, and saves it so.
-                _read_numbers(stamps, rows, alike, is_coarse)
-                is_unreadable[rows] = np.isnan(stamps.clock[rows])
-        elif shape := find_shape(spelling):
-            if "clock" in shape.spans:
-                _read_clocks(stamps, rows, alike, shape)
-            if "date" in shape.spans:
-                _read_dates(stamps, rows, alike, shape)
-            if "clock" in shape.spans:
-                is_unreadable[rows] = np.isnan(stamps.clock[rows])
-            else:
-                is_unreadable[rows] = np.isnan(stamps.day[rows]) & (stamps.open_date[rows] == 0)
+    for start in range(0, len(cells), _BATCH):
+        batch = cells.slice(start, _BATCH)
+        if not _read_iso(stamps, slice(start, start + _BATCH), batch):
+            for spelling, rows, alike in _by_spelling(batch):
+                is_unreadable[start + rows] = _read_spelling(stamps, start + rows, alike, spelling)
     stamps.unreadable = np.flatnonzero(is_unreadable)
     if len(stamps.unreadable):
         stamps.example = cells[int(stamps.unreadable[0])].as_py()[:60]

@@ -71,6 +71,7 @@ class TableCells:
                 table.columns[at] = read_words(name, self._text(at))
             else:
                 table.columns[at] = self._grades(name, self._text(at))
+        pa.default_memory_pool().release_unused()  # Arrow would keep the memory that the text took.
 
     def _text(self, at: int) -> Cells:
         return pa.chunked_array(self._chunks.pop(at))

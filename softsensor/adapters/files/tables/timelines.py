@@ -37,7 +37,8 @@ class Timeline:
 
 
 def _timeline(place: int, names: tuple[str, ...], stamps: Stamps) -> Timeline:
-    wall = stamps.day + np.fmax(stamps.clock, 0)
+    wall = np.fmax(stamps.clock, 0)
+    wall += stamps.day
     wall[stamps.unreadable] = np.nan
     stamps.offset[np.isnan(stamps.offset)] = stated_offset(" ".join(names))
     are_many = len(stamps.unreadable) > max(2, len(wall) / 5)

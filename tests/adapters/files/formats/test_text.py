@@ -3,6 +3,7 @@ import random
 import pytest
 
 from softsensor.adapters.files import ReadOptions, read_tags
+from softsensor.adapters.files.cells import times
 from softsensor.adapters.files.formats import text
 
 
@@ -22,6 +23,7 @@ def test_the_reading_does_not_depend_on_where_the_blocks_end(tags, monkeypatch, 
     choose = random.Random(seed).choice
     monkeypatch.setattr(text, "_FIRST_BLOCK", 100)
     monkeypatch.setattr(text, "_BLOCK", 10)
+    monkeypatch.setattr(times, "_BATCH", 70)
     values = [choose([1.5, -2.25, 1000.0, None]) for _ in range(300)]
     ends = [";"] * 20 + ["", ';"two\nlines; here"', ";a;b", ";\n"]
     cells = ["Bad" if value is None else str(value).replace(".", ",") for value in values]
