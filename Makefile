@@ -5,7 +5,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --e
 export OPENBLAS_NUM_THREADS := 1
 export OMP_NUM_THREADS := 1
 
-.PHONY: demo test lint servers oldest soak closed-loop papers bench
+.PHONY: demo test lint servers oldest soak faults closed-loop papers bench
 
 demo: .venv/has-runtime
 	@exec $(BIN)/softsensor demo
@@ -32,6 +32,9 @@ oldest: .venv/has-test
 
 soak: servers
 	$(BIN)/python -m benchmarks.soak
+
+faults: .venv/has-test
+	$(BIN)/python -m benchmarks.faults
 
 closed-loop: .venv/has-test
 	$(BIN)/python -m benchmarks.closed_loop

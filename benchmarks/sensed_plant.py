@@ -36,7 +36,7 @@ class SensedPlant:
         self._log = Readings(times, np.zeros(shape), np.zeros(shape, np.uint8))
         self._rows = len(history.times)
         self._log.values[: self._rows] = np.column_stack([tag.values for tag in history.tags.values()])
-        self._latest = None
+        self._published = []
         self._replay = Replay(Plant("evaporator", self._settings, self._log, [], ZoneInfo("UTC")), self._note)
         self.engine = self._replay.driver.engine
         self.assays = []
@@ -44,7 +44,8 @@ class SensedPlant:
         self._replay.report(*map(self._assay, history.assays))
 
     def step(self, minutes=1):
-        """Runs on, and returns what is published at the end."""
+        """Runs on, and returns what was published at each minute."""
+        self._published = []
         for row in range(self._rows, self._rows + minutes):
             self.plant.step_to(self._log.times[row])
             self._log.values[row] = self.plant.read()
@@ -52,10 +53,10 @@ class SensedPlant:
         self._replay.run_until(self.plant.now, with_sample=True)
         if results := self.plant.take_assays():
             self._replay.report(*map(self._assay, results))
-        return self._latest
+        return self._published
 
     def _note(self, published):
-        self._latest = published.predictions[-1]
+        self._published += published.predictions
 
     def _assay(self, result):
         result = replace(result, drawn_at=result.drawn_at + self._time_error * self._rng.uniform(-1, 1))

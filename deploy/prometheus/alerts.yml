@@ -27,7 +27,7 @@ groups:
 
       # Maintenance (7) was declared by a person. With no input at all, SoftSensorNoFreshPrediction fires instead.
       - alert: SoftSensorBadInput
-        expr: (0 < softsensor_input_quality_code < 7) and ignoring (input, cause) softsensor_cause{cause="bad_input"}
+        expr: (softsensor_input_quality_code > 0 != 7) and ignoring (input, cause) softsensor_cause{cause="bad_input"}
         for: 10m
         labels: { severity: warning }
         annotations:
@@ -35,12 +35,29 @@ groups:
           action: Check the instrument and its tag. If work on it is planned, declare it in maintenance.
 
       - alert: SoftSensorDrift
-        expr: max without (cause) (softsensor_cause{cause=~"drift|assays_held"})
+        expr: max without (cause) (softsensor_cause{cause=~"drift|assays_held|assays_missed|assays_far_out|assays_in_future"})
         for: 15m
         labels: { severity: warning }
         annotations:
-          summary: "{{ $labels.sensor }} and the lab disagree, assay after assay"
+          summary: "{{ $labels.sensor }} and the lab disagree"
           action: Check the instruments and the lab. Correct, retract or force in any held assays, then retrain.
+
+      # A notice leaves the status good, so this fires only when the loop is really shed.
+      - alert: SoftSensorShed
+        expr: softsensor_status_code == 1
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.sensor }} is too uncertain for control"
+          action: Control from lab results. `softsensor status` gives the causes and their remedies.
+
+      - alert: SoftSensorInstrumentSuspect
+        expr: max without (cause) (softsensor_cause{cause=~"input_jumped|input_shifted"})
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: "An input of {{ $labels.sensor }} has stepped, and its instrument may have shifted"
+          action: Run `softsensor status`, which names the input. Check the instrument, and draw a sample.
 
       - alert: SoftSensorAssayOverdue
         expr: max without (cause) (softsensor_cause{cause="assay_overdue"})

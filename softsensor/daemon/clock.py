@@ -16,7 +16,7 @@ _SIMULATOR_CLOCK = "nsu=urn:softsensor:simulator;s=Clock"
 
 class Clock(Protocol):
     def now(self) -> float:
-        """UTC. It never goes back."""
+        """UTC. It never goes back by itself."""
 
     def pace(self) -> float:
         """The time that samples are paced by. It never steps."""
@@ -48,6 +48,10 @@ class WallClock:
 
     async def wait(self, until: float) -> None:
         await asyncio.sleep(min(until - self.pace(), LONGEST_SLEEP))
+
+    def go_back(self) -> None:
+        """Follows the system clock again. The caller first sets aside the samples that are later."""
+        self._last_stamp = self._system_time()
 
     @property
     def ahead(self) -> float:

@@ -13,6 +13,7 @@ from softsensor.adapters.supervision import SupervisedTask
 from softsensor.config import Config, load
 from softsensor.config.schema import DEFAULT_SERVER
 from softsensor.core.records import AuditEntry
+from softsensor.core.times import rough_duration
 from softsensor.daemon.clock import Clock, SimulatorClock, WallClock
 from softsensor.daemon.housekeeping import Housekeeping
 from softsensor.daemon.problems import Problems
@@ -36,6 +37,8 @@ _CHORES_EVERY = 1.0
 _WATCHDOG_EVERY = 1.0
 _STALLED_AFTER = 30.0
 _DRAIN_FOR = 4.0
+# A clock that is less far ahead than this soon catches up, and no sample need be set aside.
+_LEAP = 3600.0
 
 
 class Daemon:
@@ -93,6 +96,7 @@ class Daemon:
         self._keep_running("retunes", self.retunes.run)
         self._keep_running("housekeeping", self.housekeeping.step)
         self._keep_running("lab results", self._poll_assays)
+        self._keep_running("clock", self._recover_from_a_leap)
         self._keep_running("backfill", lambda: fill_gaps(self.runners, self.servers))
 
     async def run(self, stop: asyncio.Event) -> None:
@@ -192,6 +196,33 @@ class Daemon:
             self._intakes[name].add_done_callback(lambda _: self._intakes.pop(name))
         if self.delivery:
             self.delivery.wake()
+
+    async def _recover_from_a_leap(self) -> None:
+        """Goes back to the machine's time after a clock that was far ahead has been put right.
+
+        A clock that has fallen far behind looks the same, so the plant's server must bear the new time out.
+        """
+        ahead = self.clock.ahead
+        skews = [skew for server in self.servers.by_name.values() if (skew := server.clock_skew) is not None]
+        if ahead < _LEAP or not any(abs(skew) < ahead / 2 for skew in skews):
+            return
+        assert isinstance(self.clock, WallClock)
+        async with self._reloading:
+            await self.poller.unlink(list(self.runners))
+            await self.poller.finish()
+            try:
+                count = await asyncio.to_thread(self.store.samples.set_aside_after, self.clock.now() - ahead)
+                self.clock.go_back()
+                for runner in self.runners.values():
+                    await runner.start_afresh()
+            finally:
+                for runner in self.runners.values():
+                    await self.poller.link(runner, self.servers.by_name)
+        detail = f"the clock had been {rough_duration(ahead)} ahead, so {count} samples were set aside"
+        log.warning("%s", detail)
+        await asyncio.to_thread(
+            self.store.records.add_audit, AuditEntry(self.clock.now(), "local", "", "set clock", detail)
+        )
 
     async def _poll_assays(self) -> None:
         for polled in self._polled:

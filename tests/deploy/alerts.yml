@@ -49,13 +49,32 @@ tests:
       - { series: 'softsensor_cause{sensor="Lout", cause="bad_input"}', values: 1x20 }
       - { series: 'softsensor_input_quality_code{sensor="Lout", input="good"}', values: 0x20 }
       - { series: 'softsensor_input_quality_code{sensor="Lout", input="broken"}', values: 1x7 4x12 }
+      - { series: 'softsensor_input_quality_code{sensor="Lout", input="saturated"}', values: 11x20 }
       - { series: 'softsensor_input_quality_code{sensor="Lout", input="one spike"}', values: 0x14 6 0x4 }
       - { series: 'softsensor_input_quality_code{sensor="Lout", input="in maintenance"}', values: 7x20 }
       - { series: 'softsensor_input_quality_code{sensor="stopped", input="out of range"}', values: 5x20 }
     promql_expr_test:
       - expr: *firing
         eval_time: 15m
-        exp_samples: [{ labels: '{alertname="SoftSensorBadInput", sensor="Lout", input="broken"}', value: 1 }]
+        exp_samples:
+          - { labels: '{alertname="SoftSensorBadInput", sensor="Lout", input="broken"}', value: 1 }
+          - { labels: '{alertname="SoftSensorBadInput", sensor="Lout", input="saturated"}', value: 1 }
+
+  - name: SoftSensorShed and SoftSensorInstrumentSuspect
+    interval: 1m
+    input_series:
+      - *up
+      - { series: 'softsensor_status_code{sensor="shed"}', values: 1x30 }
+      - { series: 'softsensor_status_code{sensor="brief"}', values: 0x9 1x10 0x9 }
+      - { series: 'softsensor_status_code{sensor="shifted"}', values: 0x30 }
+      - { series: 'softsensor_cause{sensor="shifted", cause="input_shifted"}', values: 1x30 }
+    promql_expr_test:
+      - { expr: *firing, eval_time: 5m }
+      - expr: *firing
+        eval_time: 20m
+        exp_samples:
+          - { labels: '{alertname="SoftSensorShed", sensor="shed"}', value: 1 }
+          - { labels: '{alertname="SoftSensorInstrumentSuspect", sensor="shifted"}', value: 1 }
 
   - name: SoftSensorDrift and SoftSensorAssayOverdue
     interval: 1m

@@ -184,7 +184,7 @@ def refit_failed(now: Situation) -> str | None:
     return None
 
 
-@_cause(Status.UNCERTAIN, "Check the machine's clock. The status returns when it has caught up.")
+@_cause(Status.UNCERTAIN, "Check the machine's clock. If it is right, the daemon goes back to it by itself.")
 def clock(now: Situation) -> str | None:
     """The machine's clock is well behind the samples that are stored."""
     if now.estimate and now.standing.clock_is_wrong:

@@ -1,9 +1,10 @@
 """How far an estimate can be trusted, why, and what to do about it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from softsensor.core.output.causes import CAUSES, Situation
 from softsensor.core.records import Status
+from softsensor.core.signals.readings import Quality
 from softsensor.model import Estimate
 
 STATUSES_WITH_A_VALUE = (Status.GOOD, Status.UNCERTAIN, Status.SETTLING)
@@ -13,6 +14,7 @@ STATUSES_WITH_A_VALUE = (Status.GOOD, Status.UNCERTAIN, Status.SETTLING)
 class Assessment:
     causes: dict[str, str]  # in words, by key, the gravest first
     estimate: Estimate | None = None  # also when it is not to be shown, so that a backtest can score it
+    faults: dict[str, Quality] = field(default_factory=dict)  # the inputs that are not good
 
     @property
     def status(self) -> Status:
@@ -45,4 +47,4 @@ def judge(now: Situation) -> Assessment:
             causes[key] = words
             if cause.hides_the_rest:
                 break
-    return Assessment(causes, now.estimate)
+    return Assessment(causes, now.estimate, now.faults)

@@ -47,7 +47,7 @@ HELP = {
     "ok_for_control": "1 while a controller may act on the value.",
     "data_age_seconds": "Time since the OPC UA server last gave readings.",
     "missed_samples_total": "Sample periods that passed with no sample.",
-    "input_quality_code": "0 good, 1 bad, 2 missing, 3 stale, 4 frozen, 5 out of range, 6 spike, 7 in maintenance.",
+    "input_quality_code": ", ".join(f"{quality.value} {quality.name.lower()}" for quality in Quality) + ".",
     "assay_age_seconds": "Time since the last usable assay was drawn.",
     "training_assays": "Assays in the training set.",
     "recent_rmse": "RMSE of the published value over the last 30 assays.",

@@ -54,8 +54,8 @@ def _problems(daemon: Daemon) -> list[str]:
         problems += [state.problem, state.refusal and f"InfluxDB refuses points for good: {state.refusal}"]
     if (ahead := daemon.clock.ahead) > _SKEW_TO_REPORT:
         problems.append(
-            f"the machine's clock is {rough_duration(ahead)} behind the stored samples; correct it, or if it is right, "
-            "wait that long, or stop the daemon and move samples.db away"
+            f"the machine's clock is {rough_duration(ahead)} behind the stored samples; correct it. If it is right, "
+            "the daemon goes back to it within the hour, once the OPC UA server's clock agrees"
         )
     if (lost_at := daemon.housekeeping.last_loss_at) and daemon.clock.now() - lost_at < _LOSS_SHOWN_FOR:
         counts = daemon.housekeeping.outbox
@@ -125,7 +125,7 @@ def _input_views(runner: SensorRunner) -> list[schemas.InputView]:
             name=name,
             unit=inputs[name].unit,
             value=value if math.isfinite(value) else None,
-            quality=Quality(quality).name.lower(),
+            quality=latest.assessment.faults.get(name, Quality(quality)).name.lower(),
             problem=tag.problem,
         )
         for name, value, quality, tag in zip(sample.inputs, sample.values, sample.quality, latest.tags, strict=True)

@@ -166,6 +166,17 @@ class SensorRunner:
             self.problems.note("refit", "")
             await self._save_outcomes()
 
+    async def start_afresh(self) -> None:
+        """After the clock has gone back. The caller has stopped the sampling."""
+        async with self.lock:
+            in_service = self.engine.in_service
+            self.repository, self.engine = await asyncio.to_thread(self._load, self.settings, self.zone)
+            self._apply_service(in_service)
+            last_sample_at = await asyncio.to_thread(self.repository.tags.last_sample_at)
+            self._last_at = self._saved_at = last_sample_at or 0.0
+            self.gaps = Gaps(self._last_at)
+            await self.start()
+
     def _apply_service(self, in_service: bool) -> None:
         self.engine.handle(events.ServiceChanged(in_service))
 

@@ -3,6 +3,7 @@ import sqlite3
 from contextlib import closing
 
 import numpy as np
+import pytest
 
 from tests.support.stored import DAY, INPUTS, T0, noisy_samples, open_store, readings, sample
 
@@ -134,3 +135,15 @@ def test_a_damaged_block_is_a_counted_gap_and_holds_up_nothing(store, caplog):
     acknowledge_all(store)
     assert damaged == store.outbox.counts().lost > 0
     assert ["damaged" in record.message for record in caplog.records] == [True]
+
+
+@pytest.mark.parametrize("is_overwritten", [False, True])
+def test_samples_that_were_set_aside_come_back_unless_others_have_taken_their_place(tmp_path, is_overwritten):
+    with open_store(tmp_path) as store:
+        store.samples.append(noisy_samples(100))
+        assert store.samples.set_aside_after(T0 + 200) == 59
+        assert store.samples.last_time("Lout") == T0 + 200
+        store.samples.append(noisy_samples(10, T0 + (300 if is_overwritten else 600)))
+        store.samples.maintain(T0 + 700)
+        times = store.samples.predictions("Lout").times
+        assert (len(times), bool((times[1:] > times[:-1]).all())) == (51 if is_overwritten else 110, True)

@@ -15,7 +15,7 @@ from softsensor.commissioning.importing import import_history
 from softsensor.config import Config
 from softsensor.core import events
 from softsensor.core.lifecycle.retune import retune
-from softsensor.core.records import Prediction, Status
+from softsensor.core.records import LabResult, Prediction, Status
 from softsensor.core.signals.readings import Quality
 from softsensor.daemon.housekeeping import Housekeeping
 from softsensor.daemon.problems import StatusLog
@@ -98,21 +98,40 @@ def test_a_fit_that_could_not_take_in_a_change_is_uncertain_until_one_can(sensor
     asyncio.run(run())
 
 
-def test_after_a_clock_that_was_a_year_ahead_moving_the_samples_away_is_a_cure(sensor):
+def test_after_a_clock_that_was_a_year_ahead_its_samples_and_assays_are_set_aside(sensor):
     async def run():
-        await sensor.train()
+        runner = await sensor.train()
+        kept = await sensor.sample()
         sensor.error = 365 * 86400.0
         await sensor.sample()
-        sensor.store.records.put_state("toy", "last_retune", sensor.now())
+        await actions.take_results(runner, [LabResult(sensor.now(), kept.value)], "opcua", runner.entry("lab"))
+        runner.repository.state.save_last_retune(sensor.now())
         sensor.error = 0.0
         assert "clock is behind" in (await sensor.sample()).reason
-        sensor.store.close()
-        (sensor.store.state_dir / "samples.db").unlink()
-        sensor.store = Store(sensor.store.state_dir, sensor.config.store)
-        await sensor.start()
-        assert sensor.runner.engine.retune_due_at == sensor.now() + sensor.settings.retune_every
+        assert sensor.store.samples.set_aside_after(sensor.now()) == 2
+        await runner.start_afresh()
+        assert runner.engine.retune_due_at == sensor.now() + sensor.settings.retune_every
         shown = await sensor.sample()
-        assert (shown.at, shown.model_version, "clock" in shown.reason) == (sensor.now(), 1, False)
+        assert (shown.at, shown.status, shown.reason) == (
+            sensor.now(),
+            "good",
+            "assays with draw times in the future are set aside",
+        )
+        assert sensor.store.samples.predictions("toy").times.tolist() == [kept.at, shown.at]
+
+    asyncio.run(run())
+
+
+def test_assays_that_a_slow_clock_set_aside_count_again_once_it_is_put_right(sensor):
+    async def run():
+        await sensor.train()
+        sensor.error = -365 * 86400.0
+        runner = await sensor.start()
+        assert runner.engine.fitted.paired == 0
+        sensor.error = 0.0
+        await sensor.sample()
+        await runner.refit_if_due()
+        assert runner.engine.fitted.paired == 40
 
     asyncio.run(run())
 

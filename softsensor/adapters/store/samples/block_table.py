@@ -14,7 +14,7 @@ from softsensor.adapters.store.samples.blocks import Block
 
 log = logging.getLogger(__name__)
 
-Kind = Literal["live", "imported", "staged"]
+Kind = Literal["live", "imported", "staged", "ahead"]
 RecentRow = tuple[int, int, int, str, bytes]
 RECENT = "SELECT seq, layout, unsent, reason, cells FROM recent"
 OF_SENSOR = "layout IN (SELECT id FROM layouts WHERE sensor = ?)"
@@ -54,7 +54,7 @@ class BlockTable:
         """None if retention has just removed it, or if it is damaged."""
         query = "SELECT layout, kind, data FROM blocks JOIN contents USING (id) WHERE id = ?"
         for layout, kind, data in self.database.rows(query, block_id):
-            block = _unpack(*self.layout(layout), kind == "live", data)
+            block = _unpack(*self.layout(layout), kind in ("live", "ahead"), data)
             if block is None:
                 _report_damage(str(self.database.path), block_id)
             return block

@@ -11,7 +11,7 @@ import numpy as np
 
 from softsensor.adapters.store import reserve
 from softsensor.adapters.store.database import StoreError
-from softsensor.adapters.store.samples import importing, upkeep
+from softsensor.adapters.store.samples import importing, set_aside, upkeep
 from softsensor.adapters.store.samples.block_table import OF_SENSOR, BlockTable
 from softsensor.adapters.store.samples.blocks import Block, to_cells
 from softsensor.adapters.store.samples.merge import merge
@@ -73,6 +73,7 @@ class Samples:
                 upkeep.pack(self._block_table, now, self.settings.max_megabytes * 1e6)
                 believed = now if self._aged_until is None else min(now, self._aged_until + self._ageing_step)
                 self._aged_until = max(believed, self._aged_until or believed)
+                set_aside.take_back(self._database, now)
                 upkeep.expire(self._database, believed, self.settings)
                 self._database.checkpoint()
                 reserve.refill(self._database.path.parent)
@@ -80,6 +81,12 @@ class Samples:
                 self._note("maintain", f"old samples cannot be packed or removed: {error}")
             else:
                 self._note("maintain", "")
+
+    def set_aside_after(self, now: float) -> int:
+        """For samples that were stamped by a clock that was ahead. Returns how many there were."""
+        with self._maintaining:
+            self._aged_until = None
+            return set_aside.set_aside_after(self._block_table, now)
 
     def import_readings(self, sensor: str, inputs: Sequence[str], readings: Readings) -> int:
         """Adds history, all or nothing. Returns the number of rows that were new or changed."""
