@@ -3,7 +3,17 @@
 import subprocess
 import sys
 
-RUNS = (["tune"], ["prediction"], ["formula"], ["files"], ["store"], ["store", "--scale", "10"], ["page"], ["daemon"])
+RUNS = (
+    ["tune"],
+    ["prediction"],
+    ["advice"],
+    ["formula"],
+    ["files"],
+    ["store"],
+    ["store", "--scale", "10"],
+    ["page"],
+    ["daemon"],
+)
 
 missed = []
 for name, *options in RUNS:

@@ -27,9 +27,10 @@ def commissioned_plant(seed, days=HISTORY_DAYS):
 class SensedPlant:
     """`time_error` is the most by which each assay's stated draw time is wrong, in seconds."""
 
-    def __init__(self, seed, time_error=0.0, history_days=HISTORY_DAYS):
+    def __init__(self, seed, time_error=0.0, history_days=HISTORY_DAYS, settings=None):
         self.plant, history = commissioned_plant(seed, history_days)
-        self._settings = SensorSettings.model_validate(LivePlant(self.plant).settings | {"sample_period": "1min"})
+        table = LivePlant(self.plant).settings | {"sample_period": "1min"} | (settings or {})
+        self._settings = SensorSettings.model_validate(table)
         self._rng, self._time_error = np.random.default_rng(seed), time_error
         times = history.times[0] + MINUTE * np.arange((history_days + MOST_DAYS) * 1440)
         shape = len(times), len(TAGS)
@@ -42,6 +43,11 @@ class SensedPlant:
         self.assays = []
         self._replay.run_until(self.plant.now, with_sample=True)
         self._replay.report(*map(self._assay, history.assays))
+
+    @property
+    def readings(self):
+        """So far."""
+        return self._log[: self._rows]
 
     def step(self, minutes=1):
         """Runs on, and returns what was published at each minute."""

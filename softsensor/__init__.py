@@ -4,15 +4,19 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from softsensor.notebook.backtesting import backtest
     from softsensor.notebook.estimator import LSSVMRegressor as LSSVMRegressor
+    from softsensor.notebook.sensor import Sensor
     from softsensor.numerics.tuning import tune
 
 # LSSVMRegressor is left out, as `import *` would then need scikit-learn.
-__all__ = ["tune"]
+__all__ = ["Sensor", "backtest", "tune"]
 __version__ = "0.1.0"
 
 _MODULES = {
     "LSSVMRegressor": "softsensor.notebook.estimator",
+    "Sensor": "softsensor.notebook.sensor",
+    "backtest": "softsensor.notebook.backtesting",
     "tune": "softsensor.numerics.tuning",
 }
 

@@ -13,5 +13,9 @@ class ConflictError(UserError):
     """What the person was looking at has changed since, so their change was not made."""
 
 
+class DeclinedError(UserError):
+    """The question is sound, but the model has no honest answer to it."""
+
+
 class NoDaemonError(UserError):
     """A command could not reach the daemon."""

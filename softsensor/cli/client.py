@@ -76,7 +76,7 @@ class Client:
         if method == "POST":
             headers |= {"Content-Type": kind, "Idempotency-Key": uuid.uuid4().hex}
         target = f"{urlsplit(self.url).path}/api/v1{path}"
-        if given := urlencode({key: value for key, value in query.items() if value is not None}):
+        if given := urlencode({key: value for key, value in query.items() if value is not None}, doseq=True):
             target += f"?{given}"
         try:
             try:

@@ -35,15 +35,27 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> list[str]:
     return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
 
 
-def number(value: float | None) -> str:
-    return "-" if value is None else f"{value:.5g}"
+def number(value: float | None, digits: int = 5) -> str:
+    return "-" if value is None else f"{value:.{digits}g}"
 
 
 def estimate(sensor: dict[str, Any]) -> str:
     """The value and its interval, to the digits that the interval supports."""
     if sensor["value"] is None:
         return "no value"
-    width = sensor["upper"] - sensor["lower"]
-    digits = min(max(1 - math.floor(math.log10(width / 2)), 0), 9) if width > 0 else 3
-    value, lower, upper = (f"{sensor[key]:.{digits}f}" for key in ("value", "lower", "upper"))
+    half_width = (sensor["upper"] - sensor["lower"]) / 2
+    value, lower, upper = (to_its_digits(sensor[key], half_width) for key in ("value", "lower", "upper"))
     return " ".join(filter(None, [value, sensor["unit"], f"({lower} to {upper})"]))
+
+
+def to_its_digits(value: float, half_width: float, sign: str = "") -> str:
+    """As many decimals as give the half width two digits. With the sign "+", a positive value shows it."""
+    digits = min(max(1 - math.floor(math.log10(half_width)), 0), 9) if half_width > 0 else 3
+    return f"{value:{sign}z.{digits}f}"
+
+
+def spec_words(spec: dict[str, float | None]) -> str:
+    low, high = spec["low"], spec["high"]
+    if low is None:
+        return f"at most {high:g}"
+    return f"at least {low:g}" if high is None else f"{low:g} to {high:g}"

@@ -1,13 +1,20 @@
-"""A sensor's predictions and assays as CSV."""
+"""A sensor's predictions and assays as CSV, and its trained model."""
 
+from functools import partial
 from pathlib import Path
 from typing import TextIO
 
 from softsensor.adapters.files import write_csv
 from softsensor.adapters.prediction_file import PredictionFile
-from softsensor.adapters.store.store import Store
+from softsensor.adapters.schedule import next_retune
+from softsensor.adapters.store.sensor.repository import SensorRepository
+from softsensor.adapters.store.store import Store, check
+from softsensor.config import Config
+from softsensor.core.engine import Engine
+from softsensor.core.lifecycle.portable import PortableSensor
 from softsensor.core.records import AssayOutcome
 from softsensor.core.times import iso
+from softsensor.errors import UserError
 
 _ASSAY_COLUMNS = ("sampled_at", "reported_at", "value", "sample_id", "state", "reason", "decision", "source", "origin")
 _RETRACTED = AssayOutcome("retracted")
@@ -40,3 +47,18 @@ def is_assay_export(path: Path) -> bool:
 
 def _origin(store: Store) -> str:
     return "simulated" if store.simulated else "plant"
+
+
+def open_existing(config: Config) -> Store:
+    if not check(config.state_dir):
+        raise UserError(f"{config.state_dir} holds no store; check state_dir, or run or import first")
+    return Store(config.state_dir, config.store, simulated=None)
+
+
+def stored_sensor(config: Config, sensor: str) -> PortableSensor:
+    settings = config.sensors[sensor]
+    with open_existing(config) as store:
+        # With no time given, the state is that of the last sample.
+        state = SensorRepository(store, sensor, settings).engine_state(now=0.0)
+        engine = Engine(settings, state, partial(next_retune, settings, config.zone))
+        return engine.portable(sensor, config.timezone, store.simulated)

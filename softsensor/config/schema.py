@@ -110,6 +110,14 @@ class SensorConfig(SensorSettings):
         users = [*(tag for tag in self.inputs.values() if tag.node), self.assay_nodes, self.write_back]
         return frozenset(user.server for user in users if user)
 
+    @model_validator(mode="after")
+    def _has_what_it_writes(self) -> Self:
+        needs = {"off_spec": "spec", "off_spec_chance": "spec", "ahead": "look_ahead", "settled": "look_ahead"}
+        for role in self.write_back.by_role if self.write_back else ():
+            if role in needs and not getattr(self, needs[role]):
+                raise ValueError(f"write_back.{role} would never be written; set {needs[role]}, or remove the node")
+        return self
+
     @field_validator("retune_cron")
     @classmethod
     def _is_cron(cls, line: str) -> str:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from softsensor.core.assays.snapshot import TrainingSnapshot
 from softsensor.core.lifecycle.model import Model
+from softsensor.core.lifecycle.portable import ChallengeJob
 from softsensor.core.lifecycle.registry import ModelRegistry
 from softsensor.core.lifecycle.retune import RetuneJob
 from softsensor.core.output.status import Assessment
@@ -41,6 +42,13 @@ class Retune:
 
 
 @dataclass(frozen=True)
+class Challenge:
+    """Run `run_challenge` on the job. Answer with `ChallengeDone`, unless it raises an error."""
+
+    job: ChallengeJob
+
+
+@dataclass(frozen=True)
 class DropRetune:
     """Tell whoever waits for the retune that there is no new model, and why."""
 
@@ -63,4 +71,4 @@ class SaveSchedule:
     last_retune_at: float
 
 
-Effect = Publish | Refit | QueueRetune | Retune | DropRetune | SaveModels | SaveSchedule
+Effect = Publish | Refit | QueueRetune | Retune | Challenge | DropRetune | SaveModels | SaveSchedule

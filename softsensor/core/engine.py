@@ -13,10 +13,13 @@ from math import inf
 from typing import assert_never
 
 from softsensor.core import effects, events
+from softsensor.core.advice.present import Standpoint
+from softsensor.core.advice.published import with_advice
 from softsensor.core.assays.snapshot import TrainingSnapshot
 from softsensor.core.effects import Effect
 from softsensor.core.lifecycle.lifecycle import Lifecycle
 from softsensor.core.lifecycle.model import Model, plausible_ranges
+from softsensor.core.lifecycle.portable import PortableSensor
 from softsensor.core.lifecycle.refit import Fitted
 from softsensor.core.lifecycle.registry import ModelRegistry
 from softsensor.core.lifecycle.schedule import RetuneSchedule
@@ -24,10 +27,11 @@ from softsensor.core.output.causes import Standing
 from softsensor.core.output.control import ControlState, Publisher, Written
 from softsensor.core.output.evaluation import Evaluation, Evaluations, evaluate
 from softsensor.core.records import Assay, PlantEvent, Prediction, Window
-from softsensor.core.settings import SensorSettings
+from softsensor.core.settings import SensorSettings, Spec
 from softsensor.core.signals.readings import Readings
 from softsensor.core.signals.tracker import InputTracker, Moments
 from softsensor.core.signals.watch import InputWatch
+from softsensor.errors import UserError
 from softsensor.numerics.types import Floats
 
 # Samples are evaluated so many at a time, which bounds the memory for their windows.
@@ -90,6 +94,11 @@ class Engine:
                 self._in_service = in_service
             case events.ModelDecided(decision):
                 return [effects.SaveModels(decision(self.registry))]
+            case events.ModelOffered(model):
+                return [effects.Challenge(self._lifecycle.plan_challenge(self.snapshot(), model))]
+            case events.ChallengeDone(at, job, result):
+                imported, registry = self._lifecycle.judge_import(job, result, at)
+                return [effects.SaveModels(registry, imported)]
             case events.ModelsSaved():
                 return self._adopt(event)
             case events.RefitDone(fitted):
@@ -122,6 +131,11 @@ class Engine:
     @property
     def fitted(self) -> Fitted:
         return self._lifecycle.fitted
+
+    @property
+    def spec(self) -> Spec | None:
+        """The limits that hold at the last sample."""
+        return self._settings.spec
 
     @property
     def in_service(self) -> bool:
@@ -181,12 +195,28 @@ class Engine:
         """The estimate and its status at a time that is not before the last sample."""
         return self._evaluate_at(at)[0]
 
+    def portable(self, name: str, timezone: str, simulated: bool) -> PortableSensor:
+        """The serving model, with all that it needs to predict elsewhere."""
+        model = self._lifecycle.model
+        if model is None:
+            raise UserError(f"no model serves {name}, so there is none to save; train one first")
+        paired = tuple(self._assays.values())
+        return PortableSensor(
+            name, timezone, simulated, self._settings, model, paired, self._plant_events, self.watch.state()
+        )
+
+    def standpoint(self) -> Standpoint:
+        """What advice about the last sample starts from."""
+        at = max(self.watch.last_at, 0.0)
+        evaluation = self.evaluate(at)
+        return Standpoint(at, evaluation.assessment, evaluation.window, self.fitted, self.snapshot(), self.spec)
+
     # Samples
 
     def _sample(self, readings: Readings, clock_is_wrong: bool) -> effects.Publish:
         moments = self._tracker.take(readings, self._plant_events)
         evaluations = self._evaluate(moments, clock_is_wrong)
-        predictions = self._publisher.publish(evaluations)
+        predictions = with_advice(self._publisher.publish(evaluations), evaluations, self._settings)
         screened = Readings(readings.times, readings.values, moments.quality)
         return effects.Publish(screened, evaluations.assessments, predictions)
 
@@ -252,7 +282,7 @@ class Engine:
         job = event.job
         if self._lifecycle.has_overtaken(job):
             self._schedule.abandon()
-            return [effects.DropRetune("A rollback or a reload overtook this retune.")]
+            return [effects.DropRetune("A rollback, an import or a reload overtook this retune.")]
         trained, registry = self._lifecycle.judge(job, event.result, event.at, event.seconds)
         self._schedule.finish(job.started_at)
         return [effects.SaveModels(registry, trained, event.result.retired), effects.SaveSchedule(job.started_at)]

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from softsensor.core.lifecycle.model import Model
+from softsensor.core.lifecycle.portable import ChallengeJob
 from softsensor.core.lifecycle.refit import Fitted
 from softsensor.core.lifecycle.registry import ModelDecision, ModelRegistry
 from softsensor.core.lifecycle.retune import RetuneJob, RetuneResult
@@ -96,6 +97,22 @@ class ModelDecided:
 
 
 @dataclass(frozen=True)
+class ModelOffered:
+    """A person imports a model that was trained elsewhere. The engine raises UserError if it cannot be tried."""
+
+    model: Model
+
+
+@dataclass(frozen=True)
+class ChallengeDone:
+    """Nothing may have changed the models since the `Challenge`."""
+
+    at: float
+    job: ChallengeJob
+    result: RetuneResult
+
+
+@dataclass(frozen=True)
 class ModelsSaved:
     """The answer to `SaveModels`."""
 
@@ -147,6 +164,8 @@ Event = (
     | PlantEventChanged
     | ServiceChanged
     | ModelDecided
+    | ModelOffered
+    | ChallengeDone
     | ModelsSaved
     | RefitDone
     | RefitFailed

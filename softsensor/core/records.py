@@ -39,6 +39,9 @@ class Prediction:
     control_value: float | None = None  # the value without bumps, as written back
     ok_for_control: bool = False
     model_version: int = 0  # 0 before the first model
+    off_spec: float | None = None  # the chance that the product is; None if there is no spec
+    ahead: float | None = None  # the value one `look_ahead` from now; None, like the next, if that is not set
+    settled: float | None = None  # where the value ends up if nothing more is moved
 
 
 @dataclass(frozen=True, slots=True)

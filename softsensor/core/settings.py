@@ -1,5 +1,6 @@
 """What an engineer can set about one sensor's behaviour."""
 
+from math import inf
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
@@ -82,6 +83,31 @@ class RunningCondition(Section):
         return self
 
 
+class Spec(Section):
+    low: float | None = None
+    """The product is off spec below this."""
+    high: float | None = None
+    """The product is off spec above this."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_a_pair(cls, given: object) -> object:
+        if isinstance(given, dict | Spec):
+            return given
+        if not isinstance(given, list | tuple) or len(given) != 2:
+            raise ValueError("this is not a pair of limits; write [230, 250], {low = 230} or {high = 250}")
+        low, high = given
+        return {"low": None if low == -inf else low, "high": None if high == inf else high}
+
+    @model_validator(mode="after")
+    def _has_a_limit(self) -> Self:
+        if self.low is None and self.high is None:
+            raise ValueError("no limit is given; set low, high or both")
+        if self.low is not None and self.high is not None:
+            _ordered((self.low, self.high))
+        return self
+
+
 class ControlSettings(Section):
     ramp: Duration = 600.0
     """A step caused by an assay, retune, rollback or lost input is ramped out over this time."""
@@ -104,6 +130,10 @@ class SensorSettings(Section):
     """An assay outside `[low, high]` is refused."""
     tolerance: Annotated[float, Field(gt=0)] | None = None
     """Largest useful error, in product units. The status is uncertain when half the interval is wider."""
+    spec: Spec | None = None
+    """The product's limits, for the chance of off spec. `spec = [230, 250]` is short for both keys."""
+    look_ahead: Period | None = None
+    """Also publish the value that is on its way this long from now, and the settled value. At most `lag_range`."""
     min_assays: int = Field(30, ge=12, le=1000)
     """Assays needed for the first model."""
     max_assays: int = Field(400, ge=50, le=2000)
@@ -134,6 +164,8 @@ class SensorSettings(Section):
         ]
         if self.running and self.running.input not in self.inputs:
             faults.append(f"running.input {self.running.input!r} is not an input; use one of {', '.join(self.inputs)}")
+        if (self.look_ahead or 0) > self.lag_range:
+            faults.append("look_ahead is longer than lag_range, by when the value has settled; shorten it")
         if self.min_assays > self.max_assays:
             faults.append("min_assays is above max_assays; raise max_assays")
         if faults:

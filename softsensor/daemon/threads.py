@@ -20,3 +20,4 @@ class Lane:
 SAMPLES = Lane("samples")
 # One at a time, as each competes with the loop for the interpreter.
 ASSAYS = Lane("assays")
+ADVICE = Lane("advice")

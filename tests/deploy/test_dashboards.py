@@ -18,6 +18,7 @@ from tests.support.daemon import Simulator, command, evaporator_daemon
 from tests.support.servers import InfluxDB, Prometheus, program, wait_until
 
 SENSOR = 'Lout (α+β), "A" o\'clock [1] a\\b $x=1'
+ADVICE = {"spec": [230, 250], "look_ahead": "15min"}
 PROCESS, HEALTH = grafana.dashboard("process"), grafana.dashboard("health")
 
 
@@ -26,7 +27,7 @@ def stack(tmp_path_factory):
     """InfluxDB, Prometheus and the dashboards' variables, after a little of everything has happened."""
     folder = tmp_path_factory.mktemp("stack")
     with InfluxDB(folder) as influx, Simulator(folder) as simulator:
-        daemon = evaporator_daemon(folder, simulator, days=0, influxdb={"url": influx.url, "api": "v1"})
+        daemon = evaporator_daemon(folder, simulator, days=0, sensor=ADVICE, influxdb={"url": influx.url, "api": "v1"})
         daemon.configure(daemon.document | {"sensors": {SENSOR: daemon.document["sensors"]["evaporator"]}})
         daemon.sensor = quote(SENSOR)
         with daemon, Prometheus(folder, [address := daemon.url.removeprefix("http://")]) as prometheus:

@@ -173,6 +173,14 @@ class WriteBackNodes(Section):
     """Gets true while a controller may act on the value."""
     heartbeat: NodeId | None = None
     """Counts up with each prediction that was written in full. `ok_for_control` needs it."""
+    off_spec: NodeId | None = None
+    """Gets true when the chance of off spec reaches 50%, and false when it falls below 30%. It needs a `spec`."""
+    off_spec_chance: NodeId | None = None
+    """Gets that chance, from 0 to 1."""
+    ahead: NodeId | None = None
+    """Gets the value one `look_ahead` from now, without bumps."""
+    settled: NodeId | None = None
+    """Gets the settled value, without bumps. It needs `look_ahead` too."""
     server: str = ""
     """The name of the `[servers.NAME]` table that has the nodes. If not set, they are on `[opcua]`."""
 

@@ -51,7 +51,7 @@ RECORDS = Schema("records", 0x53535243, version=2, synchronous="FULL", checked_b
 SAMPLES = Schema(
     "samples",
     0x53535341,
-    version=1,
+    version=2,
     synchronous="NORMAL",
     checked_bytes=256e6,
     remedy=f"{_RESTORE}, or move the file away to start a new trend",

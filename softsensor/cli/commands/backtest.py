@@ -42,6 +42,9 @@ def backtest(
     report: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a self-contained HTML report.")] = None,
     config: StudyConfig = None,
     save_config: Annotated[Path | None, typer.Option(metavar="FILE", help="Save the settings that it chose.")] = None,
+    save_model: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Save the trained sensor, for `softsensor model import`.")
+    ] = None,
     sensor: SensorName = "",
     assay_column: AssayColumn = "",
 ) -> None:
@@ -51,9 +54,9 @@ def backtest(
 
     from softsensor.studies.backtest import replay
     from softsensor.studies.backtest.driver import TRAINING_DELAY
-    from softsensor.studies.backtest.scoring import score
+    from softsensor.studies.backtest.scoring import score, why_unscored
 
-    check_outputs([predictions, published, report, save_config], [*tags, *assays, config])
+    check_outputs([predictions, published, report, save_config, save_model], [*tags, *assays, config])
     check_new_config(save_config, config)
     plant, document = load_plant(tags, assays, config, sensor, assay_column, files)
     settings = plant.settings
@@ -71,7 +74,11 @@ def backtest(
     if save_config and document:
         save_config.write_text(tomli_w.dumps(document), encoding="utf-8")
     if scores is None:
-        raise UserError(f"no assay could be scored: {_why_unscored(result)}")
+        raise UserError(f"no assay could be scored: {why_unscored(result)}")
+    if save_model:
+        from softsensor.adapters.store.formats.sensor_file import write_sensor
+
+        write_sensor(save_model, result.engine.portable(plant.sensor, plant.zone.key, simulated=False))
     if report:
         from softsensor.studies.backtest.report import render_report
 
@@ -91,28 +98,13 @@ def _publishing_to(path: Path | None) -> "Iterator[OnPublish | None]":
         yield lambda published: out.write_each(published.predictions)
 
 
-def _why_unscored(result: "Backtest") -> str:
-    if result.failures:
-        return result.failures[-1]
-    last_draw = result.draws[-1].result.drawn_at
-    if (late := sum((draw.result.reported_at or 0) > last_draw for draw in result.draws)) > len(result.draws) / 2:
-        return f"{late} were reported only after the last draw; check the report times, or --turnaround"
-    unused = Counter(outcome.reason for outcome in result.outcomes.values() if outcome.state == "unused")
-    if unused.total() > len(result.draws) / 2:
-        return f"{unused.total()} of {len(result.draws)} are not used, as in: {unused.most_common(1)[0][0]}"
-    return f'at the last draw the status was "{result.draws[-1].assessment.reason}"; give a longer history'
-
-
 def _write_predictions(path: Path, result: "Backtest") -> None:
     from softsensor.adapters.files import write_csv
+    from softsensor.studies.backtest.replay import DRAW_COLUMNS
 
-    rows = []
-    for draw in result.draws:
-        estimate = draw.assessment.estimate
-        numbers = (estimate.value, estimate.lower, estimate.upper) if estimate else (None, None, None)
-        rows.append((iso(draw.result.drawn_at), draw.result.value, *numbers, draw.assessment.status.value))
+    rows = (draw.row for draw in result.draws)
     with path.open("w", encoding="utf-8", newline="") as file:
-        write_csv(file, ("sampled_at", "assay", "prediction", "lower", "upper", "status"), rows)
+        write_csv(file, DRAW_COLUMNS, [(iso(drawn_at), *rest) for drawn_at, *rest in rows])
 
 
 def _print_summary(result: "Backtest", scores: "Scores") -> None:

@@ -65,7 +65,7 @@ def _prepare(folder: Path, start: float, plant_port: int, page_port: int) -> tup
     history = evaporator.record(_DAYS)
     document = nodes.daemon_config(LivePlant(evaporator), nodes.server_url(plant_port), folder / "state")
     [(sensor, table)] = document["sensors"].items()
-    table |= {"sample_period": "1min", "retune_every": "6h"}
+    table |= {"sample_period": "1min", "retune_every": "6h", "spec": [230, 250], "look_ahead": "15min", "tolerance": 8}
     saving.save_config(path := folder / "demo.toml", document | {"http": {"port": page_port}})
     config = load(path)
     settings = config.sensors[sensor]

@@ -31,8 +31,7 @@ def export(
     end: To = None,
 ) -> None:
     """Write predictions or assays as CSV that is safe in a spreadsheet. The daemon may be running or not."""
-    from softsensor.adapters.store.store import Store, check
-    from softsensor.commissioning.exporting import write_assays, write_predictions
+    from softsensor.commissioning.exporting import open_existing, write_assays, write_predictions
     from softsensor.config import load
 
     loaded = load(config)
@@ -40,10 +39,8 @@ def export(
     check_outputs([output], [config])
     if output and output.exists():
         raise UserError(f"{output} exists; choose another name, or remove it")
-    if not check(loaded.state_dir):
-        raise UserError(f"{loaded.state_dir} holds no store; check state_dir, or run or import first")
     write = write_predictions if kind is Kind.PREDICTIONS else write_assays
-    with Store(loaded.state_dir, loaded.store, simulated=None) as store:
+    with open_existing(loaded) as store:
         # A simulator runs ahead of the wall clock, or far behind it.
         now = store.samples.last_time(sensor) if store.simulated else None
         chosen = sensor, *period(start, end, loaded.zone, now)

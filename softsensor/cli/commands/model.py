@@ -2,19 +2,20 @@
 
 import time
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from softsensor.cli.client import Client
 from softsensor.cli.output import AsJson, Why, finish, table
-from softsensor.cli.plant_options import OptionalConfig, SensorName
+from softsensor.cli.plant_options import ConfigFile, OptionalConfig, SensorName, check_outputs
 from softsensor.cli.progress import progress_bar
 from softsensor.core.times import rough_duration
 from softsensor.errors import UserError
 
 app = typer.Typer()
-model = typer.Typer(no_args_is_help=True, help="See the model history; roll back or approve.")
+model = typer.Typer(no_args_is_help=True, help="See the model history; roll back, approve, export or import.")
 service = typer.Typer(no_args_is_help=True, help="Take a sensor out of service, or return it.")
 app.add_typer(model, name="model", rich_help_panel="Operate")
 app.add_typer(service, name="service", rich_help_panel="Operate")
@@ -103,6 +104,44 @@ def release(why: Why = "", config: OptionalConfig = None, sensor: SensorName = "
     client = Client(config, sensor, as_json)
     answer = client.post(f"{client.sensor}/release", serving=_version(client.get(client.sensor)), why=why)
     finish(answer, as_json, _serving(answer))
+
+
+@model.command("export")
+def export_model(
+    file: Annotated[Path, typer.Argument(help="A new file, such as Lout.json.")],
+    config: ConfigFile,
+    sensor: SensorName = "",
+) -> None:
+    """Save the serving model with its assays, for another machine or for Python. The daemon may be running or not."""
+    from softsensor.adapters.store.formats.sensor_file import write_sensor
+    from softsensor.commissioning.exporting import stored_sensor
+    from softsensor.config import load
+
+    loaded = load(config)
+    check_outputs([file], [config])
+    if file.exists():
+        raise UserError(f"{file} exists; choose another name, or remove it")
+    portable = stored_sensor(loaded, loaded.pick_sensor(sensor))
+    write_sensor(file, portable)
+    print(f"Model {portable.model.record.version} of {portable.name} is in {file}, with {len(portable.paired)} assays.")
+
+
+@model.command("import")
+def import_model(
+    file: Annotated[Path, typer.Argument(help="From `model export`, `backtest --save-model` or Python.")],
+    why: Why = "",
+    config: OptionalConfig = None,
+    sensor: SensorName = "",
+    as_json: AsJson = False,
+) -> None:
+    """Let a model from elsewhere challenge the serving one. Exits with 4 if it is turned down."""
+    client = Client(config, sensor, as_json)
+    answer = client.upload(f"{client.sensor}/model-file", file, {"why": why})
+    imported = answer["model"]
+    lines = [f"Model {imported['version']}: {imported['verdict']}"]
+    if answer["assays_taken"]:
+        lines.append(f"The sensor was still collecting, so it took the file's {answer['assays_taken']} assays too.")
+    finish(answer, as_json, lines, imported["state"] != "rejected")
 
 
 def _version(sensor: dict[str, Any]) -> int | None:

@@ -1,4 +1,4 @@
-"""softsensor status, report, audit and reload"""
+"""softsensor status, audit and reload"""
 
 from collections.abc import Iterator
 from typing import Annotated, Any
@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from softsensor.cli.client import Client
-from softsensor.cli.output import TIME_FORMS, AsJson, estimate, finish, number, table
+from softsensor.cli.output import AsJson, estimate, finish, spec_words, table, to_its_digits
 from softsensor.cli.plant_options import OptionalConfig, SensorName
 from softsensor.core.times import rough_duration
 
@@ -45,6 +45,11 @@ def _sensor_lines(sensor: dict[str, Any]) -> Iterator[str]:
     if sensor["reason"]:
         yield f"Cause: {sensor['reason']}"
         yield f"To do: {sensor['remedy']}"
+    if sensor["off_spec"] is not None:
+        yield f"Chance of off spec: {sensor['off_spec']:.0%} (spec: {spec_words(sensor['spec'])})"
+    if sensor["ahead"] is not None:
+        ahead, settled = (to_its_digits(sensor[key], sensor["upper"] - sensor["value"]) for key in ("ahead", "settled"))
+        yield f"In {rough_duration(sensor['look_ahead'])}: {ahead}; settles at {settled} if nothing is moved"
     yield from (f"Problem: {problem}" for problem in sensor["problems"])
     if model := sensor["model"]:
         plan = "held after a rollback" if sensor["held"] else f"next retune {sensor['next_retune']}"
@@ -55,34 +60,6 @@ def _sensor_lines(sensor: dict[str, Any]) -> Iterator[str]:
         yield f"Retune: {sensor['retrain']['progress']:.0%}, {sensor['retrain']['message']}"
     rows = [(tag["name"], tag["value"], tag["unit"], f"{tag['quality']}  {tag['problem']}") for tag in sensor["inputs"]]
     yield from table(("input", "value", "unit", "quality"), rows)
-
-
-@app.command(rich_help_panel="Operate")
-def report(
-    start: Annotated[str, typer.Option("--from", metavar="TIME", help=TIME_FORMS)] = "30d ago",
-    end: Annotated[str, typer.Option("--to", metavar="TIME")] = "now",
-    config: OptionalConfig = None,
-    sensor: SensorName = "",
-    as_json: AsJson = False,
-) -> None:
-    """Score what was really published. Exits with 4 unless it is ready for control."""
-    client = Client(config, sensor, as_json)
-    answer = client.get(f"{client.sensor}/report", start=start, end=end)
-    lines = [
-        f"From {answer['start']} to {answer['end']}",
-        f"Assays scored     {answer['assays']}",
-        f"Assays held back  {answer['held']}",
-        f"Bias              {number(answer['bias'])} (assay − published)",
-        f"RMSE              {number(answer['rmse'])} (last lab value: {number(answer['last_lab_rmse'])})",
-        f"90% interval held {'-' if answer['coverage'] is None else format(answer['coverage'], '.0%')}",
-        f"Status good       {answer['availability']:.1%} of the time in service",
-        f"OK for control    {answer['ok_for_control']:.1%}",
-        f"Ready for control within ±{answer['tolerance']:g}."
-        if answer["ready_for_control"]
-        else "Not ready for control:",
-        *(f"  {reason}" for reason in answer["reasons"]),
-    ]
-    finish(answer, as_json, lines, answer["ready_for_control"])
 
 
 @app.command(rich_help_panel="Operate")

@@ -56,11 +56,7 @@ class TrainingSnapshot:
     def select(self, inputs: tuple[str, ...], step: float) -> Selection:
         assays = _spread_backlog([assay for assay, _ in self.entries])
         drawn_at = np.array([assay.drawn_at for assay in assays])
-        cells = np.array([project(window, inputs, step) for _, window in self.entries], dtype=float)
-        cells = cells.reshape(len(assays), WINDOW_STEPS + 1, len(inputs))
-        in_stop = plant_events.apply_events(self.events, self.stops, self.settings, inputs, step, drawn_at, cells)
-        remove_offsets(cells, inputs, step, drawn_at, self.offsets)
-        blank_implausible(cells, inputs, self.plausible)
+        cells, in_stop = self.as_seen([window for _, window in self.entries], drawn_at, inputs, step)
         has_tags = np.asarray(~np.isnan(cells).all(axis=(1, 2)))
         outcomes = self._outcomes(assays, drawn_at, has_tags, in_stop)
 
@@ -81,6 +77,15 @@ class TrainingSnapshot:
         ids = tuple(tuple(assays[place].id for place in groups[row]) for row in order)
         by_id = {assay.id: outcome for assay, outcome in zip(assays, outcomes, strict=True)}
         return Selection(data, ids, by_id, int(has_tags[firsts].sum()))
+
+    def as_seen(self, windows: list[Window], at: Floats, inputs: tuple[str, ...], step: float) -> tuple[Floats, Bools]:
+        """Stored windows as a model sees them, (n, ages, inputs), and their rows that are in a stop, (n, ages)."""
+        cells = np.array([project(window, inputs, step) for window in windows], dtype=float)
+        cells = cells.reshape(len(windows), WINDOW_STEPS + 1, len(inputs))
+        in_stop = plant_events.apply_events(self.events, self.stops, self.settings, inputs, step, at, cells)
+        remove_offsets(cells, inputs, step, at, self.offsets)
+        blank_implausible(cells, inputs, self.plausible)
+        return cells, in_stop
 
     def _outcomes(self, assays: list[Assay], drawn_at: Floats, has_tags: Bools, in_stop: Bools) -> list[AssayOutcome]:
         excluded = np.zeros(len(assays), dtype=bool)

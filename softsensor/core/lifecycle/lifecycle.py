@@ -5,12 +5,14 @@ from dataclasses import replace
 
 from softsensor.core.assays.snapshot import TrainingSnapshot
 from softsensor.core.lifecycle.model import Model, is_rescaled, settings_digest
+from softsensor.core.lifecycle.portable import ChallengeJob
 from softsensor.core.lifecycle.refit import Fitted
 from softsensor.core.lifecycle.registry import ModelRegistry
 from softsensor.core.lifecycle.retune import RetuneJob, RetuneResult
 from softsensor.core.records import PlantEvent
 from softsensor.core.settings import SensorSettings
 from softsensor.core.signals.plant_events import rescalings
+from softsensor.errors import UserError
 
 # A young model does not wait for the schedule once it has half as many assays again.
 _OUTGROWN = 1.5
@@ -66,25 +68,48 @@ class Lifecycle:
         return ""
 
     def plan_retune(self, snapshot: TrainingSnapshot, at: float) -> RetuneJob:
-        rival = None
-        model = self.model
-        if model and self._suits(model, snapshot.events) and model.record.inputs == tuple(self._settings.inputs):
-            rival = model.hyperparameters
         snapshot = replace(snapshot, offsets=self.fitted.offsets)
-        return RetuneJob(snapshot, rival, self.registry.latest + 1, at, self._changes_of_model)
+        return RetuneJob(snapshot, self._rival(snapshot), self.registry.latest + 1, at, self._changes_of_model)
+
+    def plan_challenge(self, snapshot: TrainingSnapshot, offered: Model) -> ChallengeJob:
+        """Raises UserError if the model cannot be tried."""
+        registry, paired, needed = self.registry, self.fitted.paired, self._settings.min_assays
+        if registry.pinned:
+            raise UserError(f"model {registry.serving} is held after a rollback; release it, and import again")
+        if paired < needed:
+            raise UserError(f"only {paired} of the {needed} assays that a model needs have tags; lower min_assays")
+        rival = self._rival(snapshot)
+        if rival and rival.hyperparameters == offered.hyperparameters:
+            raise UserError(f"this model serves already, as model {registry.serving}; there is nothing to import")
+        return ChallengeJob(replace(snapshot, offsets=self.fitted.offsets), offered, rival, registry.latest + 1)
 
     def has_overtaken(self, job: RetuneJob) -> bool:
-        """Whether the serving model or the settings have changed since the job was planned."""
-        return job.changes_of_model != self._changes_of_model or job.snapshot.settings is not self._settings
+        """Whether the models or the settings have changed since the job was planned."""
+        models_changed = job.changes_of_model != self._changes_of_model or job.version <= self.registry.latest
+        return models_changed or job.snapshot.settings is not self._settings
 
     def judge(self, job: RetuneJob, result: RetuneResult, at: float, seconds: float) -> tuple[Model, ModelRegistry]:
         """The new model with its verdict, and the registry that follows. Neither takes effect until `adopt`."""
         record = replace(result.model.record, trained_at=at, seconds=seconds)
+        return self._enter(replace(result.model, record=record), result, job.snapshot)
+
+    def judge_import(self, job: ChallengeJob, result: RetuneResult, at: float) -> tuple[Model, ModelRegistry]:
+        """As `judge`. A model that is turned down leaves the sensor's own retunes as due as they were."""
+        record = replace(result.model.record, trained_at=at)
+        if record.outcome == "rejected":
+            return replace(result.model, record=record), replace(self.registry, latest=record.version)
+        return self._enter(replace(result.model, record=record), result, job.snapshot)
+
+    def _enter(self, model: Model, result: RetuneResult, snapshot: TrainingSnapshot) -> tuple[Model, ModelRegistry]:
+        record = model.record
         if record.outcome == "promoted" and self._settings.approval:
             record = replace(record, outcome="shadow", verdict=f"{record.verdict} It waits for an engineer's approval.")
         assays_left = min(len(self.fitted.outcomes.keys() - result.retired), self.fitted.paired)
-        trained_on = self._training_key(result.digest, job.snapshot.events)
-        return replace(result.model, record=record), self.registry.after_training(record, trained_on, assays_left)
+        trained_on = self._training_key(result.digest, snapshot.events)
+        return replace(model, record=record), self.registry.after_training(record, trained_on, assays_left)
+
+    def _rival(self, snapshot: TrainingSnapshot) -> Model | None:
+        return self.model if self.model and self._suits(self.model, snapshot.events) else None
 
     def _needs_a_model(self) -> bool:
         lacks_one = self.model is None or not self._suits(self.model, self.fitted.events)

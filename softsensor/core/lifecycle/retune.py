@@ -10,7 +10,7 @@ from softsensor.core.records import InputResponse, ModelRecord
 from softsensor.core.settings import SensorSettings
 from softsensor.core.signals.history import window_step
 from softsensor.core.signals.plant_events import rescalings
-from softsensor.model import Dataset, Hyperparameters, Training, TrainingOptions, challenge, fit, train
+from softsensor.model import Dataset, Hyperparameters, Training, TrainingOptions, Verdict, challenge, fit, train
 from softsensor.numerics.types import Floats, Progress, no_progress
 
 _SIGNS = {"+": 1, "-": -1, None: 0}
@@ -19,7 +19,7 @@ _SIGNS = {"+": 1, "-": -1, None: 0}
 @dataclass(frozen=True)
 class RetuneJob:
     snapshot: TrainingSnapshot
-    rival: Hyperparameters | None  # the serving model, unless it was trained under other settings
+    rival: Model | None  # the serving model, unless it was trained under other settings
     version: int
     started_at: float
     changes_of_model: int  # so far, which shows whether a rollback has come since
@@ -32,10 +32,12 @@ class RetuneResult:
     digest: str  # of the assays that are left
 
 
-def training_options(settings: SensorSettings) -> TrainingOptions:
-    tags = settings.inputs.values()
+def training_options(settings: SensorSettings, inputs: tuple[str, ...] = ()) -> TrainingOptions:
+    """`inputs` gives them another order than that of the settings."""
+    inputs = inputs or tuple(settings.inputs)
+    tags = [settings.inputs[name] for name in inputs]
     return TrainingOptions(
-        inputs=tuple(settings.inputs),
+        inputs=inputs,
         dead_times=tuple(tag.dead_time for tag in tags),
         lags=tuple(tag.lag for tag in tags),
         signs=tuple(_SIGNS[tag.expected_sign] for tag in tags),
@@ -52,7 +54,7 @@ def retune(job: RetuneJob, progress: Progress = no_progress) -> RetuneResult:
     selection = job.snapshot.select(options.inputs, window_step(settings))
     training = train(selection.data, options, progress)
     hyperparameters = training.hyperparameters
-    verdict = challenge(hyperparameters, job.rival, selection.data, options)
+    verdict = challenge_serving(hyperparameters, job.rival, selection.data, options)
     record = ModelRecord(
         version=job.version,
         trained_at=job.started_at,
@@ -70,14 +72,24 @@ def retune(job: RetuneJob, progress: Progress = no_progress) -> RetuneResult:
         tuner=settings.tuner,
         settings_digest=settings_digest(settings),
         rescalings=rescalings(job.snapshot.events),
-        responses=_responses(options.inputs, hyperparameters, selection.data),
+        responses=input_responses(options.inputs, hyperparameters, selection.data),
         convergence=tuple(map(float, training.convergence)),
     )
     retired = _retired(selection, training if verdict.promote else None, settings.max_assays)
     return RetuneResult(Model(record, hyperparameters), retired, selection.digest(retired))
 
 
-def _responses(inputs: tuple[str, ...], hyperparameters: Hyperparameters, data: Dataset) -> dict[str, InputResponse]:
+def challenge_serving(
+    challenger: Hyperparameters, rival: Model | None, data: Dataset, options: TrainingOptions
+) -> Verdict:
+    if rival is None:
+        return challenge(challenger, None, data, options)
+    return challenge(challenger, rival.hyperparameters, data, options, rival.record.inputs)
+
+
+def input_responses(
+    inputs: tuple[str, ...], hyperparameters: Hyperparameters, data: Dataset
+) -> dict[str, InputResponse]:
     gains = fit(hyperparameters, data).gains.tolist()
     return {
         name: InputResponse(dynamics.dead_time, dynamics.lag, dynamics.weight, gain, _span(cells))

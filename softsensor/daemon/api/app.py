@@ -8,7 +8,7 @@ from softsensor.daemon.api import metrics, page, schemas, views
 from softsensor.daemon.api.access import TheDaemon, may_read
 from softsensor.daemon.api.limits import Limits
 from softsensor.daemon.api.refusals import REFUSALS, refuse
-from softsensor.daemon.api.routes import assays, events, lab_files, models, service, state, times
+from softsensor.daemon.api.routes import advice, assays, events, lab_files, models, service, state, times
 from softsensor.daemon.service import Daemon
 
 health = APIRouter(tags=["health"], default_response_class=PlainTextResponse)
@@ -41,7 +41,7 @@ def create_app(daemon: Daemon, local_token_hash: str) -> FastAPI:
     # The usual documentation pages load their scripts from the internet.
     app = FastAPI(title="softsensor", version=__version__, docs_url=None, redoc_url=None)
     app.state.daemon, app.state.local_token_hash = daemon, local_token_hash
-    for routes in (state, assays, lab_files, models, service, events, times):
+    for routes in (state, advice, assays, lab_files, models, service, events, times):
         errors = {"model": schemas.ErrorView, "description": "Refused"}
         app.include_router(routes.router, prefix="/api/v1", dependencies=[Depends(may_read)], responses={"4XX": errors})
     app.include_router(health)

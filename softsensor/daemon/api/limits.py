@@ -6,8 +6,11 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from softsensor.adapters.store.formats import sensor_file
+
 MAX_BODY = 16_000
 MAX_UPLOAD = 20_000_000
+_LARGE_BODIES = {"assay-files": MAX_UPLOAD, "model-file": sensor_file.MAX_BYTES}
 REQUESTS_PER_SECOND = 100
 BURST = 500
 _CLIENTS_REMEMBERED = 10_000
@@ -43,7 +46,7 @@ class Limits:
         headers = Headers(scope=scope)
         if "transfer-encoding" in headers:
             return JSONResponse({"error": "the request does not state its size; send Content-Length"}, 411)
-        limit = MAX_UPLOAD if scope["path"].endswith("/assay-files") else MAX_BODY
+        limit = _LARGE_BODIES.get(scope["path"].rpartition("/")[2], MAX_BODY)
         if int(headers.get("content-length", 0)) > limit:
             return JSONResponse({"error": f"the request is over {limit:,} bytes; send less at a time"}, 413)
         return None

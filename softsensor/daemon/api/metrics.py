@@ -44,6 +44,11 @@ HELP = {
     "prediction_lower": "Lower end of its 90% interval.",
     "prediction_upper": "Upper end of its 90% interval.",
     "prediction_bias": "The part of the value that corrects for drift.",
+    "prediction_ahead": "The value that is on its way, one look_ahead from now.",
+    "prediction_settled": "Where the value ends up if nothing more is moved.",
+    "off_spec_ratio": "The chance that the product itself is off spec.",
+    "spec_low": "The product is off spec below this.",
+    "spec_high": "The product is off spec above this.",
     "ok_for_control": "1 while a controller may act on the value.",
     "data_age_seconds": "Time since the OPC UA server last gave readings.",
     "missed_samples_total": "Sample periods that passed with no sample.",
@@ -143,6 +148,9 @@ def _sensor_points(sensor: SensorView, runner: SensorRunner, now: float) -> Iter
         "prediction_lower": sensor.lower,
         "prediction_upper": sensor.upper,
         "prediction_bias": sensor.bias,
+        "prediction_ahead": sensor.ahead,
+        "prediction_settled": sensor.settled,
+        "off_spec_ratio": sensor.off_spec,
         "ok_for_control": sensor.ok_for_control,
         "data_age_seconds": max(now - runner.gaps.last_read_at, 0) if runner.gaps.last_read_at else None,
         "missed_samples_total": sensor.missed_samples,
@@ -150,6 +158,8 @@ def _sensor_points(sensor: SensorView, runner: SensorRunner, now: float) -> Iter
         "training_assays": sensor.assays,
         "retune_failures": runner.engine.retune_failures,
     }
+    if spec := sensor.spec:
+        values |= {"spec_low": spec.low, "spec_high": spec.high}
     if recent := sensor.recent:
         values |= {
             "recent_rmse": recent.rmse,

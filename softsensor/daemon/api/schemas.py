@@ -145,6 +145,11 @@ class ModelView(View):
     inputs: dict[str, InputModelView]
 
 
+class ImportView(View):
+    model: ModelView
+    assays_taken: int = Field(description="From the file. Only a sensor that was still collecting takes them")
+
+
 class RetrainView(View):
     id: int
     state: Literal["idle", "queued", "running", "done", "failed"]
@@ -182,6 +187,11 @@ class NoticeView(View):
     remedy: str
 
 
+class SpecView(View):
+    low: float | None
+    high: float | None
+
+
 class SensorView(View):
     name: str
     unit: str
@@ -200,6 +210,11 @@ class SensorView(View):
     ok_for_control: bool
     control_reason: str = Field(description="Why it is not OK for control although the status is good")
     notices: list[NoticeView]
+    spec: SpecView | None
+    off_spec: float | None = Field(description="The chance that the product itself is off spec, from 0 to 1")
+    look_ahead: float | None = Field(description="Seconds")
+    ahead: float | None = Field(description="The value that is on its way, one look_ahead from now")
+    settled: float | None = Field(description="Where the value ends up if nothing more is moved")
     tolerance: float | None
     inputs: list[InputView]
     assays: int = Field(description="In the training set")

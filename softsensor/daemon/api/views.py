@@ -97,6 +97,11 @@ def sensor_view(daemon: Daemon, runner: SensorRunner) -> schemas.SensorView:
             schemas.NoticeView(cause=key, text=words, remedy=CAUSES[key].remedy)
             for key, words in assessment.notices.items()
         ],
+        spec=schemas.SpecView.model_validate(engine.spec) if engine.spec else None,
+        off_spec=prediction.off_spec,
+        look_ahead=settings.look_ahead,
+        ahead=prediction.ahead,
+        settled=prediction.settled,
         tolerance=settings.tolerance,
         inputs=_input_views(runner),
         assays=engine.fitted.paired,

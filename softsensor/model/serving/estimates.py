@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
+from typing import NamedTuple
 
 import numpy as np
 
@@ -49,3 +50,10 @@ class Estimates:
             extrapolating=bool(self.extrapolating[index]),
             usual_half_width=float(self.usual_half_width[index]),
         )
+
+
+class Changes(NamedTuple):
+    """Differences between the estimates for two windows. Each is (m,)."""
+
+    value: Floats
+    half_width: Floats  # holds the true difference with 90% probability

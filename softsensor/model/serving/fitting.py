@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from math import inf
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,9 +19,9 @@ from softsensor.model.members.solved import SolvedMember
 from softsensor.model.members.system import System
 from softsensor.model.serving import interval
 from softsensor.model.serving.disagreement import Disagreement
-from softsensor.model.serving.estimates import Estimate, Estimates
+from softsensor.model.serving.estimates import Changes, Estimate, Estimates
 from softsensor.model.serving.predictor import Predictor
-from softsensor.numerics.types import Floats, Ints
+from softsensor.numerics.types import Bools, Floats, Ints
 
 # Only a retune retires assays, so between retunes a fit takes this many times `max_assays`.
 _OVERFLOW = 1.25
@@ -48,6 +49,16 @@ class _SaneRange:
 
     def clip(self, values: Floats) -> Floats:
         return np.minimum(np.maximum(values, self.low), self.high)
+
+
+class _Query(NamedTuple):
+    """Windows as the predictor takes them."""
+
+    points: Points
+    waits: Floats  # (m,), since the last draw
+    weights: Floats  # (members, m or 1)
+    missing_cost: Floats  # (m,), the variance that missing inputs add
+    blind: Bools
 
 
 class Fit:
@@ -79,6 +90,8 @@ class Fit:
         self._median_half_width = max(usual_factor * float(np.median(spreads[rows.believed])), self._least_half_width)
         self.upset_half_width = units.spread * interval.NORMAL_OVER_SPREAD * UPSET_VARIANCE**0.5
 
+        noise = (leader.member.variance_scale / leader.member.C) ** 0.5
+        self._noise_half_width = units.spread * self._interval_factor * noise
         self._interval_factor *= interval.after_steps(rows.points.steps, rows.points.times[~rows.held_back])
 
         by_draw = np.argsort(assays.drawn_at, kind="stable")
@@ -112,21 +125,47 @@ class Fit:
 
         A time before the last draw counts as that of the last draw. `doubt` widens the interval, in plant units.
         """
-        batches = [slice(start, start + _BATCH) for start in range(0, len(windows), _BATCH)]
+        batches = _batches(len(windows))
         doubts = np.broadcast_to(doubt, at.shape)
         return Estimates.joined([self._predict_batch(windows[batch], at[batch], doubts[batch]) for batch in batches])
+
+    def values(self, windows: Floats, at: Floats) -> Floats:
+        """The values of `predict_many` alone, which is quicker."""
+        scores = np.empty(len(windows))
+        for batch in _batches(len(windows)):
+            query = self._query(windows[batch], at[batch])
+            scores[batch] = self._predictor.values(query.points, query.waits, query.weights)
+        return self._sane.clip(self._units.in_plant_units(scores))
+
+    def changes(self, before: Floats, after: Floats, at: Floats) -> Changes:
+        """What it does to the product if each of the windows `before` is replaced with the one `after`."""
+        variances = np.empty(len(at))
+        for batch in _batches(len(at)):
+            query = self._query(np.concatenate([before[batch], after[batch]]), np.tile(at[batch], 2))
+            variances[batch] = self._predictor.change_variance(query.points, query.waits, query.weights)
+        half_width = self._units.spread * self._interval_factor * np.sqrt(variances)
+        return Changes(self.values(after, at) - self.values(before, at), half_width)
+
+    def without_lab_noise(self, half_width: Floats) -> Floats:
+        """Half the interval that holds the product itself, from that of an estimate."""
+        return interval.without_lab_noise(half_width, self._noise_half_width)
+
+    def _query(self, windows: Floats, at: Floats) -> _Query:
+        times = np.maximum(at / self._units.interval, self._last_draw)
+        x, missing_input_variance, blind = self._units.scores(windows)
+        if np.count_nonzero(missing_input_variance) or np.count_nonzero(blind):
+            weights, missing_cost = self._weighting(missing_input_variance, blind)
+        else:
+            weights, missing_cost = self._weighting.with_every_input, missing_input_variance
+        return _Query(Points(x, times, self._steps), times - self._last_draw, weights, missing_cost, blind)
 
     def _predict_batch(self, windows: Floats, at: Floats, doubt: Floats) -> Estimates:
         units = self._units
         sane = self._sane
         present = windows[:, 0]
-        times = np.maximum(at / units.interval, self._last_draw)
-        x, missing_input_variance, blind = units.scores(windows)
-        if np.count_nonzero(missing_input_variance) or np.count_nonzero(blind):
-            weights, missing_cost = self._weighting(missing_input_variance, blind)
-        else:
-            weights, missing_cost = self._weighting.with_every_input, missing_input_variance
-        prediction = self._predictor.predict(Points(x, times, self._steps), times - self._last_draw, weights)
+        points, waits, weights, missing_cost, blind = self._query(windows, at)
+        x, times = points.x, points.times
+        prediction = self._predictor.predict(points, waits, weights)
         value = sane.clip(units.in_plant_units(prediction.value))
 
         novelty = self._territory.novelty(x)
@@ -150,6 +189,10 @@ class Fit:
 def fit(hyperparameters: Hyperparameters, data: Dataset) -> Fit:
     """A pure function, so an assay that is corrected or retracted leaves no trace."""
     return Fit(hyperparameters, data)
+
+
+def _batches(count: int) -> list[slice]:
+    return [slice(start, start + _BATCH) for start in range(0, count, _BATCH)]
 
 
 def _screen_and_solve(hyperparameters: Hyperparameters, assays: Dataset) -> list[SolvedMember]:

@@ -27,6 +27,10 @@ _FOR_A_LOST_INPUT = 1.05
 _AFTER_A_STEP = 0.35
 _FOR_EACH_LOG_OVERDUE = 0.05
 
+# What no assay foretells of the next is partly the lab's noise, and partly the product's own quick changes. Single
+# assays cannot tell the two apart. With this share, the chance of off spec is near the truth at either extreme.
+_LAB_SHARE_OF_NOISE = 0.7
+
 # A healthy plant's interval varies with its operating point. Up to this many times its median, that is still usual.
 _WIDEST_USUAL = 2.0
 # In standard deviations. An input this far out may be in another unit, or another tag. Assays drawn there do not show
@@ -76,6 +80,12 @@ def least_half_width(assays: Floats) -> float:
 def with_costs(half_width: Floats, variance: Floats) -> Floats:
     """Past errors have not calibrated the variance that missing or wild inputs cost, so that is taken as normal."""
     return np.sqrt(half_width**2 + NORMAL_OVER_SPREAD**2 * variance)
+
+
+def without_lab_noise(half_width: Floats, noise_half_width: float) -> Floats:
+    """Half the interval that holds the product itself, from that which holds an assay."""
+    left = half_width**2 - _LAB_SHARE_OF_NOISE * noise_half_width**2
+    return np.sqrt(np.maximum(left, (1 - _LAB_SHARE_OF_NOISE) * half_width**2))
 
 
 def usual_half_width(own: Floats, median: float) -> Floats:

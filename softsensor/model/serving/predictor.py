@@ -29,6 +29,13 @@ class Prediction(NamedTuple):
     variance: Floats  # the leader's, with the members' disagreement added
 
 
+class _Members(NamedTuple):
+    values: Floats  # (members, m)
+    without_drift: Floats
+    weights: Floats  # (members, m or 1)
+    leader: Part
+
+
 class Predictor:
     def __init__(self, members: Sequence[SolvedMember]) -> None:
         """The leader comes first. Only it gives a variance, which takes a matrix over the assays."""
@@ -40,6 +47,23 @@ class Predictor:
 
     def predict(self, points: Points, waits: Floats, weights: Floats) -> Prediction:
         """For m points, `waits` (m,) after the last draw, with the members' weights (members, m or 1)."""
+        each = self._each_member(points, waits, weights)
+        value, disagreement = weighted_moments(each.values, each.weights)
+        drift = (each.weights * (each.values - each.without_drift)).sum(axis=0)
+        return Prediction(value, drift, self._variance(each.leader) + disagreement)
+
+    def values(self, points: Points, waits: Floats, weights: Floats) -> Floats:
+        each = self._each_member(points, waits, weights)
+        return np.asarray((each.weights * each.values).sum(axis=0))
+
+    def change_variance(self, points: Points, waits: Floats, weights: Floats) -> Floats:
+        """Of the differences (m,) between the last m of 2m points and the first m. Each pair has one time."""
+        each = self._each_member(points, waits, weights)
+        before, after = np.split(each.values, 2, axis=1)
+        _, disagreement = weighted_moments(after - before, each.weights[:, : before.shape[1]])
+        return self._variance.of_changes(points, each.leader) + disagreement
+
+    def _each_member(self, points: Points, waits: Floats, weights: Floats) -> _Members:
         counts = weights > _NEGLIGIBLE
         # The leader is computed in any case, for the variance.
         counts[0] = True
@@ -52,11 +76,8 @@ class Predictor:
         for index, total in totals.items():
             means[index] = total.mean
             drifts[index] = total.drift
-
         (values, without_drift), _ = unwarp(np.array([means, means - drifts]), self._usual_errors, self._skews)
-        value, disagreement = weighted_moments(values, weights)
-        drift = (weights * (values - without_drift)).sum(axis=0)
-        return Prediction(value, drift, self._variance(totals[0]) + disagreement)
+        return _Members(values, without_drift, weights, totals[0])
 
 
 class _MemberPredictor:
@@ -92,6 +113,17 @@ class _Variance:
         cross = np.asarray(total.cross + BIAS_VARIANCE)
         diagonal = total.diagonal + (BIAS_VARIANCE + 1 / member.C)
         _, spreads = unwarp(total.mean, member.spread(diagonal - squared_norms(self._whiten(cross))), member.skew)
+        return spreads**2
+
+    def of_changes(self, points: Points, total: Part) -> Floats:
+        """k(a, a) + k(b, b) - 2k(a, b) - ‖L⁻¹(kₐ - k_b)‖², unwarped. The lab's noise, the bias and the drift cancel."""
+        member = self._member
+        before, after = np.split(np.arange(len(points.times)), 2)
+        prior = member.kernel.matrix(points)
+        cross = np.asarray(total.cross)
+        unexplained = prior[before, before] + prior[after, after] - 2 * prior[before, after]
+        unexplained -= squared_norms(self._whiten(cross[after] - cross[before]))
+        _, spreads = unwarp(total.mean[after], np.sqrt(member.variance_scale * np.maximum(unexplained, 0)), member.skew)
         return spreads**2
 
     def _whiten(self, cross: Floats) -> Floats:

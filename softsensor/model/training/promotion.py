@@ -1,6 +1,6 @@
 """Whether a retuned model may serve."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -24,9 +24,20 @@ class Verdict:
 
 
 def challenge(
-    challenger: Hyperparameters, serving: Hyperparameters | None, data: Dataset, options: TrainingOptions
+    challenger: Hyperparameters,
+    serving: Hyperparameters | None,
+    data: Dataset,
+    options: TrainingOptions,
+    serving_inputs: tuple[str, ...] = (),
 ) -> Verdict:
-    fits = [fit(rival, data) for rival in (challenger, serving) if rival]
+    """`serving_inputs` are needed if the serving model has its inputs in another order."""
+    fits = [fit(challenger, data)]
+    wrong_signs = [_wrong_signs(fits[0], options, options.inputs)]
+    if serving:
+        inputs = serving_inputs or options.inputs
+        order = [options.inputs.index(name) for name in inputs]
+        fits.append(fit(serving, replace(data, windows=data.windows[..., order])))
+        wrong_signs.append(_wrong_signs(fits[1], options, inputs))
     misses = np.array([fitted.forward - data.values for fitted in fits])
     # A model gains nothing by holding back an assay that its rival explains.
     held_back_by_all = set.intersection(*(set(fitted.held) for fitted in fits))
@@ -35,7 +46,7 @@ def challenge(
     count = misses.shape[1]
     errors = np.sqrt((misses**2).sum(axis=1) / max(count, 1)).tolist()
 
-    promote, grounds = _decide(challenger, serving, fits, errors, count, options)
+    promote, grounds = _decide(challenger, serving, wrong_signs, errors, count)
     reason = f"It {'is fit to' if promote else 'does not'} serve: {grounds}."
     return Verdict(promote, reason, errors[0] if count else None, errors[1] if count and serving else None)
 
@@ -43,12 +54,11 @@ def challenge(
 def _decide(
     challenger: Hyperparameters,
     serving: Hyperparameters | None,
-    fits: list[Fit],
+    wrong_signs: list[str],
     errors: list[float],
     count: int,
-    options: TrainingOptions,
 ) -> tuple[bool, str]:
-    if wrong := _wrong_signs(fits[0], options):
+    if wrong := wrong_signs[0]:
         return False, f"{wrong}. Check expected_sign and the instrument, or move the input by hand for a while"
     figure = f"its error on the last {count} assays is {errors[0]:.3g}"
     if serving is None:
@@ -58,7 +68,7 @@ def _decide(
         return True, grounds
     if challenger == serving:
         return False, "the assays have not changed, so it is the same as the serving model, which stays"
-    if wrong := _wrong_signs(fits[1], options):
+    if wrong := wrong_signs[1]:
         return True, f"its gains have the expected signs, while in the old model {wrong}"
     if count < FEWEST_COMPARED:
         return False, f"a comparison needs {FEWEST_COMPARED} assays and there are {count}, so the old model stays"
@@ -68,9 +78,11 @@ def _decide(
     return True, f"{figure}; up to {TOLERANCE:.0%} worse is allowed"
 
 
-def _wrong_signs(fitted: Fit, options: TrainingOptions) -> str:
+def _wrong_signs(fitted: Fit, options: TrainingOptions, inputs: tuple[str, ...]) -> str:
+    gains = dict(zip(inputs, fitted.gains, strict=True))
     return ", and ".join(
-        f"the product {'falls' if sign > 0 else 'rises'} with {name} (gain {gain:.3g}), against the expected sign"
-        for name, sign, gain in zip(options.inputs, options.signs, fitted.gains, strict=True)
-        if sign * gain < 0
+        f"the product {'falls' if sign > 0 else 'rises'} with {name} (gain {gains[name]:.3g}), "
+        "against the expected sign"
+        for name, sign in zip(options.inputs, options.signs, strict=True)
+        if sign * gains[name] < 0
     )

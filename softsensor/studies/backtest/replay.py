@@ -3,14 +3,17 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum
+from math import nan
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from softsensor.core import effects, events
 from softsensor.core.assays.intake import check_result
+from softsensor.core.engine import Engine
 from softsensor.core.output.status import Assessment
 from softsensor.core.records import Assay, AssayOutcome, LabResult, ModelRecord, Window
+from softsensor.core.settings import SensorSettings
 from softsensor.core.signals.detectors.stops import Stop, found_stops
 from softsensor.core.signals.history import cut_window
 from softsensor.core.signals.readings import Readings
@@ -22,6 +25,7 @@ from softsensor.studies.backtest.driver import TRAINING_DELAY, OfflineDriver
 from softsensor.studies.plant import Plant
 
 _ROWS_FOR_THE_PERIOD = 15
+DRAW_COLUMNS = ("sampled_at", "assay", "prediction", "lower", "upper", "status")
 
 OnPublish = Callable[[effects.Publish], None]
 
@@ -50,10 +54,18 @@ class Draw:
     assessment: Assessment
     window: Window
 
+    @property
+    def row(self) -> tuple[float, float, float, float, float, str]:
+        """In the order of DRAW_COLUMNS."""
+        estimate = self.assessment.estimate
+        numbers = (estimate.value, estimate.lower, estimate.upper) if estimate else (nan, nan, nan)
+        return self.result.drawn_at, self.result.value, *numbers, self.assessment.status.value
+
 
 @dataclass
 class Backtest:
     control_time: ControlTime
+    engine: Engine  # as it stands at the end
     found_stops: list[Stop] = field(default_factory=list)
     draws: list[Draw] = field(default_factory=list)
     outcomes: dict[int, AssayOutcome] = field(default_factory=dict)  # by place in draws, as last judged
@@ -85,7 +97,9 @@ class Replay:
         raw = plant.readings
         start = min([raw.times[0], *(result.drawn_at for result in plant.results[:1])])
         # Nobody is there to approve a model.
-        settings = plant.settings.model_copy(update={"approval": False, "sample_period": _sample_period(plant)})
+        settings = plant.settings.model_copy(
+            update={"approval": False, "sample_period": sample_period(plant.settings, raw)}
+        )
         self.control_time = ControlTime(settings.sample_period)
         self.driver = OfflineDriver(settings, plant.zone, float(start), training_delay)
         self._screened = Readings(raw.times, raw.values, raw.quality.copy())
@@ -128,7 +142,7 @@ def backtest(
 ) -> Backtest:
     """`actions` are things that people do, by their time, besides declaring the plant's events as each starts."""
     replay = Replay(plant, on_publish, training_delay)
-    result = Backtest(replay.control_time)
+    result = Backtest(replay.control_time, replay.driver.engine)
     timed = [(event.start, events.PlantEventChanged(event)) for event in plant.events], (actions or {}).items()
     all_actions = [action for some in timed for action in some]
     agenda = _agenda(plant, [at for at, _ in all_actions])
@@ -157,10 +171,10 @@ def backtest(
     return result
 
 
-def _sample_period(plant: Plant) -> float:
+def sample_period(settings: SensorSettings, readings: Readings) -> float:
     """An export's rows may be further apart than live samples. Only its first rows count, to avoid a look-ahead."""
-    gaps = np.diff(plant.readings.times[:_ROWS_FOR_THE_PERIOD])
-    return max(plant.settings.sample_period, float(np.median(gaps)) if len(gaps) else 0.0)
+    gaps = np.diff(readings.times[:_ROWS_FOR_THE_PERIOD])
+    return max(settings.sample_period, float(np.median(gaps)) if len(gaps) else 0.0)
 
 
 def _agenda(plant: Plant, action_times: list[float]) -> list[_Item]:

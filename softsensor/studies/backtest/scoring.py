@@ -1,5 +1,6 @@
 """A backtest's error beside that of the last lab value and of a linear model."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 from itertools import compress
 
@@ -58,6 +59,18 @@ def score(result: Backtest) -> Scores | None:
     if scores is None or taken[scores.scored].all():
         return scores
     return replace(scores, taken=_score(list(compress(result.draws, taken))))
+
+
+def why_unscored(result: Backtest) -> str:
+    if result.failures:
+        return result.failures[-1]
+    last_draw = result.draws[-1].result.drawn_at
+    if (late := sum((draw.result.reported_at or 0) > last_draw for draw in result.draws)) > len(result.draws) / 2:
+        return f"{late} were reported only after the last draw; check the report times, or --turnaround"
+    unused = Counter(outcome.reason for outcome in result.outcomes.values() if outcome.state == "unused")
+    if unused.total() > len(result.draws) / 2:
+        return f"{unused.total()} of {len(result.draws)} are not used, as in: {unused.most_common(1)[0][0]}"
+    return f'at the last draw the status was "{result.draws[-1].assessment.reason}"; give a longer history'
 
 
 def _score(draws: list[Draw]) -> Scores | None:

@@ -1,5 +1,6 @@
 import asyncio
 import itertools
+from dataclasses import replace
 
 import pytest
 
@@ -207,3 +208,13 @@ def test_writing_resumes_after_a_download_and_after_a_restart(tmp_path, pki):
 
     with NodeServer(tmp_path, {"out": Tag(0, "Float", True), "beat": Tag(0, "Byte", True)}) as server:
         on_connection(server.settings(timeout=30), pki, scenario)
+
+
+def test_the_advice_is_written_without_bumps_and_its_flag_does_not_chatter(server, pki):
+    floats = {role: Tag(0, "Float", writable=True) for role in ("ahead", "settled", "off_spec_chance")}
+    outputs = Outputs(server, off_spec=Tag(False, "Boolean", writable=True), **floats)
+    advised = replace(GOOD, value=243.0, ahead=245.0, settled=247.0)
+    assert not outputs.send(pki, *(replace(advised, off_spec=chance) for chance in (0.4, 0.6, 0.4, 0.2)), BAD)
+    writes = outputs.writes()
+    assert [value for role, value in writes if role == "off_spec"] == [False, True, True, False]
+    assert [dict(writes)[role] for role in floats] == pytest.approx([242.5, 244.5, 0.2])

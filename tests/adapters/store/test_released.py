@@ -2,6 +2,7 @@
 
 import json
 import tarfile
+from dataclasses import replace
 
 import pytest
 
@@ -9,8 +10,8 @@ from softsensor.adapters.influx.lines import to_lines
 from softsensor.adapters.store.sensor.repository import SensorRepository
 from softsensor.config import Config
 from tests.support import toy
-from tests.support.released_store import FOLDER, SENSOR, contents
-from tests.support.stored import open_store
+from tests.support.released_store import FOLDER, INPUTS, SENSOR, contents
+from tests.support.stored import DAY, open_store, sample
 
 
 def unpack(release, folder):
@@ -55,3 +56,18 @@ def test_a_rollback_and_being_out_of_service_survive_from_the_first_format(tmp_p
             registry = state.registry()
             assert (list(registry.lineage), registry.pinned, state.in_service()) == (stored["lineage"], True, False)
             state.save_registry(registry)
+
+
+def test_rows_of_the_first_format_are_read_and_packed_together_with_new_ones(tmp_path):
+    unpack("0.1.0", tmp_path)
+    with open_store(tmp_path, simulated=True) as store:
+        old = store.samples.predictions(SENSOR)
+        new = sample(old.times[-1] + 60, 240.0, [1.0] * len(INPUTS), SENSOR, tuple(INPUTS))
+        advised = replace(new.prediction, off_spec=0.25, ahead=241.0, settled=243.0)
+        store.samples.append([replace(new, prediction=advised)])
+        for _ in ("recent", "packed"):
+            assert list(store.samples.predictions(SENSOR)) == [*old, advised]
+            store.samples.maintain(advised.at + 2 * DAY)
+        assert {(one.off_spec, one.ahead, one.settled) for one in old} == {(None, None, None)}
+        lines = to_lines(store.outbox.backlog().items, store.simulated)
+        assert sum("off_spec=0.25,ahead=241.0,settled=243.0" in line for line in lines) == 1

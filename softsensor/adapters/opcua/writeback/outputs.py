@@ -28,6 +28,10 @@ _SUITED = {  # the first is used for a node that takes any type
     "status": (Type.Int32, Type.String, *_NUMBERS),
     "ok_for_control": (Type.Boolean, *_NUMBERS),
     "heartbeat": (Type.UInt32, Type.Boolean, *_NUMBERS),
+    "off_spec": (Type.Boolean, *_NUMBERS),
+    "off_spec_chance": (Type.Double, Type.Float),
+    "ahead": _NUMBERS,
+    "settled": _NUMBERS,
 }
 _CONCRETE_TYPES = range(ObjectIds.Boolean, ObjectIds.LocalizedText + 1)
 _STAND_INS = {  # for a node of an abstract type that has no value yet

@@ -13,6 +13,7 @@ from softsensor.adapters.opcua.settings import WriteBackNodes
 from softsensor.adapters.opcua.values import status_problem
 from softsensor.adapters.opcua.writeback.claim import Claim, Contents
 from softsensor.adapters.opcua.writeback.outputs import Output, inspect_outputs, read_contents
+from softsensor.core.advice.spec import is_flagged
 from softsensor.core.records import Prediction, Status
 
 log = logging.getLogger(__name__)
@@ -20,6 +21,7 @@ log = logging.getLogger(__name__)
 _FLOAT_ERROR = 1e-6  # relative, of a number that is stored in 32 bits
 # A gateway may round the value to the steps of a register. A change within this share of its interval is no harm.
 _HARMLESS_SHARE = 0.25
+_CHANCE_TOLERANCE = 0.01
 
 
 class WriteBack:
@@ -32,6 +34,7 @@ class WriteBack:
         self._namespaces: list[str] | None = None  # the table, of one session, that the outputs were inspected under
         self._status = Status.GOOD  # as the control system has it
         self._beat = 0
+        self._is_off_spec = False
         self._value_tolerance = 0.0
         self._withdrawn = False
         self._turn = asyncio.Lock()
@@ -77,9 +80,10 @@ class WriteBack:
         return next((self._describe(role, out.problem) for role, out in self._outputs.items() if out.problem), "")
 
     def _take_up(self, contents: Contents) -> None:
-        """Carries on from the status and the count that the control system holds, as after a restart."""
+        """Carries on from the status, the flag and the count that the control system holds, as after a restart."""
         shown = contents.get("status")
         self._status = next((status for status in Status if shown in (status.value, status.code)), Status.GOOD)
+        self._is_off_spec = bool(contents.get("off_spec"))
         if isinstance(beat := contents.get("heartbeat"), float) and abs(beat) < 2**64:
             self._beat = int(beat)
 
@@ -88,6 +92,7 @@ class WriteBack:
         if self._withdrawn:  # It stays so until one round has gone through, or the flags would flicker.
             prediction = replace(prediction, status=Status.BAD, ok_for_control=False)
         self._value_tolerance = _value_tolerance(prediction)
+        self._is_off_spec = is_flagged(prediction.off_spec, self._is_off_spec)
         for role, content in self._steps(prediction):
             problem = problem or await self._write(session, role, content)
         self._withdrawn = bool(problem)
@@ -108,6 +113,10 @@ class WriteBack:
             ("ok_for_control", None if is_ok else False),
             ("status", prediction.status if is_worse else None),
             ("value", prediction.control_value),
+            ("ahead", _without_bumps(prediction.ahead, prediction)),
+            ("settled", _without_bumps(prediction.settled, prediction)),
+            ("off_spec_chance", prediction.off_spec),
+            ("off_spec", None if prediction.off_spec is None else self._is_off_spec),
             ("status", None if is_worse else prediction.status),
             ("ok_for_control", True if is_ok else None),
             ("heartbeat", self._beat + 1),
@@ -125,7 +134,7 @@ class WriteBack:
         if variant is None:
             return self._describe(role, f"the number does not fit its type, {output.type.name}")
         # It is noted first, as a write that times out may still take effect.
-        self.claim.note_write(role, variant.Value, self._value_tolerance if role == "value" else 0.0)
+        self.claim.note_write(role, variant.Value, self._tolerance(role))
         async with session.within(session.timeout):
             problem = status_problem(await session.write(output.node_id, variant))
         if problem:
@@ -136,8 +145,21 @@ class WriteBack:
             self._beat = int(content)
         return ""
 
+    def _tolerance(self, role: str) -> float:
+        """How far the server may round what is written."""
+        if role == "off_spec_chance":
+            return _CHANCE_TOLERANCE
+        return self._value_tolerance if role in ("value", "ahead", "settled") else 0.0
+
     def _describe(self, role: str, problem: str) -> str:
         return f"cannot write the {role} to {self._outputs[role].node_id}: {problem}; run `softsensor check`"
+
+
+def _without_bumps(coming: float | None, prediction: Prediction) -> float | None:
+    """The control value plus what is still to come, so that an assay moves a predictive controller no more abruptly."""
+    if coming is None or prediction.value is None or prediction.control_value is None:
+        return None
+    return prediction.control_value + coming - prediction.value
 
 
 def _value_tolerance(prediction: Prediction) -> float:

@@ -10,13 +10,13 @@ from itertools import groupby
 from typing import Any, Literal
 
 from softsensor.adapters.store.database import Database, scalar
-from softsensor.adapters.store.samples.blocks import Block
+from softsensor.adapters.store.samples.blocks import ROW_FORMAT, Block
 
 log = logging.getLogger(__name__)
 
 Kind = Literal["live", "imported", "staged", "ahead"]
-RecentRow = tuple[int, int, int, str, bytes]
-RECENT = "SELECT seq, layout, unsent, reason, cells FROM recent"
+RecentRow = tuple[int, int, int, int, str, bytes]
+RECENT = "SELECT seq, layout, unsent, row_format, reason, cells FROM recent"
 OF_SENSOR = "layout IN (SELECT id FROM layouts WHERE sensor = ?)"
 
 
@@ -45,16 +45,18 @@ class BlockTable:
     def put(self, db: sqlite3.Connection, layout: int, kind: Kind, block: Block, data: bytes, unsent: int = 0) -> int:
         first, last = float(block.rows["at"].min()), float(block.rows["at"].max())
         row = block.sensor, layout, kind, first, last, len(data), unsent, last if kind == "live" else None
-        block_id = db.execute("INSERT INTO blocks VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", row).lastrowid
+        block_id = db.execute(
+            "INSERT INTO blocks VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)", (*row, ROW_FORMAT)
+        ).lastrowid
         assert block_id is not None
         db.execute("INSERT INTO contents VALUES (?, ?)", (block_id, data))
         return block_id
 
     def get(self, block_id: int) -> Block | None:
         """None if retention has just removed it, or if it is damaged."""
-        query = "SELECT layout, kind, data FROM blocks JOIN contents USING (id) WHERE id = ?"
-        for layout, kind, data in self.database.rows(query, block_id):
-            block = _unpack(*self.layout(layout), kind in ("live", "ahead"), data)
+        query = "SELECT layout, kind, row_format, data FROM blocks JOIN contents USING (id) WHERE id = ?"
+        for layout, kind, row_format, data in self.database.rows(query, block_id):
+            block = _unpack(*self.layout(layout), kind in ("live", "ahead"), data, row_format)
             if block is None:
                 _report_damage(str(self.database.path), block_id)
             return block
@@ -86,17 +88,17 @@ class BlockTable:
         for row in rows:
             by_sensor[self.layout(row[1])[0]].append(row)
         for of_sensor in by_sensor.values():
-            for layout, group in groupby(of_sensor, lambda row: row[1]):
+            for (layout, row_format), group in groupby(of_sensor, lambda row: (row[1], row[3])):
                 run = list(group)
                 for part in (run[at : at + size] for at in range(0, len(run), size)):
                     *_, reasons, cells = zip(*part, strict=True)
-                    yield Block.from_cells(*self.layout(layout), cells, reasons), part
+                    yield Block.from_cells(*self.layout(layout), cells, reasons, row_format), part
 
 
 # Pairing a run of assays asks for the same block again and again. Its bytes are the key, so it is never out of date.
 @lru_cache(maxsize=2)
-def _unpack(sensor: str, inputs: tuple[str, ...], is_live: bool, data: bytes) -> Block | None:
-    block = Block.unpack(sensor, inputs, is_live, data)
+def _unpack(sensor: str, inputs: tuple[str, ...], is_live: bool, data: bytes, row_format: int) -> Block | None:
+    block = Block.unpack(sensor, inputs, is_live, data, row_format)
     if block:
         block.rows.flags.writeable = False
     return block

@@ -1,4 +1,7 @@
-"""The stored form of samples: fixed-width rows, packed into blocks. Stored bytes depend on everything here."""
+"""The stored form of samples: fixed-width rows, packed into blocks. Stored bytes depend on everything here.
+
+Each stored row has a format, and a released format never changes. In memory all rows have the present one.
+"""
 
 import json
 import struct
@@ -13,14 +16,19 @@ from numpy.typing import NDArray
 
 from softsensor.core.records import Sample
 
-NUMBERS = ("value", "lower", "upper", "bias", "control_value")
-_PREDICTION = struct.Struct("<6dIB?")
+ESTIMATE = ("value", "lower", "upper", "bias", "control_value")
+ADVICE = ("off_spec", "ahead", "settled")
+NUMBERS = (*ESTIMATE, *ADVICE)
+ROW_FORMAT = 2
+_NUMBERS_BY_FORMAT = {1: ESTIMATE, 2: NUMBERS}
+_PREDICTION = struct.Struct(f"<{1 + len(NUMBERS)}dIB?")
 _HEADER = struct.Struct("<II")  # rows, bytes of reasons
 
 
 @cache
-def row_type(inputs: int, live: bool) -> np.dtype[np.void]:
-    prediction = [*((name, "<f8") for name in NUMBERS), ("model_version", "<u4"), ("status", "u1"), ("ok", "?")]
+def row_type(inputs: int, live: bool, row_format: int = ROW_FORMAT) -> np.dtype[np.void]:
+    numbers = [(name, "<f8") for name in _NUMBERS_BY_FORMAT[row_format]]
+    prediction = [*numbers, ("model_version", "<u4"), ("status", "u1"), ("ok", "?")]
     readings = [("values", "<f8", (inputs,)), ("quality", "u1", (inputs,))]
     return np.dtype([("at", "<f8"), *(prediction if live else []), *readings])
 
@@ -28,12 +36,22 @@ def row_type(inputs: int, live: bool) -> np.dtype[np.void]:
 def to_cells(sample: Sample) -> bytes:
     """One row of `row_type`."""
     p = sample.prediction
-    numbers = [np.nan if number is None else number for number in (p.value, p.lower, p.upper, p.bias, p.control_value)]
+    numbers = [np.nan if (number := getattr(p, name)) is None else number for name in NUMBERS]
     return (
         _PREDICTION.pack(p.at, *numbers, p.model_version, p.status.code, p.ok_for_control)
         + np.asarray(sample.values, "<f8").tobytes()
         + np.asarray(sample.quality, "u1").tobytes()
     )
+
+
+def _upgraded(rows: NDArray[Any], present: np.dtype[np.void]) -> NDArray[Any]:
+    """A number that an older format lacks was not published."""
+    if rows.dtype == present:
+        return rows
+    upgraded = np.empty(len(rows), present)
+    for name in present.names or ():
+        upgraded[name] = rows[name] if name in (rows.dtype.names or ()) else np.nan
+    return upgraded
 
 
 def is_intact(packed: bytes) -> bool:
@@ -52,8 +70,16 @@ class Block:
     reasons: Sequence[str] = ()  # one for each live row
 
     @classmethod
-    def from_cells(cls, sensor: str, inputs: tuple[str, ...], cells: Sequence[bytes], reasons: Sequence[str]) -> Self:
-        return cls(sensor, inputs, np.frombuffer(b"".join(cells), row_type(len(inputs), True)), reasons)
+    def from_cells(
+        cls,
+        sensor: str,
+        inputs: tuple[str, ...],
+        cells: Sequence[bytes],
+        reasons: Sequence[str],
+        row_format: int = ROW_FORMAT,
+    ) -> Self:
+        rows = np.frombuffer(b"".join(cells), row_type(len(inputs), True, row_format))
+        return cls(sensor, inputs, _upgraded(rows, row_type(len(inputs), True)), reasons)
 
     def __getitem__(self, rows: slice) -> "Block":
         return Block(self.sensor, self.inputs, self.rows[rows], self.reasons[rows])
@@ -76,12 +102,14 @@ class Block:
         return zlib.crc32(body).to_bytes(4, "little") + body
 
     @classmethod
-    def unpack(cls, sensor: str, inputs: tuple[str, ...], live: bool, data: bytes) -> Self | None:
+    def unpack(
+        cls, sensor: str, inputs: tuple[str, ...], live: bool, data: bytes, row_format: int = ROW_FORMAT
+    ) -> Self | None:
         """None if the bytes are damaged."""
-        if not is_intact(data):
+        if not is_intact(data) or row_format not in _NUMBERS_BY_FORMAT:
             return None
         body = memoryview(data)[4:]
-        row = row_type(len(inputs), live)
+        row = row_type(len(inputs), live, row_format)
         count, reason_bytes = _HEADER.unpack_from(body)
         steady = np.frombuffer(body, bool, row.itemsize, _HEADER.size)
         start = _HEADER.size + row.itemsize
@@ -90,4 +118,5 @@ class Block:
         planes = np.empty((row.itemsize, count), np.uint8)
         planes[~steady] = noise.reshape(-1, count)
         planes[steady] = np.frombuffer(inflated[reason_bytes:], np.uint8).reshape(-1, count)
-        return cls(sensor, inputs, planes.T.copy().view(row)[:, 0], json.loads(inflated[:reason_bytes]))
+        rows = _upgraded(planes.T.copy().view(row)[:, 0], row_type(len(inputs), live))
+        return cls(sensor, inputs, rows, json.loads(inflated[:reason_bytes]))

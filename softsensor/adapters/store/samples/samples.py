@@ -13,7 +13,7 @@ from softsensor.adapters.store import reserve
 from softsensor.adapters.store.database import StoreError
 from softsensor.adapters.store.samples import importing, set_aside, upkeep
 from softsensor.adapters.store.samples.block_table import OF_SENSOR, BlockTable
-from softsensor.adapters.store.samples.blocks import Block, to_cells
+from softsensor.adapters.store.samples.blocks import ROW_FORMAT, Block, to_cells
 from softsensor.adapters.store.samples.merge import merge
 from softsensor.adapters.store.samples.series import Predictions
 from softsensor.adapters.store.samples.trend import Trend, thin
@@ -23,6 +23,7 @@ from softsensor.core.signals.readings import Readings
 
 log = logging.getLogger(__name__)
 
+_APPEND = f"INSERT INTO recent (layout, at, reason, cells, row_format) VALUES (?, ?, ?, ?, {ROW_FORMAT})"
 _UNSTORED = 2000
 _AGEING_STEP = 3600.0  # at most, in one round, so that a clock that leaps ahead for a while cannot empty the store
 
@@ -51,7 +52,7 @@ class Samples:
                 for s in samples
             ]
             with self._database.write() as db:
-                db.executemany("INSERT INTO recent (layout, at, reason, cells) VALUES (?, ?, ?, ?)", rows)
+                db.executemany(_APPEND, rows)
                 if self.unrecorded_losses:
                     db.execute("UPDATE counters SET value = value + ? WHERE name = 'lost'", [self.unrecorded_losses])
         except StoreError as error:

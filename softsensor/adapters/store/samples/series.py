@@ -25,6 +25,9 @@ class Predictions:
     upper: Floats
     bias: Floats
     control_value: Floats
+    off_spec: Floats
+    ahead: Floats
+    settled: Floats
     status: Codes  # `Status.code`
     ok_for_control: NDArray[np.bool_]
     model_version: NDArray[np.uint32]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from softsensor.adapters.store.samples.blocks import NUMBERS, Block
+from softsensor.adapters.store.samples.blocks import ESTIMATE, Block
 from softsensor.adapters.store.samples.merge import GAP_STEPS, columns
 from softsensor.core.records import Status
 from softsensor.core.signals.readings import Codes, Quality
@@ -13,7 +13,7 @@ from softsensor.numerics.types import Floats
 
 _CELLS_AT_ONCE = 400_000
 
-# Times (n,); numbers (series, n), NUMBERS first and then the inputs; codes (1 + inputs, n), the status first.
+# Times (n,); numbers (series, n), ESTIMATE first and then the inputs; codes (1 + inputs, n), the status first.
 _Table = tuple[Floats, Floats, Codes]
 
 
@@ -36,7 +36,7 @@ class Trend:
 def thin(blocks: Iterable[Block], inputs: Sequence[str], first: float, last: float, points: int) -> Trend:
     """At most `points` rows (3 at the least) from blocks in time order, which lie between `first` and `last`."""
     edges = np.linspace(first, last, max(1, points // 3) + 1)[1:-1]
-    held = [(np.empty(0), np.empty((len(NUMBERS) + len(inputs), 0)), np.empty((1 + len(inputs), 0), np.uint8))]
+    held = [(np.empty(0), np.empty((len(ESTIMATE) + len(inputs), 0)), np.empty((1 + len(inputs), 0), np.uint8))]
     rows, thinned = 0, False
     for table in _with_gaps(blocks, inputs):
         held.append(table)
@@ -45,8 +45,8 @@ def thin(blocks: Iterable[Block], inputs: Sequence[str], first: float, last: flo
             held, thinned = [_extremes(_join(held), edges)], True
             rows = len(held[0][0])
     times, numbers, codes = _extremes(_join(held), edges) if thinned or rows > points else _join(held)
-    value, lower, upper, bias, control_value = numbers[: len(NUMBERS)]
-    readings = numbers[len(NUMBERS) :].T, codes[1:].T
+    value, lower, upper, bias, control_value = numbers[: len(ESTIMATE)]
+    readings = numbers[len(ESTIMATE) :].T, codes[1:].T
     return Trend(times, value, lower, upper, bias, control_value, codes[0], tuple(inputs), *readings)
 
 
@@ -62,7 +62,7 @@ def _with_gaps(blocks: Iterable[Block], inputs: Sequence[str]) -> Iterator[_Tabl
     for block in blocks:
         readings = columns(block, inputs)
         times = readings.times
-        numbers = np.vstack([*(block.rows[name] for name in NUMBERS), readings.values.T])
+        numbers = np.vstack([*(block.rows[name] for name in ESTIMATE), readings.values.T])
         codes = np.vstack([block.rows["status"], readings.quality.T])
         steps = np.diff(times, prepend=previous)
         if len(times) > 2:
@@ -87,7 +87,7 @@ def _extremes(table: _Table, edges: Floats) -> _Table:
     broken = np.logical_or.reduceat(np.isnan(numbers), starts, axis=1)
     falling = numbers[:, starts] > numbers[:, ends]
     opening, closing = np.where(falling, high, low), np.where(falling, low, high)
-    band = [NUMBERS.index("lower"), NUMBERS.index("upper")]
+    band = [ESTIMATE.index("lower"), ESTIMATE.index("upper")]
     opening[band] = closing[band] = low[band[0]], high[band[1]]
     slots = np.stack([opening, closing, np.where(broken, np.nan, closing)], axis=-1)
     slot_times = np.stack([times[starts], (times[starts] + times[ends]) / 2, times[ends]], axis=-1)

@@ -1,6 +1,6 @@
 """Pairs each assay with the window of tags before its draw. The window is stored, so it outlives the readings."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -35,6 +35,15 @@ class Pairing:
         """For the assays that new readings from `start` to `end` can matter to. Returns whether a window changed."""
         assays = self._records.assays(self._sensor, start, end + history_span(self._settings))
         return bool(self._improve(assays, self._records.windows(self._sensor), stale_after))
+
+    def offer(self, windows: Mapping[int, Window]) -> None:
+        """Windows that were cut elsewhere, by assay id. Each is kept unless the one that is stored is fuller."""
+        stored = self._records.windows(self._sensor)
+        inputs, step = tuple(self._settings.inputs), window_step(self._settings)
+        for assay_id, offered in windows.items():
+            window = Window(inputs, step, project(offered, inputs, step))
+            if assay_id not in stored or _is_better(window, than=stored[assay_id]):
+                self._records.set_window(self._sensor, assay_id, window)
 
     def _paired(self, assays: Sequence[Assay], stale_after: Floats) -> list[tuple[Assay, Window]]:
         windows = self._records.windows(self._sensor)

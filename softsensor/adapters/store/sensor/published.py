@@ -1,5 +1,6 @@
 """Sets what was really published beside the assays."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from math import inf
 
@@ -8,8 +9,9 @@ import numpy as np
 from softsensor.adapters.store.samples.samples import Samples
 from softsensor.adapters.store.sensor.lab_record import LabRecord
 from softsensor.core.output.performance import Performance, Published, assess
-from softsensor.core.records import Assay, Status
+from softsensor.core.records import Assay, Prediction, Status
 from softsensor.core.settings import SensorSettings
+from softsensor.errors import DeclinedError
 
 _RECENT_ASSAYS = 30
 
@@ -39,6 +41,25 @@ class PublishedRecord:
             is_fresh = shown is not None and assay.drawn_at - shown.at <= self._fresh_for
             rows.append(Published(assay, outcomes.get(assay.id), shown if is_fresh else None))
         return rows
+
+    def first_and_last_value(self, start: float, end: float) -> tuple[Prediction, Prediction]:
+        """The values that stood at either end of the period; or, where none did, the nearest inside it."""
+        at_start, at_end = self._samples.predictions_at(self._sensor, [start, end])
+        first = at_start if self._stands(at_start, start) else next(self._ends_of_values(start, end), None)
+        last = at_end if self._stands(at_end, end) else next(reversed([*self._ends_of_values(start, end)]), None)
+        if first is None or last is None or first.at >= last.at:
+            raise DeclinedError("fewer than two values were published in that period; choose a longer one")
+        return first, last
+
+    def _stands(self, shown: Prediction | None, at: float) -> bool:
+        return shown is not None and shown.value is not None and at - shown.at <= self._fresh_for
+
+    def _ends_of_values(self, start: float, end: float) -> Iterator[Prediction]:
+        """The first and the last sample with a value, of each block."""
+        for block in self._samples.prediction_blocks(self._sensor, start, end):
+            if rows := np.flatnonzero(~np.isnan(block.value)).tolist():
+                yield block[rows[0]]
+                yield block[rows[-1]]
 
     def recent_performance(self) -> Performance:
         # One assay more supplies the last lab value for the first that is scored.

@@ -1,9 +1,11 @@
 """One sensor's part of the store. Every method blocks, so the daemon calls them in a thread."""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import replace
 from math import inf
 
+from softsensor.adapters.store.lab.batches import LabFile
 from softsensor.adapters.store.sensor.lab_record import LabRecord
 from softsensor.adapters.store.sensor.models import ModelArchive
 from softsensor.adapters.store.sensor.pairing import Pairing
@@ -11,17 +13,19 @@ from softsensor.adapters.store.sensor.published import PublishedRecord
 from softsensor.adapters.store.sensor.state import SensorState
 from softsensor.adapters.store.sensor.tags import StoredTags
 from softsensor.adapters.store.store import Store
+from softsensor.core.advice.explain import Moment
 from softsensor.core.engine import EngineState
 from softsensor.core.events import ControlResumed
 from softsensor.core.lifecycle.model import Model
 from softsensor.core.output.control import ControlState, Written
-from softsensor.core.records import AuditEntry, PlantEvent, Status
+from softsensor.core.records import Assay, AuditEntry, LabResult, PlantEvent, Prediction, Status, Window
 from softsensor.core.settings import CLOCK_SLACK, SensorSettings
 from softsensor.core.signals.history import history_span
 from softsensor.core.signals.levels import Level
 from softsensor.core.signals.tracker import InputTracker
 from softsensor.core.signals.watch import InputWatch
 from softsensor.errors import UserError
+from softsensor.numerics.types import Floats
 
 log = logging.getLogger(__name__)
 
@@ -71,6 +75,17 @@ class SensorRepository:
             written = Written(-inf, state.last_value)
         return ControlResumed(state, written, last.at)
 
+    def moments(self, start: float, end: float, stale_after: Floats) -> tuple[Moment, Moment]:
+        """The first and the last sample of the period that had a value."""
+        first, last = self.published.first_and_last_value(start, end)
+        models = {version: self.models.model(version) for version in {first.model_version, last.model_version}}
+
+        def moment(shown: Prediction) -> Moment:
+            assert shown.value is not None
+            return Moment(shown.at, shown.value, self.tags.window(shown.at, stale_after), models[shown.model_version])
+
+        return moment(first), moment(last)
+
     def plant_events(self) -> list[PlantEvent]:
         """By id, cancelled ones included."""
         return self._records.events(self._sensor)
@@ -84,6 +99,19 @@ class SensorRepository:
         with self._records.transaction():
             self.state.save_service(in_service)
             self._records.add_audit(by)
+
+    def take_paired(self, paired: Sequence[tuple[Assay, Window]], name: str, by: AuditEntry) -> list[Assay]:
+        """Assays that come with their windows, as a lab file that can be undone. Returns those that they now are."""
+        standing = [(assay, window) for assay, window in paired if assay.decision != "retracted"]
+        results = [LabResult(one.drawn_at, one.value, one.reported_at, one.sample_id) for one, _ in standing]
+        taken = {}
+        with self._records.transaction():
+            receipts = self.lab.files.take(LabFile("import", name, results), by).receipts
+            for receipt, (_, window) in zip(receipts, standing, strict=True):
+                if receipt.assay:
+                    taken[receipt.assay] = window
+            self.pairing.offer({assay.id: window for assay, window in taken.items()})
+        return list(taken)
 
     def save_import(self, levels: dict[str, Level], has_changed: bool, by: AuditEntry) -> None:
         """What imported tags have shown. A running daemon is told if the import has changed anything."""

@@ -21,7 +21,7 @@ from softsensor.daemon.sensor.runner import SensorRunner
 from softsensor.errors import UserError
 
 router = APIRouter(prefix="/sensors/{sensor}", tags=["lab files"], route_class=RetrySafeRoute)
-_FILE_BODY = {
+FILE_BODY = {
     "requestBody": {"content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}}
 }
 # File systems allow a name 255 bytes, and a character can take four.
@@ -50,7 +50,7 @@ class Upload(Answers):
     why: schemas.Reason = ""
 
 
-@router.post("/assay-files", openapi_extra=_FILE_BODY, response_model=lab_views.UploadView)
+@router.post("/assay-files", openapi_extra=FILE_BODY, response_model=lab_views.UploadView)
 async def upload_assays(
     request: Request, daemon: TheDaemon, caller: Lab, runner: Sensor, upload: Annotated[Upload, Query()]
 ) -> lab_views.UploadView | JSONResponse:

@@ -3,17 +3,20 @@
 import asyncio
 from typing import Annotated
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Query, Request, Response
 
+from softsensor.adapters.store.formats.sensor_file import dump_sensor, load_sensor
 from softsensor.core.lifecycle.registry import ModelDecision, ModelRegistry
 from softsensor.core.records import AuditEntry
 from softsensor.daemon.api import schemas, views
 from softsensor.daemon.api.access import Engineer, Operator, Sensor, TheDaemon
 from softsensor.daemon.api.retries import RetrySafeRoute
+from softsensor.daemon.api.routes.lab_files import FILE_BODY
 from softsensor.daemon.sensor import actions
+from softsensor.daemon.sensor.model_import import import_model
 from softsensor.daemon.sensor.runner import SensorRunner
 from softsensor.daemon.service import Daemon
-from softsensor.errors import ConflictError
+from softsensor.errors import ConflictError, UserError
 
 router = APIRouter(prefix="/sensors/{sensor}", tags=["models"], route_class=RetrySafeRoute)
 
@@ -38,6 +41,30 @@ async def list_models(runner: Sensor, limit: Annotated[int, Query(ge=1, le=1000)
     records = await asyncio.to_thread(runner.repository.models.records, limit)
     served = await asyncio.to_thread(runner.repository.models.versions_that_served)
     return [views.model_view(record, runner.engine.registry, record.version in served) for record in records]
+
+
+@router.get("/model-file", response_class=Response)
+async def export_model(daemon: TheDaemon, runner: Sensor) -> Response:
+    """The serving model with its assays, as a sensor file."""
+    sensor = runner.engine.portable(runner.name, daemon.config.timezone, daemon.config.simulated)
+    return Response(await asyncio.to_thread(dump_sensor, sensor), media_type="application/json")
+
+
+@router.post("/model-file", openapi_extra=FILE_BODY)
+async def import_model_file(
+    request: Request,
+    daemon: TheDaemon,
+    caller: Engineer,
+    runner: Sensor,
+    name: Annotated[schemas.Name, Query()] = "the file",
+    why: Annotated[schemas.Reason, Query()] = "",
+) -> schemas.ImportView:
+    """The body is a sensor file. Its model challenges the serving one, as a retune's does. Role: engineer."""
+    offered = await asyncio.to_thread(load_sensor, await request.body(), name)
+    if offered.simulated and not daemon.config.simulated:
+        raise UserError(f"{name} was trained on simulated data, and this plant is real; train on the plant's history")
+    record, taken = await import_model(runner, offered, name, runner.entry(caller.name, why=why))
+    return schemas.ImportView(model=views.model_view(record, runner.engine.registry, False), assays_taken=taken)
 
 
 async def _change(daemon: Daemon, runner: SensorRunner, change: ModelDecision, by: AuditEntry) -> schemas.SensorView:

@@ -1,0 +1,149 @@
+"""The file that holds one trained sensor. It is JSON, made of the store's own formats, and holds no code."""
+
+import base64
+import json
+import os
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+from typing import Any, Literal
+from zoneinfo import ZoneInfo
+
+import numpy as np
+from pydantic import Field, FiniteFloat
+
+from softsensor.adapters.store.formats.model_record import dump_model, load_model
+from softsensor.adapters.store.formats.plant_event import dump_event, load_event
+from softsensor.adapters.store.formats.versions import Format
+from softsensor.adapters.store.formats.watch import dump_watch, load_watch
+from softsensor.core.lifecycle.portable import PortableSensor
+from softsensor.core.records import Assay, Window
+from softsensor.core.settings import SensorSettings
+from softsensor.errors import UserError
+from softsensor.model import WINDOW_STEPS
+
+# Enough for 700 assays of 200 inputs.
+MAX_BYTES = 64_000_000
+_MOST_ASSAYS = 10_000
+_KIND = "softsensor sensor"
+_FORMAT = 1
+_MADE_BY = "`softsensor model export`, or a sensor's `save` in Python"
+
+
+class _Assay1(Format):
+    id: int
+    drawn_at: FiniteFloat
+    reported_at: FiniteFloat
+    value: FiniteFloat
+    sample_id: str
+    decision: Literal["none", "corrected", "forced", "retracted"]
+    inputs: tuple[str, ...]
+    step: float = Field(gt=0)
+    cells: str  # the window, row by row, as little-endian doubles in base64
+
+
+class _File1(Format):
+    kind: str
+    format: Literal[1]
+    name: str
+    timezone: str
+    simulated: bool
+    settings: dict[str, Any]  # a sensor's table of the config file
+    model: str  # this and the next two have formats of their own
+    plant_events: list[str]
+    watch: str
+    assays: list[_Assay1] = Field(min_length=1, max_length=_MOST_ASSAYS)
+
+
+def write_sensor(path: Path, sensor: PortableSensor) -> None:
+    """All or nothing, so that a file that was there is not lost to a full disk."""
+    text = dump_sensor(sensor)
+    with NamedTemporaryFile("w", encoding="utf-8", dir=path.parent, prefix=f".{path.name}.", delete=False) as file:
+        try:
+            file.write(text)
+            file.flush()
+            os.replace(file.name, path)
+        except BaseException:
+            os.unlink(file.name)
+            raise
+
+
+def read_sensor(path: Path) -> PortableSensor:
+    with path.open("rb") as file:
+        return load_sensor(file.read(MAX_BYTES + 1), path.name)
+
+
+def dump_sensor(sensor: PortableSensor) -> str:
+    # Node ids, servers and the like belong to the site, and stay there.
+    settings = sensor.settings.model_dump(
+        mode="json",
+        include=set(SensorSettings.model_fields),
+        exclude={"inputs": {"__all__": {"node", "server"}}},
+        exclude_defaults=True,
+    )
+    return _File1(
+        kind=_KIND,
+        format=1,
+        name=sensor.name,
+        timezone=sensor.timezone,
+        simulated=sensor.simulated,
+        settings=settings,
+        model=dump_model(sensor.model),
+        plant_events=[dump_event(event) for event in sensor.plant_events],
+        watch=dump_watch(sensor.watch),
+        assays=[_stored_assay(assay, window) for assay, window in sensor.paired],
+    ).dump()
+
+
+def load_sensor(content: bytes, name: str) -> PortableSensor:
+    """Raises UserError, with the file's `name`, if it is anything but a whole sensor file."""
+    document = _document(content, name)
+    try:
+        stored = _File1.model_validate(document)
+        return PortableSensor(
+            name=stored.name,
+            timezone=ZoneInfo(stored.timezone).key,
+            simulated=stored.simulated,
+            settings=SensorSettings.model_validate(stored.settings),
+            model=load_model(stored.model),
+            paired=[_paired(assay) for assay in stored.assays],
+            plant_events=[load_event(event) for event in stored.plant_events],
+            watch=load_watch(stored.watch),
+        )
+    except (ValueError, LookupError, OSError):
+        raise UserError(f"{name} is damaged, or from a newer release; export it again, or upgrade softsensor") from None
+
+
+def _document(content: bytes, name: str) -> dict[str, Any]:
+    if len(content) > MAX_BYTES:
+        raise UserError(f"{name} is over {MAX_BYTES // 10**6} MB; lower max_assays, or use fewer inputs")
+    try:
+        document = json.loads(content)
+    except (ValueError, RecursionError):
+        document = None
+    if not isinstance(document, dict) or document.get("kind") != _KIND:
+        raise UserError(f"{name} is not a sensor file, or is cut short; make one with {_MADE_BY}")
+    if document.get("format") != _FORMAT:
+        raise UserError(f"{name} was written by a newer release; upgrade softsensor")
+    return document
+
+
+def _stored_assay(assay: Assay, window: Window) -> _Assay1:
+    return _Assay1(
+        id=assay.id,
+        drawn_at=assay.drawn_at,
+        reported_at=assay.reported_at,
+        value=assay.value,
+        sample_id=assay.sample_id,
+        decision=assay.decision,
+        inputs=window.inputs,
+        step=window.step,
+        cells=base64.b64encode(window.cells.astype("<f8").tobytes()).decode(),
+    )
+
+
+def _paired(stored: _Assay1) -> tuple[Assay, Window]:
+    cells = np.frombuffer(base64.b64decode(stored.cells), "<f8").reshape(WINDOW_STEPS + 1, len(stored.inputs))
+    result = stored.drawn_at, stored.reported_at, stored.value
+    return Assay(stored.id, *result, "import", stored.sample_id, stored.decision), Window(
+        stored.inputs, stored.step, cells
+    )

@@ -1,0 +1,126 @@
+"""Why the value moved between two moments, in parts that add up to the whole.
+
+The inputs' parts come from the fit that served at the end: it is shown the window of the start, and the inputs are
+swapped for those of the end one by one. A change of model is the difference between the two models on the same assays
+and the same window. The rest is the lab's: new and corrected assays, and the fading of older ones.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from softsensor.core.assays.snapshot import TrainingSnapshot
+from softsensor.core.lifecycle.model import Model
+from softsensor.core.lifecycle.refit import Fitted, refit
+from softsensor.core.records import Window
+from softsensor.errors import DeclinedError
+from softsensor.model import Fit
+from softsensor.model.features.lags import known_mean
+from softsensor.numerics.types import Floats
+
+
+@dataclass(frozen=True)
+class Moment:
+    """One sample as it was published."""
+
+    at: float
+    value: float
+    window: Window  # as stored, before plant events are applied to it
+    model: Model
+
+
+@dataclass(frozen=True)
+class InputPart:
+    input: str
+    change: float  # in product units
+    half_width: float
+    before: float | None  # the input's mean over the window that ended at the start; None if it had no good reading
+    after: float | None
+
+
+@dataclass(frozen=True)
+class Explanation:
+    start: float
+    end: float
+    start_value: float
+    end_value: float
+    inputs: tuple[InputPart, ...]  # the largest first
+    lab: float
+    model: float
+    assays: int  # reported in the period
+    start_version: int
+    end_version: int
+
+    @property
+    def change(self) -> float:
+        return self.end_value - self.start_value
+
+
+def explain(start: Moment, end: Moment, snapshot: TrainingSnapshot, serving: Fitted) -> Explanation:
+    """`serving` is the fit of `snapshot`. It saves a refit if nothing has changed since the end."""
+    known = replace(snapshot, entries=tuple(entry for entry in snapshot.entries if entry[0].reported_at <= end.at))
+    is_current = serving.model is not None and serving.model.record.version == end.model.record.version
+    is_current = is_current and len(known.entries) == len(snapshot.entries)
+    return explain_with(start, end, known, serving if is_current else refit(known, end.model))
+
+
+def explain_with(start: Moment, end: Moment, known: TrainingSnapshot, fitted: Fitted) -> Explanation:
+    """`fitted` is the fit that gave the value at the end, and `known` is what it was made from."""
+    fit = _fit_of(fitted)
+    first, last = (_cells(known, moment, fitted) for moment in (start, end))
+    inputs = _input_parts(fit, end.model.record.inputs, first, last, end.at)
+
+    model = 0.0
+    if start.model.record.version != end.model.record.version:
+        at = np.array([end.at])
+        by_old_model = refit(known, start.model)
+        old_value = _fit_of(by_old_model).values(_cells(known, start, by_old_model)[None], at)
+        model = float((fit.values(first[None], at) - old_value)[0])
+    return Explanation(
+        start=start.at,
+        end=end.at,
+        start_value=start.value,
+        end_value=end.value,
+        inputs=inputs,
+        lab=end.value - start.value - sum(part.change for part in inputs) - model,
+        model=model,
+        assays=sum(assay.reported_at > start.at for assay, _ in known.entries),
+        start_version=start.model.record.version,
+        end_version=end.model.record.version,
+    )
+
+
+def _fit_of(fitted: Fitted) -> Fit:
+    if fitted.fit is None:
+        raise DeclinedError("the assays of that time have left the training set; choose a later period")
+    return fitted.fit
+
+
+def _cells(snapshot: TrainingSnapshot, moment: Moment, fitted: Fitted) -> Floats:
+    assert fitted.model
+    record, snapshot = fitted.model.record, replace(snapshot, offsets=fitted.offsets)
+    cells, _ = snapshot.as_seen([moment.window], np.array([moment.at]), record.inputs, record.step)
+    return np.asarray(cells[0])
+
+
+def _input_parts(fit: Fit, inputs: tuple[str, ...], first: Floats, last: Floats, at: float) -> tuple[InputPart, ...]:
+    """The mean of swapping the inputs in one order and in the reverse. What two inputs do jointly is then shared."""
+    count = len(inputs)
+    times = np.full(count + 1, at)
+    is_swapped = np.tri(count + 1, count, -1, dtype=bool)[:, None]
+    forward = np.where(is_swapped, last, first)
+    changes = fit.changes(forward[:-1], forward[1:], times[1:])
+    in_reverse = -np.diff(fit.values(np.where(is_swapped, first, last), times))
+    sizes = (changes.value + in_reverse) / 2
+    before, after = known_mean(np.array([first, last]))
+    parts = [
+        InputPart(
+            name, float(sizes[place]), float(changes.half_width[place]), _known(before[place]), _known(after[place])
+        )
+        for place, name in enumerate(inputs)
+    ]
+    return tuple(sorted(parts, key=lambda part: -abs(part.change)))
+
+
+def _known(number: float) -> float | None:
+    return None if np.isnan(number) else float(number)

@@ -1,0 +1,79 @@
+"""What a question about the present starts from. It is a copy, so the answer can be worked out away from the loop."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from softsensor.core.advice.ahead import moved_on, present_levels
+from softsensor.core.advice.experience import Experience
+from softsensor.core.assays.snapshot import TrainingSnapshot
+from softsensor.core.lifecycle.refit import Fitted
+from softsensor.core.output.status import Assessment
+from softsensor.core.records import Window
+from softsensor.core.settings import Spec
+from softsensor.core.signals.history import project
+from softsensor.errors import DeclinedError
+from softsensor.model import WINDOW_STEPS
+from softsensor.numerics.types import Floats
+
+
+class Course(NamedTuple):
+    """Each is (m,): the value to come, and half of its interval."""
+
+    value: Floats
+    half_width: Floats
+
+
+@dataclass(frozen=True)
+class Standpoint:
+    """What the engine hands out."""
+
+    at: float
+    assessment: Assessment
+    window: Window  # as the model saw it
+    fitted: Fitted
+    snapshot: TrainingSnapshot
+    spec: Spec | None
+
+
+class Present:
+    """The serving fit with the window of this moment. Raises DeclinedError if the sensor shows no value."""
+
+    def __init__(self, standpoint: Standpoint) -> None:
+        fitted, shown = standpoint.fitted, standpoint.assessment.shown
+        if shown is None or fitted.fit is None or fitted.model is None:
+            raise DeclinedError(f"the sensor shows no value ({standpoint.assessment.reason}); ask again when it does")
+        self.standpoint = standpoint
+        self.at = standpoint.at
+        self.shown = shown
+        self.fit = fitted.fit
+        self.record = fitted.model.record
+        self.inputs = self.record.inputs
+        self.cells = project(standpoint.window, self.inputs, self.record.step)
+        self.levels = present_levels(self.cells)
+        self.settling_time = WINDOW_STEPS * self.record.step
+
+    @cached_property
+    def experience(self) -> Experience:
+        snapshot = replace(self.standpoint.snapshot, offsets=self.standpoint.fitted.offsets)
+        return Experience(self.inputs, snapshot.select(self.inputs, self.record.step).data)
+
+    def course(self, levels: Floats, waits: Floats) -> Course:
+        """If the inputs stay at `levels`, (m, inputs) or (inputs,), until `waits` (m,) seconds from now.
+
+        It starts from what is shown, so that the course has every correction and doubt that the present value has.
+        """
+        windows = np.concatenate([self.cells[None], self.windows(levels, waits)])
+        estimates = self.fit.predict_many(windows, self.at + np.append(0, waits))
+        variances = (estimates.upper - estimates.value) ** 2
+        added_variance = np.maximum(variances[1:] - variances[0], 0)
+        value = self.shown.value + estimates.value[1:] - estimates.value[0]
+        return Course(value, np.sqrt((self.shown.upper - self.shown.value) ** 2 + added_variance))
+
+    def windows(self, levels: Floats, waits: Floats) -> Floats:
+        """(m, ages, inputs)."""
+        each = np.broadcast_to(levels, (len(waits), len(self.inputs)))
+        steps = waits / self.record.step
+        return np.array([moved_on(self.cells, *row) for row in zip(each, steps.tolist(), strict=True)])

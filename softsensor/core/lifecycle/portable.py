@@ -1,0 +1,111 @@
+"""A trained sensor apart from any store, and the challenge that its model must pass where it is imported."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from softsensor.core.assays.snapshot import TrainingSnapshot
+from softsensor.core.lifecycle.model import Model, settings_digest
+from softsensor.core.lifecycle.retune import RetuneResult, challenge_serving, input_responses, training_options
+from softsensor.core.records import Assay, PlantEvent, Window
+from softsensor.core.settings import SensorSettings
+from softsensor.core.signals.history import window_step
+from softsensor.core.signals.plant_events import rescalings
+from softsensor.core.signals.watch import WatchState
+from softsensor.core.times import rough_duration
+from softsensor.errors import UserError
+from softsensor.model import Dataset
+
+_REMEDY = "train it with this sensor's config"
+# An input whose usual reading is so many of the model's spans outside that span is in another unit, or another tag.
+_FOREIGN_SPANS = 3.0
+# Likewise for the product, in standard deviations of the model's assays.
+_FOREIGN_SPREADS = 10.0
+
+
+@dataclass(frozen=True)
+class PortableSensor:
+    """A model predicts from its assays, so they travel with it."""
+
+    name: str
+    timezone: str
+    simulated: bool
+    settings: SensorSettings
+    model: Model
+    paired: Sequence[tuple[Assay, Window]]
+    plant_events: Sequence[PlantEvent]
+    watch: WatchState
+
+
+@dataclass(frozen=True)
+class ChallengeJob:
+    snapshot: TrainingSnapshot
+    offered: Model
+    rival: Model | None  # the serving model, unless it was trained under other settings
+    version: int
+
+
+def check_suits(offered: PortableSensor, settings: SensorSettings) -> None:
+    """Raises UserError unless the model was trained for these inputs, in these units, with these dynamics."""
+    theirs = offered.settings
+    if odd := set(offered.model.record.inputs).symmetric_difference(settings.inputs):
+        raise UserError(f"the model and the sensor differ in their inputs ({', '.join(sorted(odd)[:10])}); {_REMEDY}")
+    if offered.model.record.settings_digest != settings_digest(theirs):
+        raise UserError("the model is older than its own sensor's settings; retrain it there, and export it again")
+    if theirs.lag_range != settings.lag_range:
+        ranges = (rough_duration(one.lag_range) for one in (theirs, settings))
+        raise UserError(f"lag_range is {' for the model and '.join(ranges)} for the sensor; {_REMEDY}")
+    if theirs.kernel != settings.kernel:
+        raise UserError(f"kernel is {theirs.kernel} for the model and {settings.kernel} for the sensor; {_REMEDY}")
+    _check_unit("the product", theirs.unit, settings.unit)
+    for name, ours in settings.inputs.items():
+        tag = theirs.inputs[name]
+        _check_unit(name, tag.unit, ours.unit)
+        if (tag.dead_time, tag.lag) != (ours.dead_time, ours.lag):
+            raise UserError(f"the model and the sensor set another dead_time or lag for {name}; {_REMEDY}")
+
+
+def _check_unit(what: str, theirs: str, ours: str) -> None:
+    if theirs and ours and theirs != ours:
+        raise UserError(f"{what} is in {theirs} for the model and in {ours} for the sensor; {_REMEDY}")
+
+
+def run_challenge(job: ChallengeJob) -> RetuneResult:
+    """As a retune would be judged, on the sensor's own assays. A pure function."""
+    settings, offered = job.snapshot.settings, job.offered
+    inputs, step = offered.record.inputs, window_step(settings)
+    selection = job.snapshot.select(inputs, step)
+    _check_scales(offered, selection.data)
+    verdict = challenge_serving(offered.hyperparameters, job.rival, selection.data, training_options(settings, inputs))
+    record = replace(
+        offered.record,
+        version=job.version,
+        outcome="promoted" if verdict.promote else "rejected",
+        verdict=f"It was imported. {verdict.reason}",
+        error=verdict.error,
+        serving_error=verdict.serving_error,
+        settings_digest=settings_digest(settings),
+        rescalings=rescalings(job.snapshot.events),
+        responses=input_responses(inputs, offered.hyperparameters, selection.data),
+    )
+    digest = job.snapshot.select(tuple(settings.inputs), step).digest()
+    return RetuneResult(Model(record, offered.hyperparameters), frozenset(), digest)
+
+
+def _check_scales(offered: Model, data: Dataset) -> None:
+    """With no rival to lose to, a model of another plant would otherwise serve."""
+    units = offered.hyperparameters.units
+    usual = float(np.median(data.values))
+    if abs(usual - units.centre) > _FOREIGN_SPREADS * units.spread:
+        raise UserError(f"the assays are about {usual:.4g} here and {units.centre:.4g} for the model; check the file")
+    for name, cells in zip(offered.record.inputs, data.windows.T, strict=True):
+        span, seen = offered.record.responses[name].span, cells[np.isfinite(cells)]
+        if span is None or not len(seen):
+            continue
+        (low, high), usual = span, float(np.median(seen))
+        margin = _FOREIGN_SPANS * (high - low)
+        if margin and not low - margin <= usual <= high + margin:
+            raise UserError(
+                f"{name} is about {usual:.4g} here and {low:.4g} to {high:.4g} for the model; check its tag and unit"
+            )
