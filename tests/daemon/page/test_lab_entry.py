@@ -30,7 +30,9 @@ def test_a_typing_error_is_plain_to_see_until_it_is_corrected(browser, daemon):
         # It is marked at the edge of the chart, and does not flatten it.
         assert charted(page, "trace('held').y[0]") < 400
 
-        page.reload()
+        page.get_by_role("link", name="sensors").click()
+        expect(page.get_by_role("row", name="held back").get_by_role("link")).to_contain_text(["lab"])
+        page.get_by_role("link", name="lab", exact=True).click()
         expect(faceplate.get_by_text(f"Held back: {value}0.5 g/L")).to_be_in_viewport(ratio=1)
         expect(faceplate.get_by_role("button", name="Correct")).to_be_in_viewport(ratio=1)
         drawn_at = assay_of(daemon, MARKUP)["drawn_at"]

@@ -128,3 +128,9 @@ def test_leaving_service_needs_a_reason_and_the_return_says_how_long_control_wai
         expect(page.locator(".status")).to_contain_text("Out of service")
         expect(page.locator(".reading")).to_have_text("No value")
         assert charted(page, "trace('estimate').y.at(-1) === null")
+
+        press(page, "Return to service")
+        confirm(page, "Return to service")
+        expect(page.get_by_role("region", name="Estimate")).to_contain_text(
+            re.compile(r"Not OK: [^.]*\d+(\.\d)? (min|h)")
+        )

@@ -111,6 +111,8 @@ function withoutLiveNumbers(sensor) {
     control_value: null,
     age: null,
     ok_for_control: false,
+    control_reason: "",
+    notices: [],
     status: "lost",
     reason: "this page has lost the daemon",
     remedy: "Use lab results. Check the network and the softsensor service.",

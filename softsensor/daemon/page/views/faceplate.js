@@ -2,7 +2,7 @@
 
 import { post, under } from "../client/api.js";
 import { state } from "../client/state.js";
-import { heldBackNotices } from "../lab/held_back.js";
+import { flaggedAssays, heldBackNotices } from "../lab/held_back.js";
 import { action } from "../parts/actions.js";
 import { ask } from "../parts/dialog.js";
 import { h } from "../parts/dom.js";
@@ -48,10 +48,14 @@ function status(sensor) {
 }
 
 /** What needs attention, and does not by itself take the value out of control. */
-const warnings = (sensor) => [
-  (sensor.notices ?? []).map(({ text, remedy }) => notice("warning", h("p", sentence(text)), whatToDo(remedy))),
-  sensor.problems.map((problem) => notice("warning", sentence(problem))),
-];
+function warnings(sensor) {
+  const isShownWithButtons = ({ cause }) => cause === "assays_held" && flaggedAssays(sensor).length > 0;
+  const noticed = sensor.notices.filter((one) => !isShownWithButtons(one));
+  return [
+    noticed.map(({ text, remedy }) => notice("warning", h("p", sentence(text)), whatToDo(remedy))),
+    sensor.problems.map((problem) => notice("warning", sentence(problem))),
+  ];
+}
 
 function forControl(sensor) {
   if (sensor.ok_for_control) {

@@ -18,13 +18,13 @@ export const needsAttention = (sensor) => sensor.status !== "good" || causes(sen
 function causes(sensor) {
   const found = [sensor.reason];
   if (sensor.status === "good" && sensor.control_reason) found.push(`not OK for control: ${sensor.control_reason}`);
-  found.push(...(sensor.notices ?? []).map((notice) => notice.text), ...sensor.problems);
+  found.push(...sensor.notices.map((notice) => notice.text), ...sensor.problems);
   if (sensor.shadow && !sensor.causes.includes("approval")) found.push(`model ${sensor.shadow} waits for approval`);
   return found.filter(Boolean);
 }
 
 function remedies(sensor) {
-  const all = [sensor.remedy, ...(sensor.notices ?? []).map((notice) => notice.remedy)];
+  const all = [sensor.remedy, ...sensor.notices.map((notice) => notice.remedy)];
   return [...new Set(all)].filter(Boolean);
 }
 
