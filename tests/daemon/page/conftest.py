@@ -33,6 +33,7 @@ def daemon(tmp_path_factory):
         del usual["assay_nodes"]
         slow_to_trust = usual | {"control": usual.get("control", {}) | {"ok_delay": "3h"}}
         with_history = {"steady": usual, "lab": usual, "works": slow_to_trust, "shadow": usual | {"approval": True}}
+        with_history["shifted"] = usual
         sensors = with_history | {"files": usual, "stop": usual, ODD: odd_sensor()}
         daemon = Daemon(folder, document | {"timezone": ZONE.key, "sensors": sensors})
         for name in with_history:

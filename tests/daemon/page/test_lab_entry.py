@@ -132,3 +132,15 @@ def test_a_correction_keeps_the_assays_day_and_does_not_overwrite_a_colleagues(b
         expect(dialog.get_by_role("alert")).not_to_be_empty()
         expect(dialog.get_by_role("button", name="Correct")).to_be_disabled()
         assert daemon.get(f"/sensors/lab/assays/{old['id']}")["revision"] == theirs["revision"]
+
+
+def test_results_far_outside_the_products_range_are_accepted_from_the_faceplate(browser, daemon):
+    for assay in daemon.get("/sensors/shifted/assays")[-4:]:
+        daemon.post(f"/sensors/shifted/assays/{assay['id']}/correct", value=assay["value"] + 100)
+    with visit(browser, daemon, address(daemon, "shifted"), LAPTOP, chart=False) as page:
+        faceplate = page.get_by_role("region", name="Estimate")
+        expect(faceplate).to_contain_text("wait for a person")
+        expect(faceplate.get_by_role("button", name="Force in").first).to_be_in_viewport(ratio=1)
+        press(faceplate, "Force in")
+        confirm(page, "Force in")
+        expect(faceplate).not_to_contain_text("wait for a person")

@@ -87,6 +87,7 @@ def test_maintenance_is_declared_once_and_a_colleagues_end_is_not_overwritten(br
         [event] = [event for event in daemon.get("/sensors/works/events") if event["kind"] == "maintenance"]
         assert in_full(plant_time(event["start"])) == shown
         expect(faceplate).to_contain_text(re.compile("T2 is in maintenance.*What to do: "))
+        expect(faceplate.get_by_text("T2 is in maintenance")).to_have_count(1)
         expect(tab.get_by_role("row", name="In force")).to_contain_text(MARKUP)
 
         press(tab.get_by_role("row", name="In force"), "End")

@@ -99,7 +99,7 @@ export function refresh() {
 export function sensors() {
   const all = state.status?.sensors ?? [];
   if (state.lost) return all.map(withoutLiveNumbers);
-  return all.map(withoutAnsweredQuestion);
+  return all.map(withNoticesApart).map(withoutAnsweredQuestion);
 }
 
 function withoutLiveNumbers(sensor) {
@@ -118,6 +118,14 @@ function withoutLiveNumbers(sensor) {
     remedy: "Use lab results. Check the network and the softsensor service.",
     inputs: sensor.inputs.map((input) => ({ ...input, value: null, quality: "unknown", problem: "" })),
   };
+}
+
+/** The daemon's reason repeats the words of the notices, which the page shows by themselves. */
+function withNoticesApart(sensor) {
+  let phrases = `; ${sensor.reason}`;
+  for (const { text } of sensor.notices) phrases = phrases.replace(`; ${text}`, "");
+  const reason = phrases.slice("; ".length);
+  return { ...sensor, reason, remedy: reason ? sensor.remedy : "" };
 }
 
 /** The status is that of the last sample, so it goes on asking for an approval that has just been given or declined. */

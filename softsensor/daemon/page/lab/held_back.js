@@ -7,7 +7,7 @@ import { notice } from "../parts/notices.js";
 import { DAY, now, seconds, toMinute } from "../text/time.js";
 import { count, sentence } from "../text/words.js";
 import { resultWords } from "./assay_words.js";
-import { revisionButtons } from "./revising.js";
+import { revisionButtons, waitsForAPerson } from "./revising.js";
 
 const LOOKED_AT = 100; // of the latest assays
 const MOST_SHOWN = 2;
@@ -23,7 +23,11 @@ export function flaggedAssays(sensor) {
   const recent = recentAssays(sensor);
   const lastTaken = recent.findLastIndex((assay) => assay.state === "taken");
   const isNew = (assay) => now() - seconds(assay.reported_at) < FLAGGED_FOR;
-  return recent.filter((assay, index) => assay.state === "held" && (index > lastTaken || isNew(assay))).reverse();
+  function isFlagged(assay, index) {
+    if (waitsForAPerson(assay, sensor)) return true;
+    return assay.state === "held" && (index > lastTaken || isNew(assay));
+  }
+  return recent.filter(isFlagged).reverse();
 }
 
 export function heldBackNotices(sensor) {
@@ -36,11 +40,12 @@ export function heldBackNotices(sensor) {
 }
 
 export function heldBackNotice(assay, sensor) {
+  const heading = assay.state === "held" ? "Held back" : "Waits for a decision";
   return notice(
     "warning",
-    h("strong", `Held back: ${resultWords(assay.value, sensor)}`),
+    h("strong", `${heading}: ${resultWords(assay.value, sensor)}`),
     h("p", `Assay ${assay.id}, drawn ${toMinute(assay.drawn_at)}`),
     h("div.bar", revisionButtons(assay, sensor)),
-    h("small", sentence(assay.reason)),
+    assay.reason && h("small", sentence(assay.reason)),
   );
 }

@@ -8,12 +8,19 @@ import { TimeField } from "../parts/time_field.js";
 import { typedNumber } from "../text/numbers.js";
 import { assayWords } from "./assay_words.js";
 
+/** The last of several results that are far outside the product's range. It may be taken, and still needs a person. */
+export function waitsForAPerson(assay, sensor) {
+  const isLast = assay.drawn_at === sensor.last_assay_at && assay.state !== "retracted";
+  return isLast && assay.decision !== "forced" && sensor.causes.includes("assays_far_out");
+}
+
 export function revisionButtons(assay, sensor) {
   if (assay.withdrawn) return [];
   const button = (label, role, askTo) => action(label, role, () => askTo(assay, sensor), { kind: "small" });
+  const canBeForced = assay.state !== "taken" || waitsForAPerson(assay, sensor);
   return [
     button("Correct…", "lab", askToCorrect),
-    assay.state !== "taken" && button("Force in…", "operator", askToForce),
+    canBeForced && button("Force in…", "operator", askToForce),
     assay.state !== "retracted" && button("Retract…", "lab", askToRetract),
   ];
 }
