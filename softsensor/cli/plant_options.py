@@ -25,7 +25,16 @@ StudyConfig = Annotated[
 ]
 SensorName = Annotated[str, typer.Option("--sensor", metavar="NAME", help="Needed if there are several.")]
 TagFiles = Annotated[list[Path], typer.Option("--tags", metavar="FILE", help="One or more historian exports.")]
-AssayFiles = Annotated[list[Path], typer.Option("--assays", metavar="FILE", help="One or more lab exports.")]
+AssayFiles = Annotated[
+    list[Path],
+    typer.Option(
+        "--assays",
+        metavar="FILE",
+        help="One or more lab exports.",
+        default_factory=list,
+        show_default="the tags' files",
+    ),
+]
 Seed = Annotated[int, typer.Option(min=0, help="Seed of the search.")]
 
 

@@ -8,7 +8,7 @@ The rules:
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import inf
 from typing import assert_never
 
@@ -28,6 +28,7 @@ from softsensor.core.output.control import ControlState, Publisher, Written
 from softsensor.core.output.evaluation import Evaluation, Evaluations, evaluate
 from softsensor.core.records import Assay, PlantEvent, Prediction, Window
 from softsensor.core.settings import SensorSettings, Spec
+from softsensor.core.signals.candidates import Candidates, FixedInputs, InputChoice
 from softsensor.core.signals.readings import Readings
 from softsensor.core.signals.tracker import InputTracker, Moments
 from softsensor.core.signals.watch import InputWatch
@@ -52,13 +53,23 @@ class EngineState:
 
 
 class Engine:
-    def __init__(self, settings: SensorSettings, state: EngineState, next_retune: Callable[[float], float]) -> None:
-        """`next_retune` gives the first scheduled time after a given one. Send `Started` next."""
+    def __init__(
+        self,
+        settings: SensorSettings,
+        state: EngineState,
+        next_retune: Callable[[float], float],
+        choice: InputChoice | None = None,
+    ) -> None:
+        """`next_retune` gives the first scheduled time after a given one. Send `Started` next.
+
+        With a `choice`, the settings' inputs are candidates, of which each retune chooses some.
+        """
         self._settings = settings
+        self._inputs = Candidates(settings) if choice else FixedInputs(settings)
         self._tracker = state.tracker or InputTracker(settings)
         self._assays = {assay.id: (assay, window) for assay, window in state.paired}
         self._plant_events = tuple(event for event in state.plant_events if not event.cancelled)
-        self._lifecycle = Lifecycle(settings, state.registry, state.model)
+        self._lifecycle = Lifecycle(settings, state.registry, state.model, choice)
         self._schedule = RetuneSchedule(next_retune, state.last_retune_at)
         self._publisher = Publisher(settings)
         self._in_service = state.in_service
@@ -144,7 +155,7 @@ class Engine:
     @property
     def stale_after(self) -> Floats:
         """For each input, how long a reading is carried forward when no other follows it."""
-        return self._tracker.watch.stale_after
+        return self._inputs.stale_after_of_all(self._tracker.watch.stale_after)
 
     @property
     def watch(self) -> InputWatch:
@@ -179,6 +190,7 @@ class Engine:
         return self._schedule.next_turn_at(self._lifecycle.retune_is_urgent)
 
     def snapshot(self) -> TrainingSnapshot:
+        """Of all the inputs, whether they are in use or not."""
         watch = self._tracker.watch
         paired = tuple(self._assays.values())
         # A simulator's time is 0 until it has answered.
@@ -200,24 +212,24 @@ class Engine:
         model = self._lifecycle.model
         if model is None:
             raise UserError(f"no model serves {name}, so there is none to save; train one first")
-        paired = tuple(self._assays.values())
+        in_use = self._snapshot_in_use()
         return PortableSensor(
-            name, timezone, simulated, self._settings, model, paired, self._plant_events, self.watch.state()
+            name, timezone, simulated, in_use.settings, model, in_use.entries, self._plant_events, self.watch.state()
         )
 
     def standpoint(self) -> Standpoint:
         """What advice about the last sample starts from."""
         at = max(self.watch.last_at, 0.0)
         evaluation = self.evaluate(at)
-        return Standpoint(at, evaluation.assessment, evaluation.window, self.fitted, self.snapshot(), self.spec)
+        return Standpoint(at, evaluation.assessment, evaluation.window, self.fitted, self._snapshot_in_use(), self.spec)
 
     # Samples
 
     def _sample(self, readings: Readings, clock_is_wrong: bool) -> effects.Publish:
-        moments = self._tracker.take(readings, self._plant_events)
+        moments = self._tracker.take(self._inputs.take(readings), self._plant_events)
         evaluations = self._evaluate(moments, clock_is_wrong)
-        predictions = with_advice(self._publisher.publish(evaluations), evaluations, self._settings)
-        screened = Readings(readings.times, readings.values, moments.quality)
+        predictions = with_advice(self._publisher.publish(evaluations), evaluations, self._inputs.in_use)
+        screened = Readings(readings.times, readings.values, self._inputs.quality_of_all(readings, moments.quality))
         return effects.Publish(screened, evaluations.assessments, predictions)
 
     def _evaluate_at(self, at: float) -> Evaluations:
@@ -225,7 +237,7 @@ class Engine:
 
     def _evaluate(self, moments: Moments, clock_is_wrong: bool) -> Evaluations:
         standing = Standing(
-            settings=self._settings,
+            settings=self._inputs.in_use,
             fitted=self.fitted,
             registry=self.registry,
             plant_events=self._plant_events,
@@ -256,10 +268,17 @@ class Engine:
     # Models
 
     def _refit(self) -> effects.Refit:
-        return effects.Refit(self.snapshot(), self._lifecycle.model)
+        return effects.Refit(self._snapshot_in_use(), self._lifecycle.model)
+
+    def _snapshot_in_use(self) -> TrainingSnapshot:
+        inputs = self._inputs
+        entries = tuple((assay, inputs.window_in_use(assay.id, window)) for assay, window in self._assays.values())
+        return replace(self.snapshot(), settings=inputs.in_use, entries=entries)
 
     def _adopt(self, event: events.ModelsSaved) -> list[Effect]:
         self._lifecycle.adopt(event.registry, event.serving)
+        if model := self._lifecycle.model:
+            self._tracker = self._inputs.use(model.record.inputs, self._tracker, self._plant_events)
         for assay_id in event.retired:
             self._assays.pop(assay_id, None)
         return [self._refit()]

@@ -141,7 +141,7 @@ class SensorSettings(Section):
     kernel: Literal["dynamic", "rbf"] = "dynamic"
     """`rbf` is the paper's static model: current tag values and one width."""
     tuner: TunerName = "gep"
-    """The search that sets (C, σ)."""
+    """The search that sets (C, σ) of the `rbf` kernel. The `dynamic` kernel always searches by GEP."""
     seed: int = Field(0, ge=0)
     """Seed of the search."""
     retune_every: Period = 86400.0

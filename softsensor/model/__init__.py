@@ -3,7 +3,7 @@
     features/   turns windows and assays in plant units into the rows that the LSSVMs see
     kernels/    the terms that a kernel is the sum of, one to a file
     members/    solves each LSSVM of the blend, screens the assays, and weighs the members
-    training/   `train`: assays → Hyperparameters, at each retune; and `challenge`
+    training/   `train`: assays → Hyperparameters, at each retune; also `choose_inputs` and `challenge`
     serving/    `fit`: Hyperparameters and assays → Fit, at each assay; and `Fit.predict`, at each sample
 
 Shapes name their axes: `n` assays, `m` windows to predict, `inputs`, and `ages`, the rows of a window, newest first.
@@ -16,6 +16,7 @@ from softsensor.model.limits import ABSURD, OVERDUE_INTERVALS
 from softsensor.model.serving.disagreement import ONE_SIDED_RUN, Disagreement
 from softsensor.model.serving.estimates import Estimate, Estimates
 from softsensor.model.serving.fitting import Fit, fit
+from softsensor.model.training.choice import choose_inputs
 from softsensor.model.training.promotion import Verdict, challenge
 from softsensor.model.training.train import Training, train
 
@@ -35,6 +36,7 @@ __all__ = [
     "TrainingOptions",
     "Verdict",
     "challenge",
+    "choose_inputs",
     "fit",
     "train",
 ]

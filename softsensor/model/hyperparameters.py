@@ -29,13 +29,12 @@ class Hyperparameters:
 
     @property
     def C(self) -> float:
-        return self.members[0].C
+        """This and σ are those of the weightiest member that has a radial term. Training always keeps one."""
+        return next(member.C for member in self.members if member.radial)
 
     @property
     def sigma(self) -> float:
-        radial = self.members[0].radial
-        assert radial, "training gives every member that sees tags a radial term"
-        return radial.sigma
+        return next(member.radial.sigma for member in self.members if member.radial)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Hyperparameters) and equal_by_value(self, other)

@@ -6,20 +6,17 @@ from math import inf
 from typing import Any
 from zoneinfo import ZoneInfo
 
-import numpy as np
-
 from softsensor.adapters.files import match_columns
 from softsensor.config import Config
 from softsensor.core.records import LabResult, PlantEvent
-from softsensor.core.settings import MAX_INPUTS, SensorSettings
+from softsensor.core.settings import SensorSettings
 from softsensor.core.signals.alignment import align
+from softsensor.core.signals.candidates import InputChoice
 from softsensor.core.signals.readings import Readings, TagSeries
 from softsensor.core.times import iso
 from softsensor.errors import UserError
 from softsensor.studies.defaults import derive
-
-# Few, so that later data cannot change which tags are inputs.
-_ASSAYS_COMPARED = 10
+from softsensor.studies.screening import Finding
 
 
 @dataclass(frozen=True)
@@ -30,6 +27,8 @@ class Plant:
     results: Sequence[LabResult]  # by draw time, with report times
     zone: ZoneInfo
     events: Sequence[PlantEvent] = ()
+    choice: InputChoice | None = None  # if the inputs are candidates, of which each retune chooses some
+    findings: Sequence[Finding] = ()  # about the export's tags
 
 
 def input_readings(series: dict[str, TagSeries], settings: SensorSettings, most_cells: float = inf) -> Readings:
@@ -50,28 +49,8 @@ def check_overlap(series: dict[str, TagSeries], results: Sequence[LabResult]) ->
         )
 
 
-def why_no_input(tag: TagSeries, results: Sequence[LabResult]) -> str:
-    if np.isnan(tag.values).all():
-        return "holds no number"
-    return "repeats the lab's results" if _repeats_the_lab(tag, results) else ""
-
-
-def _repeats_the_lab(tag: TagSeries, results: Sequence[LabResult]) -> bool:
-    """Whether the tag is the lab's result, as historians keep it: dated at the draw, hours before anyone knew it."""
-    drawn_at, values = np.array([(result.drawn_at, result.value) for result in results]).T
-    known = np.isfinite(tag.values) & (tag.times >= drawn_at[0])
-    times, readings = tag.times[known], tag.values[known]
-    latest = drawn_at.searchsorted(times, side="right") - 1
-    early = latest < latest[:1].sum() + _ASSAYS_COMPARED
-    return len(np.unique(readings[early])) > 2 and np.allclose(readings[early], values[latest[early]], atol=0)
-
-
 def derived_table(series: dict[str, TagSeries], units: dict[str, str], results: Sequence[LabResult]) -> dict[str, Any]:
     """A sensor's table of the config file, with every tag as an input."""
-    if len(series) > MAX_INPUTS:
-        raise UserError(
-            f"there are {len(series)} tags and a sensor takes {MAX_INPUTS}; choose among them with `softsensor select`"
-        )
     inputs = {name: {"unit": units[name]} if name in units else {} for name in series}
     return {**derive([tag.times for tag in series.values()], results), "inputs": inputs}
 

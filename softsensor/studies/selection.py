@@ -1,14 +1,11 @@
 """Ranks a wide export's tags, names the few to wire up, and scores them on later assays."""
 
-from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from softsensor.adapters.files import match_columns
 from softsensor.core.output.scores import rmse
-from softsensor.core.settings import MAX_INPUTS, InputSettings, SensorSettings
-from softsensor.errors import UserError
+from softsensor.core.settings import MAX_INPUTS
 from softsensor.numerics.scaling import standardised
 from softsensor.numerics.selection.annealed import choose
 from softsensor.numerics.selection.shortlist import shortlist
@@ -16,7 +13,6 @@ from softsensor.numerics.types import Progress, no_progress, stage
 from softsensor.studies.delays import Delay, delayed_inputs
 from softsensor.studies.holdout import Holdout
 
-MOST_TAGS = 2000
 # The latest so many assays rank the tags. More would take time, and seldom change the choice.
 _MOST_ROWS = 500
 # A tag that follows a chosen one this closely could stand in for it.
@@ -41,21 +37,6 @@ class Ranking:
     @property
     def chosen(self) -> list[int]:
         return [ranked.tag for ranked in self.tags if ranked.loss is not None]
-
-
-def with_every_tag(
-    settings: SensorSettings, columns: Iterable[str], tags: Collection[str], units: Mapping[str, str]
-) -> SensorSettings:
-    """Adds those of `tags` that are no input yet, past the number that a running sensor may have."""
-    if len(tags) > MOST_TAGS:
-        raise UserError(f"there are {len(tags)} tags and the limit is {MOST_TAGS}; export those of one unit")
-    taken = set(match_columns({name: tag.column for name, tag in settings.inputs.items()}, columns).values())
-    others = {
-        f"{name} (export)" if name in settings.inputs else name: InputSettings(column=name, unit=units.get(name, ""))
-        for name in tags
-        if name not in taken
-    }
-    return settings.model_copy(update={"inputs": settings.inputs | others})
 
 
 def rank(holdout: Holdout, seed: int = 0, progress: Progress = no_progress) -> Ranking:

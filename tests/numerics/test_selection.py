@@ -2,9 +2,11 @@ import numpy as np
 import pytest
 
 from softsensor.numerics.scaling import standardised
+from softsensor.numerics.search import Budget
 from softsensor.numerics.selection.annealed import choose
-from softsensor.numerics.selection.shortlist import Candidates, shortlist
-from softsensor.numerics.selection.stepwise import NOT_CHOSEN, one_option_each
+from softsensor.numerics.selection.evolved import Problem, evolve_columns
+from softsensor.numerics.selection.forward_error import ForwardError
+from softsensor.numerics.selection.shortlist import Candidates, Shortlist, shortlist
 
 
 def candidates(x):
@@ -53,8 +55,12 @@ def test_one_of_two_copies_is_enough_and_a_blunder_does_not_hide_it():
     assert chosen(x, y, rng) in ([0], [1])
 
 
-def test_each_input_that_acts_gets_its_own_delay_despite_a_drift():
+def test_gep_finds_inputs_that_it_was_not_started_with_and_drops_a_wrong_one():
     rng = np.random.default_rng(0)
-    options = rng.standard_normal((4, 200, 9))
-    y = options[0, :, 6] - 0.5 * options[2, :, 1] + 0.1 * rng.standard_normal(200).cumsum()
-    assert one_option_each(options, y, np.full(9, 6.0), persistence=0.5).tolist() == [6, NOT_CHOSEN, 1, NOT_CHOSEN]
+    x = rng.standard_normal((120, 15))
+    y = standardised(np.sin(2 * x[:, 11]) + 2 * x[:, 14] + 0.1 * rng.standard_normal(120))
+    misleading = Shortlist([(3,)], sound=1, alone=np.zeros(15), persistence=0.0)
+    problem = Problem(candidates(x), ForwardError(candidates(x), y, drifts=False), misleading)
+    found = evolve_columns(problem, Budget(population=20, generations=30), rng)
+    assert found.columns.tolist() == [14, 11]
+    assert found.history[-1] < found.history[0] / 3

@@ -5,7 +5,9 @@ import numpy as np
 import pytest
 
 from softsensor.adapters.files import write_csv
+from softsensor.config import load
 from softsensor.core.times import iso
+from softsensor.studies.backtest.scoring import Scores
 from tests.support import toy
 from tests.support.command_line import softsensor, write_config
 
@@ -130,3 +132,61 @@ def test_mistaken_options_get_their_cause(tmp_path):
         ([*given, *config(tmp_path, valid_range=[0, 1])], "outside the valid range 0 to 1"),
     ]:
         assert cause in softsensor("backtest", *options, code=1).err
+
+
+def useless_tags(count=40):
+    moves = np.random.default_rng(0).normal(size=(count, len(PLANT.readings.times)))
+    return {f"u{number}": 50 + 0.1 * steps.cumsum() for number, steps in enumerate(moves)}
+
+
+def test_a_wide_export_is_narrowed_to_the_tags_that_act_and_no_other_can_raise_a_doubt(tmp_path):
+    wide = useless_tags(210) | TAGS | {"flat": np.ones(len(TAGS["a"])), "twin": TAGS["a"]}
+    wide["u0"][500:] = np.nan
+    options = "--save-config", tmp_path / "saved.toml", "--report", tmp_path / "report.html"
+    options += "--save-model", tmp_path / "model.json"
+    said = softsensor("backtest", *files(tmp_path, wide), *options, "--predictions", tmp_path / "out.csv").out
+    chosen = set(load(tmp_path / "saved.toml").sensors["product"].inputs)
+    assert "a" in chosen
+    assert len(chosen) < 8
+    assert "Left out: 'flat' is constant.\nLeft out: 'twin' is a copy of 'a'.\nThe tags predict the target" in said
+    assert "is a copy of &#39;a&#39;" in (tmp_path / "report.html").read_text()
+    assert (tmp_path / "out.csv").read_text().splitlines()[-1].endswith(",good")
+
+
+def test_later_data_changes_no_earlier_choice_of_inputs(tmp_path):
+    wide = useless_tags() | TAGS | {"still at first": np.ones(len(TAGS["a"]))}
+    before = predictions(tmp_path, *files(tmp_path, wide))
+    cut = 32
+    later = PLANT.readings.times > PLANT.results[cut].drawn_at
+    changed = {name: np.where(later, 3 * TAGS["a"] + number, tag) for number, (name, tag) in enumerate(wide.items())}
+    after = predictions(tmp_path, *files(tmp_path, changed))
+    assert before[cut][2]
+    assert before[: cut + 1] == after[: cut + 1]
+    assert before != after
+
+
+def test_one_file_may_hold_the_tags_and_the_lab_and_what_gives_the_target_away_is_left_out(tmp_path):
+    rows = PLANT.readings.times.searchsorted([result.drawn_at for result in PLANT.results])
+    loss = np.array([result.value for result in PLANT.results]).round(2)
+    feed = 400 + 5 * np.random.default_rng(0).normal(size=len(rows))
+    columns = {name: tag[rows] for name, tag in TAGS.items()} | {"feed": feed, "rest": feed - loss, "loss": loss}
+    table = zip(map(iso, PLANT.readings.times[rows]), *(column.tolist() for column in columns.values()), strict=True)
+    unit = save(tmp_path / "unit.csv", ["time", *columns], table)
+    assert "--assay-column" in softsensor("backtest", "--tags", unit, code=1).err
+    for command in ("backtest", "select"):
+        saved = tmp_path / f"{command}.toml"
+        options = "--assay-column", "loss", "--turnaround", "1min", "--save-config", saved
+        said = softsensor(command, "--tags", unit, *options).out
+        assert "Left out: 'rest' with 'feed' gives the target too exactly to be true" in said
+        assert set(load(saved).sensors["loss"].inputs) <= set(TAGS)
+
+
+def test_the_verdict_gives_r_squared_and_says_when_a_baseline_wins():
+    scores = Scores(np.ones(200, dtype=bool), 0.268, 2.0, 0.231, 1.34, coverage=0.9, spread=2.68)
+    assert scores.conclusion() == (
+        "The tags predict the target: the error is 80% below that of a running mean of past assays, and 87% below the "
+        "last lab value's. R² is 0.990, and the product's standard deviation is 2.68. "
+        "The linear model wins here, with 0.231 against 0.268."
+    )
+    assert not scores.is_good
+    assert "wins" not in replace(scores, linear=0.3).conclusion()

@@ -44,7 +44,7 @@ def test_the_command_ranks_scores_and_saves_a_config(tmp_path):
     files = exported(plant, tmp_path)
     printed = run("select", *files, "--ranking", tmp_path / "rank.csv", "--save-config", tmp_path / "new.toml")
     assert sorted(re.search("Wire up: (.*)", printed)[1].split(", ")) == names
-    assert f"constant or mostly missing: TI{100 + constant}" in printed
+    assert f"Left out: 'TI{100 + constant}' is constant." in printed
     chosen, last_lab = (float(re.search(rf"{row} +(\S+)", printed)[1]) for row in ("chosen tags", "last lab value"))
     later = np.array([result.value for result in plant.results[139:]])
     assert last_lab == pytest.approx(np.sqrt(np.mean(np.diff(later) ** 2)), rel=1e-3)
@@ -60,7 +60,8 @@ def test_the_command_ranks_scores_and_saves_a_config(tmp_path):
 def test_an_export_may_have_more_tags_than_a_sensor(tmp_path):
     plant, _ = wide_plant(seed=14, tags=210, assays=45)
     drawn = plant.readings.times.searchsorted([result.drawn_at for result in plant.results])
-    values = plant.readings.values[drawn, 209].tolist()
+    acting = plant.readings.values[drawn, 209]
+    values = (acting + 0.1 * acting.std() * np.random.default_rng(0).normal(size=45)).tolist()
     results = [replace(result, value=value) for result, value in zip(plant.results, values, strict=True)]
     printed = run("select", *exported(replace(plant, results=results), tmp_path))
     assert "Wire up: TI309\n" in printed
@@ -75,7 +76,7 @@ def test_data_that_cannot_teach_gets_a_clear_error(command, tmp_path):
     with pytest.raises(UserError, match="assays are all 3"):
         run(command, *exported(replace(plant, results=[replace(r, value=3.0) for r in plant.results]), tmp_path))
     plant.readings.values[:] = 0.1
-    with pytest.raises(UserError, match="every tag is constant"):
+    with pytest.raises(UserError, match=r"no tag can be an input .'TI100' is constant"):
         run(command, *exported(plant, tmp_path))
 
 

@@ -25,8 +25,10 @@ from softsensor.errors import UserError
 if TYPE_CHECKING:
     from softsensor.studies.backtest.replay import Backtest, OnPublish
     from softsensor.studies.backtest.scoring import Scores
+    from softsensor.studies.plant import Plant
 
 app = typer.Typer()
+_ERRORS = {"softsensor": "ours", "last lab value": "last_lab", "running mean": "assays_alone", "linear model": "linear"}
 
 
 @app.command(rich_help_panel="Commission")
@@ -55,6 +57,7 @@ def backtest(
     from softsensor.studies.backtest import replay
     from softsensor.studies.backtest.driver import TRAINING_DELAY
     from softsensor.studies.backtest.scoring import score, why_unscored
+    from softsensor.studies.loading import with_only
 
     check_outputs([predictions, published, report, save_config, save_model], [*tags, *assays, config])
     check_new_config(save_config, config)
@@ -71,8 +74,8 @@ def backtest(
         scores = score(result)
     if predictions:
         _write_predictions(predictions, result)
-    if save_config and document:
-        save_config.write_text(tomli_w.dumps(document), encoding="utf-8")
+    if save_config and document and result.last_to_serve:
+        save_config.write_text(tomli_w.dumps(with_only(document, result.last_to_serve.inputs)), encoding="utf-8")
     if scores is None:
         raise UserError(f"no assay could be scored: {why_unscored(result)}")
     if save_model:
@@ -83,7 +86,7 @@ def backtest(
         from softsensor.studies.backtest.report import render_report
 
         report.write_text(render_report(plant, result, scores), encoding="utf-8")
-    _print_summary(result, scores)
+    _print_summary(plant, result, scores)
 
 
 @contextmanager
@@ -107,14 +110,15 @@ def _write_predictions(path: Path, result: "Backtest") -> None:
         write_csv(file, DRAW_COLUMNS, [(iso(drawn_at), *rest) for drawn_at, *rest in rows])
 
 
-def _print_summary(result: "Backtest", scores: "Scores") -> None:
+def _print_summary(plant: "Plant", result: "Backtest", scores: "Scores") -> None:
     from softsensor.studies.backtest.control_time import meaning
+    from softsensor.studies.screening import in_words
 
     promoted = sum(model.outcome == "promoted" for model in result.models)
     held = sum(outcome.state == "held" for outcome in result.outcomes.values())
     statuses = Counter(draw.assessment.status.value for draw in result.draws)
     print(f"\nRMSE over {scores.scored.sum()} of {len(result.draws)} assays, each predicted at its draw time:")
-    for name, key in (("softsensor", "ours"), ("last lab value", "last_lab"), ("linear model", "linear")):
+    for name, key in _ERRORS.items():
         taken = f"  ({getattr(scores.taken, key):.4g} on the assays that were taken)" if scores.taken else ""
         print(f"  {name:16}{getattr(scores, key):.4g}{taken}")
     print(f"The 90% interval held {scores.coverage:.0%} of them. Assays held back: {held}.")
@@ -127,4 +131,6 @@ def _print_summary(result: "Backtest", scores: "Scores") -> None:
     print(f"Retunes: {len(result.models)}, of which {promoted} served.")
     if result.failures:
         print(f"Retunes that failed: {len(result.failures)}. The last: {result.failures[-1]}")
-    print(scores.conclusion())
+    if result.last_to_serve and len(inputs := result.last_to_serve.inputs) < len(plant.settings.inputs):
+        print(f"Each retune chose its inputs from {len(plant.settings.inputs)} tags. The last: {', '.join(inputs)}.")
+    print(*in_words(plant.findings), scores.conclusion(), sep="\n")

@@ -1,5 +1,6 @@
 """softsensor formula"""
 
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -17,6 +18,7 @@ from softsensor.cli.plant_options import (
 )
 from softsensor.cli.progress import progress_bar
 from softsensor.core.times import iso
+from softsensor.errors import UserError
 
 if TYPE_CHECKING:
     from softsensor.studies.formula.search import Offer
@@ -45,13 +47,19 @@ def formula(
     """Find formulas that run in the control system, as text and as IEC 61131-3 Structured Text."""
     from threadpoolctl import threadpool_limits
 
+    from softsensor.core.settings import MAX_INPUTS
     from softsensor.numerics.types import stage
     from softsensor.studies.formula.plain_text import plain_text
     from softsensor.studies.formula.search import offer
     from softsensor.studies.holdout import hold_out
+    from softsensor.studies.screening import in_words
 
     check_outputs([structured_text, predictions], [*tags, *assays, config])
     plant, _ = load_plant(tags, assays, config, sensor, assay_column, files)
+    for sentence in in_words(plant.findings):
+        print(sentence, file=sys.stderr)
+    if len(plant.settings.inputs) > MAX_INPUTS:
+        raise UserError(f"a formula is searched among at most {MAX_INPUTS} tags; choose some with `softsensor select`")
     with progress_bar("Formula") as progress, threadpool_limits(1):
         holdout = hold_out(plant, stage(progress, 0, 0.05, "pairing assays with tags"))
         found = offer(holdout, seed, stage(progress, 0.05, 1))

@@ -47,6 +47,7 @@ def select(
     from softsensor.adapters.files import write_csv
     from softsensor.numerics.types import stage
     from softsensor.studies.holdout import hold_out
+    from softsensor.studies.screening import in_words
     from softsensor.studies.selection import later_errors, rank
 
     check_outputs([ranking, save_config], [*tags, *assays, config])
@@ -59,6 +60,8 @@ def select(
     rows = _rows(holdout, ranked)
     _print_ranking(holdout, ranked, rows)
     _print_errors(holdout, ranked, errors)
+    for sentence in in_words(plant.findings):
+        print(sentence)
     if ranking:
         with ranking.open("w", encoding="utf-8", newline="") as file:
             write_csv(file, _COLUMNS, rows)

@@ -11,6 +11,7 @@ from softsensor.core.lifecycle.registry import ModelRegistry
 from softsensor.core.lifecycle.retune import RetuneJob, RetuneResult
 from softsensor.core.records import PlantEvent
 from softsensor.core.settings import SensorSettings
+from softsensor.core.signals.candidates import InputChoice, narrowed
 from softsensor.core.signals.plant_events import rescalings
 from softsensor.errors import UserError
 
@@ -19,8 +20,11 @@ _OUTGROWN = 1.5
 
 
 class Lifecycle:
-    def __init__(self, settings: SensorSettings, registry: ModelRegistry, model: Model | None) -> None:
+    def __init__(
+        self, settings: SensorSettings, registry: ModelRegistry, model: Model | None, choice: InputChoice | None = None
+    ) -> None:
         self._settings = settings
+        self._choice = choice
         self._digest = settings_digest(settings)
         self.registry = registry
         self.model = model  # the one that the next refit uses
@@ -69,7 +73,8 @@ class Lifecycle:
 
     def plan_retune(self, snapshot: TrainingSnapshot, at: float) -> RetuneJob:
         snapshot = replace(snapshot, offsets=self.fitted.offsets)
-        return RetuneJob(snapshot, self._rival(snapshot), self.registry.latest + 1, at, self._changes_of_model)
+        version = self.registry.latest + 1
+        return RetuneJob(snapshot, self._rival(snapshot), version, at, self._changes_of_model, self._choice)
 
     def plan_challenge(self, snapshot: TrainingSnapshot, offered: Model) -> ChallengeJob:
         """Raises UserError if the model cannot be tried."""
@@ -117,7 +122,8 @@ class Lifecycle:
         return (lacks_one and not self.registry.shadow) or is_outgrown
 
     def _suits(self, model: Model, events: Sequence[PlantEvent]) -> bool:
-        return model.record.settings_digest == self._digest and not is_rescaled(model.record, events)
+        digest = settings_digest(narrowed(self._settings, model.record.inputs)) if self._choice else self._digest
+        return model.record.settings_digest == digest and not is_rescaled(model.record, events)
 
     def _training_key(self, data_digest: str, events: Sequence[PlantEvent]) -> str:
         """Stands for all that a retune depends on."""

@@ -87,7 +87,7 @@ def run_challenge(job: ChallengeJob) -> RetuneResult:
         serving_error=verdict.serving_error,
         settings_digest=settings_digest(settings),
         rescalings=rescalings(job.snapshot.events),
-        responses=input_responses(inputs, offered.hyperparameters, selection.data),
+        responses=input_responses(inputs, offered.hyperparameters, selection.data, verdict.gains),
     )
     digest = job.snapshot.select(tuple(settings.inputs), step).digest()
     return RetuneResult(Model(record, offered.hyperparameters), frozenset(), digest)

@@ -8,9 +8,20 @@ from softsensor.core.assays.snapshot import Selection, TrainingSnapshot
 from softsensor.core.lifecycle.model import Model, settings_digest
 from softsensor.core.records import InputResponse, ModelRecord
 from softsensor.core.settings import SensorSettings
+from softsensor.core.signals.candidates import InputChoice, narrowed
 from softsensor.core.signals.history import window_step
 from softsensor.core.signals.plant_events import rescalings
-from softsensor.model import Dataset, Hyperparameters, Training, TrainingOptions, Verdict, challenge, fit, train
+from softsensor.model import (
+    Dataset,
+    Hyperparameters,
+    Training,
+    TrainingOptions,
+    Verdict,
+    challenge,
+    choose_inputs,
+    train,
+)
+from softsensor.model.training.choice import with_inputs
 from softsensor.numerics.types import Floats, Progress, no_progress
 
 _SIGNS = {"+": 1, "-": -1, None: 0}
@@ -23,6 +34,7 @@ class RetuneJob:
     version: int
     started_at: float
     changes_of_model: int  # so far, which shows whether a rollback has come since
+    choice: InputChoice | None = None  # if the inputs are candidates
 
 
 @dataclass(frozen=True)
@@ -33,7 +45,7 @@ class RetuneResult:
 
 
 def training_options(settings: SensorSettings, inputs: tuple[str, ...] = ()) -> TrainingOptions:
-    """`inputs` gives them another order than that of the settings."""
+    """`inputs` picks some of the settings' inputs, or gives them another order."""
     inputs = inputs or tuple(settings.inputs)
     tags = [settings.inputs[name] for name in inputs]
     return TrainingOptions(
@@ -50,11 +62,13 @@ def training_options(settings: SensorSettings, inputs: tuple[str, ...] = ()) -> 
 
 def retune(job: RetuneJob, progress: Progress = no_progress) -> RetuneResult:
     settings = job.snapshot.settings
-    options = training_options(settings)
-    selection = job.snapshot.select(options.inputs, window_step(settings))
-    training = train(selection.data, options, progress)
+    of_all = training_options(settings)
+    selection = job.snapshot.select(of_all.inputs, window_step(settings))
+    options = training_options(settings, _chosen_inputs(job, selection.data))
+    data = with_inputs(selection.data, of_all, options.inputs)
+    training = train(data, options, progress)
     hyperparameters = training.hyperparameters
-    verdict = challenge_serving(hyperparameters, job.rival, selection.data, options)
+    verdict = challenge_serving(hyperparameters, job.rival, selection.data, of_all, options.inputs)
     record = ModelRecord(
         version=job.version,
         trained_at=job.started_at,
@@ -69,28 +83,46 @@ def retune(job: RetuneJob, progress: Progress = no_progress) -> RetuneResult:
         error=verdict.error,
         serving_error=verdict.serving_error,
         seconds=0.0,
-        tuner=settings.tuner,
-        settings_digest=settings_digest(settings),
+        tuner=settings.tuner if settings.kernel == "rbf" else "gep",
+        settings_digest=settings_digest(narrowed(settings, options.inputs)),
         rescalings=rescalings(job.snapshot.events),
-        responses=input_responses(options.inputs, hyperparameters, selection.data),
+        responses=input_responses(options.inputs, hyperparameters, data, verdict.gains),
         convergence=tuple(map(float, training.convergence)),
     )
     retired = _retired(selection, training if verdict.promote else None, settings.max_assays)
+    in_use = job.rival.record.inputs if job.rival and not verdict.promote else options.inputs
+    if len(in_use) < len(settings.inputs):
+        # A refit sees only the inputs in use, and its digest is compared with this one.
+        selection = job.snapshot.select(in_use, data.step)
     return RetuneResult(Model(record, hyperparameters), retired, selection.digest(retired))
 
 
+def _chosen_inputs(job: RetuneJob, data: Dataset) -> tuple[str, ...]:
+    settings = job.snapshot.settings
+    names = tuple(settings.inputs)
+    if job.choice is None:
+        return names
+    needed = job.choice.kept | ({settings.running.input} if settings.running else set())
+    kept = [place for place, name in enumerate(names) if name in needed]
+    return tuple(names[place] for place in choose_inputs(data, kept, settings.seed))
+
+
 def challenge_serving(
-    challenger: Hyperparameters, rival: Model | None, data: Dataset, options: TrainingOptions
+    challenger: Hyperparameters,
+    rival: Model | None,
+    data: Dataset,
+    options: TrainingOptions,
+    inputs: tuple[str, ...] = (),
 ) -> Verdict:
+    """`inputs` are the challenger's, if it has only some."""
     if rival is None:
-        return challenge(challenger, None, data, options)
-    return challenge(challenger, rival.hyperparameters, data, options, rival.record.inputs)
+        return challenge(challenger, None, data, options, challenger_inputs=inputs)
+    return challenge(challenger, rival.hyperparameters, data, options, rival.record.inputs, inputs)
 
 
 def input_responses(
-    inputs: tuple[str, ...], hyperparameters: Hyperparameters, data: Dataset
+    inputs: tuple[str, ...], hyperparameters: Hyperparameters, data: Dataset, gains: tuple[float, ...]
 ) -> dict[str, InputResponse]:
-    gains = fit(hyperparameters, data).gains.tolist()
     return {
         name: InputResponse(dynamics.dead_time, dynamics.lag, dynamics.weight, gain, _span(cells))
         for name, dynamics, gain, cells in zip(inputs, hyperparameters.dynamics, gains, data.windows.T, strict=True)

@@ -9,10 +9,9 @@ import numpy as np
 from softsensor.core.lifecycle.refit import Fitted
 from softsensor.core.output.evaluation import Evaluations, estimate
 from softsensor.core.output.status import Assessment
-from softsensor.core.records import Prediction, Status
+from softsensor.core.records import Prediction, Status, Window
 from softsensor.core.settings import LONG_GAP, SensorSettings
 from softsensor.core.times import rough_duration
-from softsensor.numerics.types import Floats
 
 # After so many sample periods with no value written, the control value ramps from the last one that was.
 _MISSED_SAMPLE = 1.5
@@ -40,13 +39,14 @@ class ControlState:
 class _Basis:
     """What the last sample's estimate was made from."""
 
-    cells: Floats
+    window: Window
     fitted: Fitted
     window_revision: int
 
     @classmethod
     def of_last(cls, evaluations: Evaluations) -> "_Basis":
-        return cls(evaluations.windows.cells[-1].copy(), evaluations.fitted, evaluations.window_revision)
+        window = replace(evaluations.windows, cells=evaluations.windows.cells[-1:].copy())
+        return cls(window, evaluations.fitted, evaluations.window_revision)
 
 
 class Publisher:
@@ -176,8 +176,12 @@ def _undisturbed_values(last: _Basis | None, now: Evaluations) -> dict[int, floa
 
     That is a new fit, a declared event, or a cell of the window that has gone missing or come back.
     """
+    if last and last.window.inputs != now.windows.inputs:
+        # The old model's inputs are no longer read, so they are taken to have stood still.
+        before = estimate(last.fitted, last.window, now.times[:1])
+        return _undisturbed_values(None, now) | ({0: before[0].value} if before else {})
     new = now.windows.cells
-    old = np.concatenate([new[:1] if last is None else last.cells[None], new[:-1]])
+    old = np.concatenate([new[:1] if last is None else last.window.cells, new[:-1]])
     changed = np.isnan(old) != np.isnan(new)
     if last and last.window_revision != now.window_revision:
         changed[0] = True

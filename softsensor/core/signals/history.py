@@ -136,11 +136,14 @@ def project(window: Window, inputs: tuple[str, ...], step: float) -> Floats:
     cells = window.cells
     if window.inputs == inputs and window.step == step and cells.shape[-2] == len(_STEPS_BACK):
         return cells
+    places = {name: place for place, name in enumerate(window.inputs)}
+    columns = [places.get(name, -1) for name in inputs]
     ages = cells.shape[-2]
+    if -1 not in columns and window.step == step and ages == len(_STEPS_BACK):
+        return cells.take(columns, axis=-1)
     padded = np.full((*cells.shape[:-2], ages + 1, len(window.inputs) + 1), np.nan)
     padded[..., :-1, :-1] = cells
     rows = np.ceil(-cell_times(np.zeros(1), step)[0] / window.step).astype(np.intp)
-    columns = [window.inputs.index(name) if name in window.inputs else -1 for name in inputs]
     projected: Floats = padded[..., np.minimum(rows, ages), :][..., columns]
     return projected
 

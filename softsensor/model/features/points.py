@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from softsensor.model.features.steps import Steps
+from softsensor.numerics.distances import single
 from softsensor.numerics.types import Floats
 
 
@@ -24,6 +25,10 @@ class Points:
     def gaps(self) -> Floats:
         """(n, n): the time between each two."""
         return abs(self.times[:, None] - self.times)
+
+    @cached_property
+    def single_gaps(self) -> Floats:
+        return single(self.gaps)
 
     @cached_property
     def jump_variance(self) -> Floats:

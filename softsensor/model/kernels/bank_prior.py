@@ -1,5 +1,6 @@
 """The prior of a filter bank, for the terms that read the inputs."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -7,7 +8,6 @@ import numpy as np
 
 from softsensor.model.features.bank import Bank
 from softsensor.model.features.lags import AGES, LOG_AGES, bumps
-from softsensor.numerics.selection.stepwise import NOT_CHOSEN, one_option_each
 from softsensor.numerics.types import Bools, Floats
 
 # Standard deviations of a feature's log variance. They are wide, so that what does not help is weighted out.
@@ -20,14 +20,6 @@ _SHARED_CENTRE_SPREAD = 1.0
 _CENTRE_SPREAD = 0.7
 _WIDTH_SPREAD = 0.5
 
-# The moves that a movable bump may start from. The centres span the window, and the widths run from sharp to broad.
-_START_CENTRES = np.linspace(-1.8, 3.6, 14)
-_START_WIDTHS = np.array([-2, 0, 1.2])
-# In log-likelihood: what an input must gain to be chosen, and what a move costs for each of its squares.
-_INPUT_COST = 3.0
-_MOVE_COST = 0.25
-# Taking half of the assay before off each assay removes most of the drift, and keeps most of the signal.
-_PERSISTENCE = 0.5
 # An input that was chosen starts with more weight than the others.
 _CHOSEN_START = 0.5
 _OTHERS_START = -0.3
@@ -45,11 +37,20 @@ class BankPrior:
     widths: Floats
     level: float
     input_spread: float = FREE_INPUT_SPREAD
-    movable: bool = False  # one bump, whose centre and width each input learns
+    # Makes the one bump movable: each input learns its centre and width. Those that a search chose start from these.
+    first_bumps: Mapping[int, tuple[float, float]] | None = None
+    first_sigma: float = 1.0  # the width of a radial term over the chosen inputs, by the same search
+
+    @property
+    def movable(self) -> bool:
+        return self.first_bumps is not None
 
     def bank(self, numbers: Floats, used: Bools) -> Bank:
         inputs = len(used)
-        level, of_inputs, of_bumps, moves = np.split(numbers, np.cumsum([1, inputs, len(self.centres)]))
+        level = numbers[0]
+        of_inputs = numbers[1 : 1 + inputs]
+        of_bumps = numbers[1 + inputs :][: len(self.centres)]
+        moves = numbers[1 + inputs + len(self.centres) :]
         logs = self.level + _LEVEL_SPREAD * level + self.input_spread * of_inputs[:, None] + _BUMP_SPREAD * of_bumps
         weights = np.where(used[:, None], np.sqrt(np.exp(logs) * self._shares / inputs), 0.0)
         if not self.movable:
@@ -70,19 +71,20 @@ class BankPrior:
         by_moves = _gradient_of_moves(bank, x, slopes) if self.movable else np.zeros(0)
         return np.concatenate([[by_level], by_inputs, by_bumps, by_moves])
 
-    def start(self, x: Floats, y: Floats, used: Bools) -> Floats:
-        """A gradient cannot find a distant dead time, so movable bumps start where stepwise regression puts them."""
-        if not self.movable:
-            return np.zeros(1 + len(x) + len(self.centres))
-        centres, widths = (axis.ravel() for axis in np.meshgrid(_START_CENTRES, _START_WIDTHS))
-        shapes = bumps(self.centres + _CENTRE_SPREAD * centres, self.widths * np.exp(_WIDTH_SPREAD * widths))
-        options = np.where(used[:, None, None], x @ shapes, 0.0)
-        picks = one_option_each(options, y, _INPUT_COST + _MOVE_COST * (centres**2 + widths**2), _PERSISTENCE)
-        chosen = picks != NOT_CHOSEN
-        of_inputs = np.where(chosen, _CHOSEN_START, _OTHERS_START)
-        of_centres = np.where(chosen, centres[picks], 0)
-        of_widths = np.where(chosen, widths[picks], 0)
-        return np.concatenate([[0], of_inputs, [0], [0], of_centres, [0], of_widths])
+    def start(self, inputs: int) -> Floats:
+        if self.first_bumps is None:
+            return np.zeros(1 + inputs + len(self.centres))
+        of_inputs = np.full(inputs, _OTHERS_START)
+        of_centres = np.zeros(inputs)
+        of_widths = np.zeros(inputs)
+        for chosen, (centre, width) in self.first_bumps.items():
+            of_inputs[chosen] = _CHOSEN_START
+            of_centres[chosen] = (centre - self.centres[0]) / _CENTRE_SPREAD
+            of_widths[chosen] = np.log(width / self.widths[0]) / _WIDTH_SPREAD
+        # A weight of 1/σ on each chosen input gives the search's kernel.
+        log_variance = np.log(inputs / self.first_sigma**2) - self.input_spread * _CHOSEN_START
+        level = (log_variance - self.level) / _LEVEL_SPREAD
+        return np.concatenate([[level], of_inputs, [0], [0], of_centres, [0], of_widths])
 
     @cached_property
     def _shares(self) -> Floats:

@@ -110,7 +110,7 @@ class TermPrior(ABC):
     """
 
     @abstractmethod
-    def start(self, assays: Points, y: Floats, used: Bools) -> Floats:
+    def start(self, inputs: int) -> Floats:
         """The numbers that the search starts from."""
 
     @abstractmethod

@@ -18,16 +18,12 @@ from softsensor.model.kernels.base import (
     sampled_gaps,
     since_draws,
 )
-from softsensor.numerics.distances import decay
+from softsensor.numerics.distances import decay, single
 from softsensor.numerics.types import Bools, Floats
 
-# Each part is expected to be about as large as the lab's noise. One lasts an assay or two, and the other some thirty.
-_PRIORS = (
-    LogNormal(mean=-3.0, spread=1.4),  # fast_variance
-    LogNormal(mean=0.5, spread=1.0),  # fast_time
-    LogNormal(mean=-2.5, spread=1.4),  # slow_variance
-    LogNormal(mean=3.5, spread=1.0),  # slow_time
-)
+# One part lasts an assay or two, and the other some thirty.
+_FAST_TIME = LogNormal(mean=0.5, spread=1.0)
+_SLOW_TIME = LogNormal(mean=3.5, spread=1.0)
 
 
 @dataclass(frozen=True)
@@ -73,20 +69,30 @@ class _SolvedDrift(SolvedTerm):
         return Part(mean, mean - self._usual_level, factors @ self._parts, self._variance)
 
 
+@dataclass(frozen=True)
 class DriftPrior(TermPrior):
-    def start(self, assays: Points, y: Floats, used: Bools) -> Floats:
-        return np.zeros(len(_PRIORS))
+    # Of the fast part and the slow one. Each is usually about as large as the lab's noise.
+    variances: tuple[LogNormal, LogNormal] = (LogNormal(mean=-3.0, spread=1.4), LogNormal(mean=-2.5, spread=1.4))
+
+    @property
+    def _priors(self) -> tuple[LogNormal, ...]:
+        fast_variance, slow_variance = self.variances
+        return fast_variance, _FAST_TIME, slow_variance, _SLOW_TIME
+
+    def start(self, inputs: int) -> Floats:
+        return np.zeros(len(self._priors))
 
     def term(self, numbers: Floats, used: Bools) -> Drift:
-        return Drift(*(prior(number) for prior, number in zip(_PRIORS, numbers, strict=True)))
+        return Drift(*(prior(number) for prior, number in zip(self._priors, numbers, strict=True)))
 
     def differentiate(self, numbers: Floats, used: Bools, assays: Points) -> tuple[Floats, Gradient]:
         term = self.term(numbers, used)
-        gaps = assays.gaps
+        gaps = assays.single_gaps
         fast = term.fast(gaps)
         slow = term.slow(gaps)
 
         def gradient(sensitivity: Floats) -> Floats:
+            sensitivity = single(sensitivity)
             by_gap = sensitivity * gaps
             by_logs = [
                 np.vdot(sensitivity, fast),
@@ -94,6 +100,6 @@ class DriftPrior(TermPrior):
                 np.vdot(sensitivity, slow),
                 np.vdot(by_gap, slow) / term.slow_time,
             ]
-            return np.array([prior.spread * slope for prior, slope in zip(_PRIORS, by_logs, strict=True)])
+            return np.array([prior.spread * slope for prior, slope in zip(self._priors, by_logs, strict=True)])
 
         return fast + slow, gradient

@@ -59,8 +59,8 @@ class _SolvedLinear(SolvedTerm):
 class LinearPrior(TermPrior):
     bank: BankPrior
 
-    def start(self, assays: Points, y: Floats, used: Bools) -> Floats:
-        return self.bank.start(assays.x, y, used)
+    def start(self, inputs: int) -> Floats:
+        return self.bank.start(inputs)
 
     def term(self, numbers: Floats, used: Bools) -> Linear:
         return Linear(self.bank.bank(numbers, used))

@@ -21,7 +21,7 @@ from softsensor.model.kernels.base import (
     sampled_gaps,
     since_draws,
 )
-from softsensor.numerics.distances import decay, rbf, squared_distances, squared_norms
+from softsensor.numerics.distances import decay, rbf, single, squared_distances, squared_norms
 from softsensor.numerics.types import Bools, Floats
 
 # The share of the variance that never fades, so that an old operating region is still known.
@@ -116,8 +116,8 @@ class RadialPrior(TermPrior):
     # Gains change with fouling, catalyst and season, which take many assays.
     usual_fade_time: float = 150.0
 
-    def start(self, assays: Points, y: Floats, used: Bools) -> Floats:
-        return np.concatenate([[0, 0], self.bank.start(assays.x, y, used)])
+    def start(self, inputs: int) -> Floats:
+        return np.concatenate([[0, 0], self.bank.start(inputs)])
 
     def term(self, numbers: Floats, used: Bools) -> Radial:
         fade_time = LogNormal(log(self.usual_fade_time), _FADE_TIME_SPREAD)
@@ -126,17 +126,18 @@ class RadialPrior(TermPrior):
     def differentiate(self, numbers: Floats, used: Bools, assays: Points) -> tuple[Floats, Gradient]:
         term = self.term(numbers, used)
         features = term.bank.features(assays.x)
-        likeness = rbf(squared_distances(features, features), term.sigma)
-        fading = likeness * term.fading(assays.gaps)
+        likeness = rbf(single(squared_distances(features, features)), term.sigma)
+        fading = likeness * term.fading(assays.single_gaps)
         matrix = likeness * term.lasting + fading
 
         def gradient(sensitivity: Floats) -> Floats:
             assert term.fade_time
+            sensitivity = single(sensitivity)
             pulls = sensitivity * matrix
             by_variance = _VARIANCE.spread * pulls.sum()
-            by_fade_time = _FADE_TIME_SPREAD * np.vdot(sensitivity * assays.gaps, fading) / term.fade_time
+            by_fade_time = _FADE_TIME_SPREAD * np.vdot(sensitivity * assays.single_gaps, fading) / term.fade_time
             # An assay's features enter both its row and its column.
-            by_features = 2 * _towards(pulls, features, features)
+            by_features = 2 * _towards(pulls, single(features), single(features))
             by_bank = self.bank.gradient(term.bank, assays.x, features, by_features)
             return np.concatenate([[by_variance, by_fade_time], by_bank])
 

@@ -1,5 +1,6 @@
 """Weighs the members by their recent forward errors."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,6 +9,7 @@ import numpy as np
 from softsensor.model.arrays import TINY
 from softsensor.model.features.rows import Rows
 from softsensor.model.members.averages import running_mean
+from softsensor.model.members.member import Member
 from softsensor.numerics.types import Bools, Floats
 
 # The first assays are predicted from too few to judge by.
@@ -20,6 +22,8 @@ _WEIGHT_HALF_LIFE = 60.0
 _FIRST_SQUARED_ERROR = 1e-3
 # Tuning fits about this many numbers to the assays.
 _FITTED_NUMBERS = 10
+# A curve flatters itself on those assays by about this many assays' error more than a straight line does.
+_CURVE_OPTIMISM = 30
 
 
 @dataclass(frozen=True)
@@ -57,14 +61,17 @@ class Blend:
     weighting: Weighting  # as of the last assay
 
     @classmethod
-    def of(cls, forwards: Floats, rows: Rows, static: bool = False) -> "Blend":
-        """`forwards` (members, n) has the leader first, and the member that sees no tags last."""
+    def of(cls, forwards: Floats, rows: Rows, static: bool = False, optimism: Floats | float = 1.0) -> "Blend":
+        """`forwards` (members, n) has the leader first, and the member that sees no tags last.
+
+        Their squared errors count `optimism` times.
+        """
         scored = ~rows.held_back & (rows.known >= WARM_UP)
         squares = (forwards - rows.y) ** 2
         # An error with tags missing says little about the members, and one across a step says nothing.
         clarity = 1 / (1 + rows.missing_input_variance / (np.median(squares[0]) + TINY))
         clarity[~scored | _is_across_a_step(rows)] = 0
-        history = running_mean(squares, clarity, _WEIGHT_HALF_LIFE, _FIRST_SQUARED_ERROR)
+        history = running_mean(squares * optimism, clarity, _WEIGHT_HALF_LIFE, _FIRST_SQUARED_ERROR)
         weights, missing_cost = Weighting(history[:, rows.known], static)(rows.missing_input_variance, rows.blind)
         forward, disagreement = weighted_moments(forwards, weights)
         return cls(forward, disagreement + missing_cost, scored, Weighting(history[:, -1:].copy(), static))
@@ -85,6 +92,13 @@ def weighted_moments(values: Floats, weights: Floats) -> tuple[Floats, Floats]:
 def optimism_factor(assays: int) -> float:
     """How much larger errors are at new assays than at the ones that a model was tuned on."""
     return 1 + _FITTED_NUMBERS / assays
+
+
+def optimism_of_curves(members: Sequence[Member], was_tuned_on: Bools, assays: int) -> Floats:
+    """(members, n). It makes the linear member lead unless a curve is clearly better, or has proved so since."""
+    is_curved = np.array([member.radial is not None for member in members])
+    has_a_line = any(member.kernel.reads_inputs and not member.radial for member in members)
+    return np.where(has_a_line & is_curved[:, None] & was_tuned_on, 1 + _CURVE_OPTIMISM / assays, 1.0)
 
 
 def _is_across_a_step(rows: Rows) -> Bools:

@@ -13,7 +13,7 @@ from softsensor.model.features.region import Territory
 from softsensor.model.features.retention import bounded
 from softsensor.model.features.steps import UPSET_VARIANCE
 from softsensor.model.hyperparameters import Hyperparameters
-from softsensor.model.members.blend import WARM_UP, Blend, optimism_factor
+from softsensor.model.members.blend import WARM_UP, Blend, optimism_factor, optimism_of_curves
 from softsensor.model.members.screening import is_far_out, screen
 from softsensor.model.members.solved import SolvedMember
 from softsensor.model.members.system import System
@@ -77,12 +77,15 @@ class Fit:
         rows = leader.rows
         self._predictor = Predictor(members)
 
-        blend = Blend.of(np.array([solved.forward.values for solved in members]), rows, leader.member.is_static)
+        was_tuned_on = assays.reported_at <= hyperparameters.tuned_until
+        optimism = optimism_of_curves(hyperparameters.members, was_tuned_on, hyperparameters.assays)
+        forwards = np.array([solved.forward.values for solved in members])
+        blend = Blend.of(forwards, rows, leader.member.is_static, optimism)
         self._weighting = blend.weighting
         spreads = np.sqrt(leader.forward.variances + blend.added_variance)
         misses = rows.y - blend.forward
         ratios = abs(misses) / spreads
-        ratios[assays.reported_at <= hyperparameters.tuned_until] *= optimism_factor(hyperparameters.assays)
+        ratios[was_tuned_on] *= optimism_factor(hyperparameters.assays)
         scored = blend.scored & ~interval.repeats(rows.y)
         self._interval_factor, usual_factor = interval.interval_factor(ratios, scored, rows.known)
         self._least_half_width = interval.least_half_width(rows.y[rows.believed])

@@ -1,6 +1,9 @@
 """Shapes a member's kernel by the marginal likelihood of the assays, under the priors of its structure."""
 
 from dataclasses import replace
+from itertools import pairwise
+from math import ceil, log
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,8 +22,17 @@ _LEAST_NOISE = 1e-5
 _SKEW_SPREAD = 0.25
 # In standard deviations of its prior. A number counts as no further out, so that a long trial step cannot overflow.
 _FURTHEST = 6.0
+# A rough search's C is followed only this far, on the same scale.
+_FURTHEST_START = 1.0
 # The search stops when a step gains less than this share of the cost.
 _TOLERANCE = 1e-4
+# The time grows as the cube of the assays, so more than this many are cut into spans that count as independent.
+_LONGEST_SPAN = 200
+
+
+class Shaped(NamedTuple):
+    member: Member
+    numbers: Floats
 
 
 class Evidence:
@@ -31,21 +43,25 @@ class Evidence:
 
     def __init__(self, structure: Structure, rows: Rows, pinned: Floats | None = None) -> None:
         self._structure = structure
-        self._rows = rows
+        self._spans = _spans(rows)
         self._pinned = pinned
-        self._used = np.ones(len(rows.points.x), dtype=bool) if pinned is None else np.asarray(~pinned.any(axis=1))
-        starts = [np.zeros(2), *(prior.start(rows.points, rows.y, self._used) for prior in structure.terms)]
+        inputs = len(rows.points.x)
+        self._used = np.ones(inputs, dtype=bool) if pinned is None else np.asarray(~pinned.any(axis=1))
+        starts = [np.array([_first_noise(structure), 0]), *(prior.start(inputs) for prior in structure.terms)]
         self.start: Floats = np.concatenate(starts)
-        self._borders = np.cumsum([len(start) for start in starts[:-1]])
+        self._parts = [slice(*ends) for ends in pairwise(np.cumsum([0, *map(len, starts)]))]
 
-    def best(self) -> Member:
+    def best(self, start: Floats | None = None) -> Shaped:
+        """`start` may be the numbers of an earlier search of the same structure."""
         # Importing the optimiser takes 30 MB, which only the training process should pay.
         from scipy.optimize import minimize
 
+        first = self.start if start is None else start
         limit = self._structure.evaluations
-        found = minimize(self, self.start, jac=True, method="L-BFGS-B", options={"maxfun": limit, "ftol": _TOLERANCE})
-        member = self.member(np.asarray(found.x))
-        return replace(member, kernel=Kernel(tuple(term.finished() for term in member.kernel.terms)))
+        found = minimize(self, first, jac=True, method="L-BFGS-B", options={"maxfun": limit, "ftol": _TOLERANCE})
+        numbers = np.asarray(found.x)
+        member = self.member(numbers)
+        return Shaped(replace(member, kernel=Kernel(tuple(term.finished() for term in member.kernel.terms))), numbers)
 
     def member(self, numbers: Floats) -> Member:
         (noise, skew), *of_terms = self._split(numbers)
@@ -59,8 +75,12 @@ class Evidence:
         )
 
     def __call__(self, numbers: Floats) -> tuple[float, Floats]:
-        rows = self._rows
         member = self.member(numbers)
+        costs, slopes = zip(*(self._of_span(member, numbers, rows) for rows in self._spans), strict=True)
+        cost = float(sum(costs) + numbers @ numbers / 2)
+        return cost, numbers + np.where(abs(numbers) < _FURTHEST, sum(slopes), 0)
+
+    def _of_span(self, member: Member, numbers: Floats, rows: Rows) -> tuple[float, Floats]:
         kernel = np.zeros((len(rows), len(rows)))
         gradients = []
         for prior, own in zip(self._structure.terms, self._split(numbers)[1:], strict=True):
@@ -70,7 +90,7 @@ class Evidence:
         solution = System(member, kernel, member.targets(rows)).solve(rows)
         # The likelihood is that of the assays themselves, so the warp's stretch counts in it.
         stretches = stretch(rows.y, member.skew)
-        cost = solution.negative_log_likelihood - np.log(stretches).sum() + numbers @ numbers / 2
+        cost = solution.negative_log_likelihood - np.log(stretches).sum()
 
         # With a = K⁻¹y, the cost's slope is a along y, and (K⁻¹ - aaᵀ) / 2 along K.
         by_targets = solution.unwhiten(solution.innovations)
@@ -81,7 +101,21 @@ class Evidence:
         of_targets, of_stretches = slopes_along_skew(rows.y, member.skew)
         by_skew = _SKEW_SPREAD * (by_targets @ of_targets - (of_stretches / stretches).sum())
         slopes = np.concatenate([[by_noise, by_skew], *(gradient(sensitivity) for gradient in gradients)])
-        return float(cost), numbers + np.where(abs(numbers) < _FURTHEST, slopes, 0)
+        return float(cost), slopes
 
     def _split(self, numbers: Floats) -> list[Floats]:
-        return np.split(numbers.clip(-_FURTHEST, _FURTHEST), self._borders)
+        clipped = numbers.clip(-_FURTHEST, _FURTHEST)
+        return [clipped[part] for part in self._parts]
+
+
+def _first_noise(structure: Structure) -> float:
+    if structure.first_c is None:
+        return 0.0
+    number = (-log(structure.first_c) - _NOISE.mean) / _NOISE.spread
+    return min(max(number, -_FURTHEST_START), _FURTHEST_START)
+
+
+def _spans(rows: Rows) -> list[Rows]:
+    places = np.arange(len(rows))
+    spans = np.array_split(places, ceil(len(rows) / _LONGEST_SPAN))
+    return [replace(rows, held_back=~np.isin(places, span)).taken() for span in spans]

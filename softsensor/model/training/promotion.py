@@ -1,12 +1,13 @@
 """Whether a retuned model may serve."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from softsensor.model.dataset import Dataset, TrainingOptions
 from softsensor.model.hyperparameters import Hyperparameters
 from softsensor.model.serving.fitting import Fit, fit
+from softsensor.model.training.choice import with_inputs
 
 # A challenger knows the plant as it is now, so it may be worse by as much as chance would explain.
 TOLERANCE = 0.05
@@ -21,6 +22,7 @@ class Verdict:
     reason: str
     error: float | None  # forward RMSE of the challenger and of the serving model, on the same assays
     serving_error: float | None
+    gains: tuple[float, ...]  # of the challenger
 
 
 def challenge(
@@ -29,15 +31,16 @@ def challenge(
     data: Dataset,
     options: TrainingOptions,
     serving_inputs: tuple[str, ...] = (),
+    challenger_inputs: tuple[str, ...] = (),
 ) -> Verdict:
-    """`serving_inputs` are needed if the serving model has its inputs in another order."""
-    fits = [fit(challenger, data)]
-    wrong_signs = [_wrong_signs(fits[0], options, options.inputs)]
-    if serving:
-        inputs = serving_inputs or options.inputs
-        order = [options.inputs.index(name) for name in inputs]
-        fits.append(fit(serving, replace(data, windows=data.windows[..., order])))
-        wrong_signs.append(_wrong_signs(fits[1], options, inputs))
+    """A model's inputs are needed if it has only some of the options' inputs, or has them in another order."""
+    fits = []
+    wrong_signs = []
+    for model, named in ((challenger, challenger_inputs), (serving, serving_inputs)):
+        if model:
+            inputs = named or options.inputs
+            fits.append(fit(model, with_inputs(data, options, inputs)))
+            wrong_signs.append(_wrong_signs(fits[-1], options, inputs))
     misses = np.array([fitted.forward - data.values for fitted in fits])
     # A model gains nothing by holding back an assay that its rival explains.
     held_back_by_all = set.intersection(*(set(fitted.held) for fitted in fits))
@@ -48,7 +51,8 @@ def challenge(
 
     promote, grounds = _decide(challenger, serving, wrong_signs, errors, count)
     reason = f"It {'is fit to' if promote else 'does not'} serve: {grounds}."
-    return Verdict(promote, reason, errors[0] if count else None, errors[1] if count and serving else None)
+    gains = tuple(fits[0].gains.tolist())
+    return Verdict(promote, reason, errors[0] if count else None, errors[1] if count and serving else None, gains)
 
 
 def _decide(
@@ -84,5 +88,5 @@ def _wrong_signs(fitted: Fit, options: TrainingOptions, inputs: tuple[str, ...])
         f"the product {'falls' if sign > 0 else 'rises'} with {name} (gain {gains[name]:.3g}), "
         "against the expected sign"
         for name, sign in zip(options.inputs, options.signs, strict=True)
-        if sign * gains[name] < 0
+        if name in gains and sign * gains[name] < 0
     )

@@ -7,11 +7,12 @@ import numpy as np
 from softsensor.model.dataset import WINDOW_STEPS
 from softsensor.model.features.bank import Bank
 from softsensor.model.kernels.bank_prior import FREE_INPUT_SPREAD, BankPrior
-from softsensor.model.kernels.base import Kernel, TermPrior
+from softsensor.model.kernels.base import Kernel, LogNormal, TermPrior
 from softsensor.model.kernels.drift import DriftPrior
 from softsensor.model.kernels.linear import LinearPrior
 from softsensor.model.kernels.radial import Radial, RadialPrior
 from softsensor.model.members.member import Member
+from softsensor.model.training.delays import Delays
 
 # Bumps are placed in log(1 + age). Tiles run from the present to near the oldest age, and each is a little over half
 # as wide as their spacing, so that together they cover every age.
@@ -33,6 +34,7 @@ class Structure:
     name: str
     terms: tuple[TermPrior, ...]
     evaluations: int = 22  # of the evidence; further ones mostly fit the noise
+    first_c: float | None = None  # where a search has found one
 
 
 def _tiles(count: int, level: float, broad: bool = False, input_spread: float = FREE_INPUT_SPREAD) -> BankPrior:
@@ -48,19 +50,10 @@ def _tiles(count: int, level: float, broad: bool = False, input_spread: float = 
 # A level is the expected log variance of all a bank's features together. The term that gives a structure its name has
 # the higher one.
 _PRESENT_VALUES = BankPrior(centres=np.zeros(1), widths=np.full(1, 0.01), level=-2, input_spread=0.5)
-_ONE_DELAY_EACH = BankPrior(centres=np.ones(1), widths=np.full(1, 0.5), level=-1.5, movable=True)
 
-# For near-linear plants with any response. Its radial term is there to let the gains change, so it fades sooner.
-_LINEAR = Structure(
-    "linear",
-    (RadialPrior(_PRESENT_VALUES, usual_fade_time=50), LinearPrior(_tiles(12, level=-1, broad=True)), DriftPrior()),
-)
-# For long dead times. Moving the bumps takes more evaluations.
-_DELAYED = Structure(
-    "delayed",
-    (RadialPrior(_ONE_DELAY_EACH), LinearPrior(_tiles(12, level=-3, broad=True)), DriftPrior()),
-    evaluations=50,
-)
+# For a linear plant with any response, where a curve would only fit the noise. The tags may explain nearly all of it.
+_LITTLE_DRIFT = DriftPrior((LogNormal(mean=-4.5, spread=2.0), LogNormal(mean=-2.5, spread=2.0)))
+_LINEAR = Structure("linear", (LinearPrior(_tiles(12, level=-1, broad=True)), _LITTLE_DRIFT))
 # For strong curvature.
 _NONLINEAR = Structure("nonlinear", (RadialPrior(_tiles(6, level=-1.5)), DriftPrior()))
 # For few or noisy assays.
@@ -73,10 +66,29 @@ _EVEN = Structure(
     ),
 )
 
-STRUCTURES = (_LINEAR, _DELAYED, _NONLINEAR, _EVEN)
-# It only has to find the wrong assays, and is shaped several times over.
-SCOUT = replace(_LINEAR, evaluations=12)
-ASSAYS_ALONE = Structure("assays alone", (DriftPrior(),))
+# It only has to find the wrong assays, and is shaped several times over. Its radial term lets the gains change.
+SCOUT = Structure(
+    "scout",
+    (RadialPrior(_PRESENT_VALUES, usual_fade_time=50), LinearPrior(_tiles(12, level=-1, broad=True)), DriftPrior()),
+    evaluations=12,
+)
+# Each later one starts where the one before it ended.
+LATER_SCOUT = replace(SCOUT, evaluations=5)
+ASSAYS_ALONE = Structure("assays alone", (DriftPrior(),), evaluations=10)
+
+
+def structures(delays: Delays) -> tuple[Structure, ...]:
+    # For long dead times. Moving the bumps takes more evaluations.
+    one_delay_each = BankPrior(
+        centres=np.ones(1), widths=np.full(1, 0.5), level=-1.5, first_bumps=delays.bumps, first_sigma=delays.found.sigma
+    )
+    delayed = Structure(
+        "delayed",
+        (RadialPrior(one_delay_each), LinearPrior(_tiles(12, level=-3, broad=True)), DriftPrior()),
+        evaluations=30,
+        first_c=delays.found.C,
+    )
+    return _LINEAR, delayed, _NONLINEAR, _EVEN
 
 
 def static_member(inputs: int) -> Member:

@@ -17,7 +17,7 @@ from softsensor.model.members.screening import left_out_scores, screen
 from softsensor.model.members.solved import SolvedMember
 from softsensor.model.members.system import System
 from softsensor.model.training.evidence import Evidence
-from softsensor.model.training.structures import SCOUT
+from softsensor.model.training.structures import LATER_SCOUT, SCOUT
 from softsensor.numerics.lssvm import Solution, with_diagonal
 from softsensor.numerics.types import Bools, Floats
 
@@ -37,6 +37,8 @@ _CLEAR = 4.0
 _GROSS = 20.0
 # A model made without its worst assays understates the variance of its errors by about this factor.
 _SCOUT_VARIANCE_SCALE = 1.4
+# In standard deviations of the product: the median error under which it follows the inputs nearly exactly.
+_NEARLY_EXACT = 0.03
 
 # Errors of the draw times that are tried, in steps. A fault in the dynamics looks like the smallest, and with few
 # assays like any of them.
@@ -61,10 +63,11 @@ def survey(data: Dataset, options: TrainingOptions) -> tuple[Units, Rows]:
     shape = len(options.inputs), len(AGES)
     even_importance = np.full(shape, 1 / np.prod(shape))
     units = Units(InputScale.learn(data, options), centre, 1.0, _usual_interval(data), even_importance)
+    numbers = None
     for attempt in range(_ROUNDS):
         units = replace(units, spread=float(np.std(data.values[~suspects])) or units.spread)
         trusted = replace(units.rows(data), held_back=suspects).taken()
-        scout = Evidence(SCOUT, trusted).best()
+        scout, numbers = Evidence(SCOUT if numbers is None else LATER_SCOUT, trusted).best(numbers)
         slopes = SolvedMember.of(scout, trusted).slopes()
         units = replace(units, cell_importance=cell_importance(slopes, trusted))
         rows = units.rows(data)
@@ -74,6 +77,14 @@ def survey(data: Dataset, options: TrainingOptions) -> tuple[Units, Rows]:
         if (before == suspects).all() or (attempt > 0 and scores.max() < _CLEAR):
             break
 
+    if _is_nearly_exact(scout, trusted):
+        # A far reading is then likely to be real, and drawing it in would be the largest error by far.
+        untamed = replace(units, inputs=replace(units.inputs, robust=False))
+        untamed_rows = untamed.rows(data)
+        has_no_spikes = _surprises(scout, untamed_rows, suspects) <= _surprises(scout, rows, suspects)
+        if has_no_spikes:
+            units = untamed
+            rows = untamed_rows
     taken = _screened(scout, rows)
     if options.kernel != "rbf" and (error := _draw_time_error(scout, taken, slopes.mean(axis=1))):
         units = replace(units, draw_time_error=error)
@@ -100,6 +111,16 @@ def _first_look(values: Floats) -> tuple[float, Bools]:
 def _suspects(scores: Floats) -> Bools:
     worst_few = min(np.quantile(scores, 1 - _MOST_SUSPECTS), _GROSS)
     return np.asarray(scores > max(_SUSPECT * np.median(scores), worst_few))
+
+
+def _is_nearly_exact(scout: Member, rows: Rows) -> bool:
+    return bool(np.median(abs(System.of(scout, rows).solve(rows).left_out)) < _NEARLY_EXACT)
+
+
+def _surprises(scout: Member, rows: Rows, suspects: Bools) -> int:
+    """How many assays are far from what the others predict."""
+    scores = left_out_scores(System.of(scout, rows), replace(rows, held_back=suspects))
+    return int(np.count_nonzero(abs(scores) > _CLEAR))
 
 
 def _screened(scout: Member, rows: Rows) -> Rows:

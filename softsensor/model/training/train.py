@@ -1,6 +1,7 @@
 """From the assays to hyperparameters. The result depends on nothing but the data and the options."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,11 +17,12 @@ from softsensor.model.hyperparameters import Dynamics, Hyperparameters
 from softsensor.model.members import blend
 from softsensor.model.members.member import Member
 from softsensor.model.members.solved import SolvedMember
+from softsensor.model.training.delays import find_delays
 from softsensor.model.training.evidence import Evidence
 from softsensor.model.training.signs import pin_wrong_signs
-from softsensor.model.training.structures import ASSAYS_ALONE, STRUCTURES, static_member
+from softsensor.model.training.structures import ASSAYS_ALONE, Structure, static_member, structures
 from softsensor.model.training.survey import cell_importance, survey
-from softsensor.model.training.tuning import tune
+from softsensor.model.training.tuning import tune, with_variance_scale
 from softsensor.numerics.types import Bools, Floats, Progress, no_progress
 
 # With fewer, not even the level and the noise can be told apart.
@@ -29,8 +31,9 @@ FEWEST_ASSAYS = 10
 _MOST_TUNED_ON = 600
 # A member with a smaller share of the blend is not worth its time at every sample.
 _LEAST_SHARE = 0.03
-# About this share of the time has passed when the kernels are shaped.
-_SHAPED = 0.8
+# About these shares of the time have passed after the survey, and after the search for dead times.
+_SURVEYED = 0.15
+_SEARCHED = 0.3
 # Dead times and lags are given to the millisecond.
 _TIME_DECIMALS = 3
 
@@ -38,7 +41,7 @@ _TIME_DECIMALS = 3
 @dataclass(frozen=True)
 class Training:
     hyperparameters: Hyperparameters
-    convergence: tuple[float, ...]  # the tuner's best error for the leading member after each generation
+    convergence: tuple[float, ...]  # the search's best error after each generation
     keep: Bools  # the rows of the bounded training set
 
 
@@ -53,29 +56,17 @@ def train(data: Dataset, options: TrainingOptions, progress: Progress = no_progr
 
     progress(0.0, "screening the assays")
     units, rows = survey(assays, options)
-    assays_alone = Evidence(ASSAYS_ALONE, rows).best()
-    if options.kernel == "rbf":
-        # The paper's model knows no expected signs.
-        signs = np.zeros(len(options.signs))
-        shaped = [static_member(len(options.inputs))]
-    else:
-        signs = np.array(options.signs, dtype=float)
-        shaped = _shaped(rows, signs, progress)
+    assays_alone = Evidence(ASSAYS_ALONE, rows).best().member
+    search = _static if options.kernel == "rbf" else _dynamic
+    members, errors = search(rows, options, progress)
 
-    progress(_SHAPED, "tuning C and σ")
-    shares = _shares(shaped, rows)
-    order = [place for place in np.argsort(-shares, kind="stable") if shares[place] >= _LEAST_SHARE]
-    tuned = [tune(shaped[place], rows, options) for place in order]
-    members = [pin_wrong_signs(member, rows, signs) for member, _ in tuned]
-    _, leaders_errors = tuned[0]
-
-    slopes = np.average([SolvedMember.of(member, rows).slopes() for member in members], axis=0, weights=shares[order])
+    slopes = np.average([solved.slopes() for solved in members], axis=0, weights=list(members.values()))
     importance = cell_importance(slopes, rows)
     of_inputs = importance.sum(axis=1)
     weights = np.sqrt(of_inputs / (of_inputs.max() or 1))
     hyperparameters = Hyperparameters(
         units=replace(units, cell_importance=rounded(importance)),
-        members=(*members, assays_alone),
+        members=(*(solved.member for solved in members), assays_alone),
         region=Region.learn(rows.points.x, importance, weights),
         dynamics=_dynamics(slopes, weights, units.inputs, data.step),
         assays=len(rows),
@@ -83,25 +74,49 @@ def train(data: Dataset, options: TrainingOptions, progress: Progress = no_progr
         max_assays=options.max_assays,
     )
     progress(1.0, "tuned")
-    convergence = tuple(units.spread * error for error in leaders_errors)
+    convergence = tuple(units.spread * error for error in errors)
     return Training(hyperparameters, convergence, keep=np.isin(np.arange(len(data.values)), kept))
 
 
-def _shaped(rows: Rows, signs: Floats, progress: Progress) -> list[Member]:
-    """A member of each structure. One that has a wrong sign is shaped again, with that input pinned."""
+class _Found(NamedTuple):
+    members: dict[SolvedMember, float]  # with their shares of the blend, the largest first
+    errors: tuple[float, ...]  # the search's best after each generation
+
+
+def _static(rows: Rows, options: TrainingOptions, progress: Progress) -> _Found:
+    """The paper's model, which knows no expected signs."""
+    progress(_SURVEYED, "tuning C and σ")
+    member, errors = tune(static_member(len(options.inputs)), rows, options)
+    return _Found({SolvedMember.of(with_variance_scale(member, rows), rows): 1.0}, errors)
+
+
+def _dynamic(rows: Rows, options: TrainingOptions, progress: Progress) -> _Found:
+    progress(_SURVEYED, "searching for dead times")
+    delays = find_delays(rows.points.x, rows.y, options.seed)
+    signs = np.array(options.signs, dtype=float)
+    kinds = structures(delays)
     members = []
-    count = len(STRUCTURES)
-    for number, structure in enumerate(STRUCTURES, 1):
-        progress(_SHAPED * number / (count + 1), f"finding dead times and weights, {number} of {count}")
-        member = Evidence(structure, rows).best()
-        pinned = pin_wrong_signs(member, rows, signs).pinned
-        members.append(member if pinned is None else Evidence(structure, rows, pinned).best())
-    return members
+    for done, structure in enumerate(kinds):
+        progress(_SEARCHED + (1 - _SEARCHED) * done / len(kinds), f"shaping kernel {done + 1} of {len(kinds)}")
+        members.append(SolvedMember.of(_shaped(structure, rows, signs), rows))
+
+    forwards = np.array([solved.forward.values for solved in members])
+    optimism = blend.optimism_of_curves([one.member for one in members], np.ones(len(rows), dtype=bool), len(rows))
+    shares = blend.shares(blend.Blend.of(forwards, rows, optimism=optimism).weighting.squared_errors[:, 0])
+    ranked = sorted(zip(members, shares.tolist(), strict=True), key=lambda pair: -pair[1])
+    # One member with a radial term always stays, in case the plant turns out to be curved.
+    best_curved = next(solved for solved, _ in ranked if solved.member.radial)
+    kept = {solved: share for solved, share in ranked if share >= _LEAST_SHARE or solved is best_curved}
+    return _Found(kept, delays.found.history)
 
 
-def _shares(members: list[Member], rows: Rows) -> Floats:
-    forwards = np.array([SolvedMember.of(member, rows).forward.values for member in members])
-    return blend.shares(blend.Blend.of(forwards, rows).weighting.squared_errors[:, 0])
+def _shaped(structure: Structure, rows: Rows, signs: Floats) -> Member:
+    """One that has a wrong sign is shaped again, with that input pinned."""
+    member = Evidence(structure, rows).best().member
+    pinned = pin_wrong_signs(member, rows, signs).pinned
+    if pinned is not None:
+        member = Evidence(structure, rows, pinned).best().member
+    return pin_wrong_signs(with_variance_scale(member, rows), rows, signs)
 
 
 def _dynamics(slopes: Floats, weights: Floats, inputs: InputScale, step: float) -> tuple[Dynamics, ...]:

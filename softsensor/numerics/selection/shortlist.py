@@ -143,5 +143,6 @@ class _Fit:
         squares = np.square(factors)
         scores = np.square((factors.T * self._probes[0]) @ factors) / (squares.T @ squares + _TINY)
         first, second = np.triu_indices(len(pool))
-        best = np.argsort(-scores[first, second])[:_PAIRS_TRIED]
+        tried = min(_PAIRS_TRIED, len(first))
+        best = np.argpartition(-scores[first, second], tried - 1)[:tried]
         return np.array([pool[first[best]], pool[second[best]]])

@@ -13,6 +13,7 @@ from softsensor.core.lifecycle.refit import refit
 from softsensor.core.lifecycle.retune import RetuneJob, retune
 from softsensor.core.records import AssayOutcome
 from softsensor.core.settings import SensorSettings
+from softsensor.core.signals.candidates import InputChoice
 from softsensor.errors import UserError
 
 TRAINING_DELAY = 10.0
@@ -28,8 +29,9 @@ class OfflineDriver:
         start: float,
         training_delay: float = TRAINING_DELAY,
         state: EngineState | None = None,
+        choice: InputChoice | None = None,
     ) -> None:
-        self.engine = Engine(settings, state or EngineState(), partial(next_retune, settings, zone))
+        self.engine = Engine(settings, state or EngineState(), partial(next_retune, settings, zone), choice)
         self.models: dict[int, Model] = {}  # by version
         self.outcomes: dict[int, AssayOutcome] = {}  # of every assay, as it was last judged
         self.failures: list[str] = []  # of retunes

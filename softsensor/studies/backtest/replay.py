@@ -52,7 +52,8 @@ class Draw:
 
     result: LabResult
     assessment: Assessment
-    window: Window
+    window: Window  # of all the plant's inputs
+    inputs: tuple[str, ...]  # those that were in use
 
     @property
     def row(self) -> tuple[float, float, float, float, float, str]:
@@ -71,6 +72,10 @@ class Backtest:
     outcomes: dict[int, AssayOutcome] = field(default_factory=dict)  # by place in draws, as last judged
     models: list[ModelRecord] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)  # of retunes
+
+    @property
+    def last_to_serve(self) -> ModelRecord | None:
+        return next((model for model in reversed(self.models) if model.outcome == "promoted"), None)
 
     @property
     def stops_in_words(self) -> str:
@@ -101,7 +106,7 @@ class Replay:
             update={"approval": False, "sample_period": sample_period(plant.settings, raw)}
         )
         self.control_time = ControlTime(settings.sample_period)
-        self.driver = OfflineDriver(settings, plant.zone, float(start), training_delay)
+        self.driver = OfflineDriver(settings, plant.zone, float(start), training_delay, choice=plant.choice)
         self._screened = Readings(raw.times, raw.values, raw.quality.copy())
         self._sampled = 0  # rows
 
@@ -115,11 +120,18 @@ class Replay:
         if with_sample:
             self._take_samples(at, "right")
 
+    def draw(self, result: LabResult) -> Draw:
+        evaluation = self.driver.engine.evaluate(result.drawn_at)
+        window = evaluation.window
+        if len(window.inputs) < len(self._plant.settings.inputs):
+            window = self._window(result.drawn_at)
+        return Draw(result, evaluation.assessment, window, evaluation.window.inputs)
+
     def report(self, *assays: Assay) -> None:
-        settings, stale_after = self._plant.settings, self.driver.engine.stale_after
-        seen = self._screened[: self._sampled]
-        paired = [(assay, cut_window(settings, seen, assay.drawn_at, stale_after)) for assay in assays]
-        self.driver.send(events.AssaysChanged(paired))
+        self.driver.send(events.AssaysChanged([(assay, self._window(assay.drawn_at)) for assay in assays]))
+
+    def _window(self, at: float) -> Window:
+        return cut_window(self._plant.settings, self._screened[: self._sampled], at, self.driver.engine.stale_after)
 
     def _take_samples(self, until: float, side: Literal["left", "right"]) -> None:
         raw = self._plant.readings
@@ -153,8 +165,7 @@ def backtest(
             continue
         lab = plant.results[place]
         if kind is _Kind.DRAW:
-            evaluation = replay.driver.engine.evaluate(at)
-            result.draws.append(Draw(lab, evaluation.assessment, evaluation.window))
+            result.draws.append(replay.draw(lab))
             progress(done / len(agenda), f"assay {place + 1} of {len(plant.results)}")
             continue
         try:

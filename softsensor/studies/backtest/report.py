@@ -26,7 +26,7 @@ def render_report(plant: Plant, result: Backtest, scores: Scores) -> str:
         "meaning": meaning,
         "plant_time": lambda at: _plant_time(plant, at)[:16],
     }
-    serving = next((model for model in reversed(result.models) if model.outcome == "promoted"), result.models[-1])
+    serving = result.last_to_serve or result.models[-1]
     draws = _draws(plant, result, scores)
     turnarounds = [lab.reported_at - lab.drawn_at for lab in plant.results if lab.reported_at is not None]
     return pages.get_template("report.html").render(
@@ -35,7 +35,7 @@ def render_report(plant: Plant, result: Backtest, scores: Scores) -> str:
         settings=plant.settings,
         result=result,
         scores=scores,
-        errors={"Soft sensor": scores.ours, "Last lab value": scores.last_lab, "Linear model": scores.linear},
+        errors={"soft sensor": scores.ours, **scores.baselines},
         mean_residual=np.mean([draw["assay"] - draw["estimate"]["value"] for draw in draws if draw["estimate"]]),
         statuses=Counter(draw["status"] for draw in draws).most_common(),
         left_out=[draw for draw in draws if draw["state"] != "taken"],

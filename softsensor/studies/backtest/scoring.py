@@ -1,13 +1,15 @@
-"""A backtest's error beside that of the last lab value and of a linear model."""
+"""A backtest's error beside those of the last lab value, a running mean and a linear model."""
 
 from collections import Counter
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import compress
 
 import numpy as np
 
 from softsensor.core.output.scores import last_lab_value, rmse
 from softsensor.core.records import Status
+from softsensor.core.signals.history import project
 from softsensor.model.features.lags import block_means
 from softsensor.numerics.types import Bools, Floats, Ints
 from softsensor.studies.backtest.replay import Backtest, Draw
@@ -29,6 +31,7 @@ class Scores:
     linear: float
     assays_alone: float  # of the best filter of past assays
     coverage: float
+    spread: float  # the standard deviation of the assays
     # The same without the assays that were held back or not used, if any was scored. One typo would swamp every RMSE.
     taken: "Scores | None" = None
 
@@ -37,19 +40,45 @@ class Scores:
         fair = self.taken or self
         return fair.ours < (1 - _USEFUL_GAIN) * fair.assays_alone
 
+    @property
+    def baselines(self) -> dict[str, float]:
+        return {"last lab value": self.last_lab, "running mean": self.assays_alone, "linear model": self.linear}
+
+    @property
+    def winner(self) -> str | None:
+        """The best baseline, if it has less error than the sensor."""
+        fair = self.taken or self
+        best = min(fair.baselines, key=lambda name: fair.baselines[name])
+        return best if fair.baselines[best] < fair.ours else None
+
+    @property
+    def is_good(self) -> bool:
+        return self.tags_predict and not self.winner
+
     def conclusion(self) -> str:
         fair = self.taken or self
-        basis = f"on the {fair.scored.sum()} assays that were taken, " if self.taken else ""
+        count = int(fair.scored.sum())
+        basis = f"on the {count} assays that were taken, " if self.taken else ""
         if self.tags_predict:
-            gain = 1 - fair.ours / fair.last_lab
-            return f"The tags predict the target: {basis}the error is {gain:.0%} below the last lab value's."
-        return (
-            f"These tags do not predict the target: {basis}a running average of past assays alone has an RMSE of "
-            f"{fair.assays_alone:.4g}, and the tags improve on it by less than {_USEFUL_GAIN:.0%}. "
-            "Check the draw times and time zones, and look for other inputs with `softsensor select`."
-            + f" {fair.scored.sum()} assays are few, so a longer history may show more."
-            * bool(fair.scored.sum() < _FEW)
-        )
+            sentences = [
+                f"The tags predict the target: {basis}the error is {1 - fair.ours / fair.assays_alone:.0%} below that "
+                f"of a running mean of past assays, and {1 - fair.ours / fair.last_lab:.0%} below the last lab value's."
+            ]
+        else:
+            sentences = [
+                f"These tags do not predict the target: {basis}a running mean of past assays alone has an RMSE of "
+                f"{fair.assays_alone:.4g}, and the tags do not improve on it by {_USEFUL_GAIN:.0%}."
+            ]
+        if fair.spread > 0:
+            r_squared = 1 - (fair.ours / fair.spread) ** 2
+            sentences.append(f"R² is {r_squared:.3f}, and the product's standard deviation is {fair.spread:.4g}.")
+        if winner := self.winner:
+            sentences.append(f"The {winner} wins here, with {fair.baselines[winner]:.4g} against {fair.ours:.4g}.")
+        if not self.tags_predict:
+            sentences.append("Check the draw times and time zones, and export other tags.")
+            if count < _FEW:
+                sentences.append(f"{count} assays are few, so a longer history may show more.")
+        return " ".join(sentences)
 
 
 def score(result: Backtest) -> Scores | None:
@@ -85,7 +114,7 @@ def _score(draws: list[Draw]) -> Scores | None:
     drawn_at = np.array([draw.result.drawn_at for draw in draws])
     last = last_lab_value(drawn_at, np.array([draw.result.reported_at for draw in draws]))
     filters = [_filtered(truth, gain)[last] for gain in (0.0, 0.03, 0.1, 0.3, 0.6, 1.0)]
-    linear = _lagged_ridge(np.array([draw.window.cells for draw in draws]), truth, last + 1, scored)
+    linear = _lagged_ridge(draws, truth, last + 1, scored)
     actual = truth[scored]
     return Scores(
         scored=scored,
@@ -94,6 +123,7 @@ def _score(draws: list[Draw]) -> Scores | None:
         linear=rmse(linear[scored] - actual),
         assays_alone=min(rmse(guess[scored] - actual) for guess in filters),
         coverage=float(np.mean((lower <= actual) & (actual <= upper))),
+        spread=float(actual.std()),
     )
 
 
@@ -105,11 +135,20 @@ def _filtered(values: Floats, gain: float) -> Floats:
     return levels
 
 
-def _lagged_ridge(windows: Floats, truth: Floats, known: Ints, wanted: Bools) -> Floats:
-    """What plants build: ridge regression on means of each tag's history, plus a filtered lab bias."""
-    means = np.ma.masked_invalid(block_means(windows, _MEANS_OF_EACH_TAG))
+def _lagged_ridge(draws: list[Draw], truth: Floats, known: Ints, wanted: Bools) -> Floats:
+    """What plants build: ridge regression on means of each tag's history, plus a filtered lab bias.
+
+    It has the inputs that the sensor was using at the time. On hundreds of tags it would be too easy to beat.
+    """
+
+    @lru_cache(maxsize=1)
+    def means_of(inputs: tuple[str, ...]) -> Floats:
+        windows = np.array([project(draw.window, inputs, draw.window.step) for draw in draws])
+        return block_means(windows, _MEANS_OF_EACH_TAG)
+
     guesses, rows = np.full(len(truth), np.nan), np.flatnonzero(wanted)
     for batch in np.split(rows, range(_REFIT_EVERY, len(rows), _REFIT_EVERY)):
+        means = np.ma.masked_invalid(means_of(draws[batch[0]].inputs))
         count = max(int(known[batch].min()), 1)
         past = slice(max(count - _LINEAR_ROWS, 0), count)
         seen = means[past.start : batch[-1] + 1]

@@ -4,15 +4,17 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from scipy.optimize import approx_fprime
 from scipy.stats import multivariate_normal
 
 from softsensor.model.members.system import System
 from softsensor.model.members.warp import warp
+from softsensor.model.training.delays import Delays
 from softsensor.model.training.evidence import Evidence
-from softsensor.model.training.structures import ASSAYS_ALONE, STRUCTURES
+from softsensor.model.training.structures import ASSAYS_ALONE, SCOUT, structures
+from softsensor.numerics.selection.evolved import Evolved
 from tests.model.plants import blanked, plant, trained
 
+STRUCTURES = (*structures(Delays({0: (2.2, 0.3)}, Evolved(np.zeros(1), 10.0, 2.0, ()))), SCOUT)
 every_structure = pytest.mark.parametrize("structure", [*STRUCTURES, ASSAYS_ALONE], ids=lambda one: one.name)
 
 
@@ -25,7 +27,10 @@ def rows():
 def test_the_gradient_is_that_of_the_evidence(structure):
     evidence = Evidence(structure, rows())
     numbers = np.random.default_rng(0).normal(0, 0.5, len(evidence.start))
-    assert evidence(numbers)[1] == pytest.approx(approx_fprime(numbers, lambda at: evidence(at)[0], 1e-6), abs=1e-4)
+    # The steps are long, as some terms are computed in single precision.
+    steps = 0.005 * np.eye(len(numbers))
+    slopes = [(evidence(numbers + step)[0] - evidence(numbers - step)[0]) / 0.01 for step in steps]
+    assert evidence(numbers)[1] == pytest.approx(slopes, abs=0.005, rel=0.002)
 
 
 @every_structure
@@ -38,4 +43,4 @@ def test_the_evidence_is_that_of_the_member_which_will_be_solved(structure):
     stretch = (warp(assays.y + 1e-6, member.skew) - warp(assays.y - 1e-6, member.skew)) / 2e-6
     likelihood = multivariate_normal(cov=system.covariance(assays)).logpdf(system.targets) + np.log(stretch).sum()
     constant = len(assays) * np.log(2 * np.pi) / 2
-    assert evidence(numbers)[0] == pytest.approx(numbers @ numbers / 2 - likelihood - constant)
+    assert evidence(numbers)[0] == pytest.approx(numbers @ numbers / 2 - likelihood - constant, abs=1e-3)

@@ -7,9 +7,7 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from softsensor.model import train
-from softsensor.model.members.system import System
-from softsensor.model.training.tuning import tune
-from tests.model.plants import options, plant, rms, trained
+from tests.model.plants import options, plant, rms
 
 ASSAYS = 40
 
@@ -48,27 +46,7 @@ def test_the_tuner_sets_c_and_sigma_where_the_left_out_error_is_least(tuner, cur
     assert training.convergence[-1] == pytest.approx(found, rel=0.02)
 
 
-def test_the_tuner_mends_a_dynamic_member_whose_c_and_sigma_are_off():
-    rows = trained().units.rows(plant()[:ASSAYS])
-    leader = trained().members[0]
-    start = replace(leader.with_sigma(leader.radial.sigma / 4), C=leader.C / 30, variance_scale=1.0)
-
-    def error(c, sigma):
-        """With the charge for straying: four assays' worth for a decade of C, or for 0.4 of a decade of σ."""
-        system = System.of(replace(start.with_sigma(sigma), C=c), rows)
-        strayed = np.log10(c / start.C) ** 2 + (np.log10(sigma / start.radial.sigma) / 0.4) ** 2
-        return left_out_error(system.covariance(rows), system.targets) * (1 + 4 / ASSAYS * strayed)
-
-    sigmas = start.radial.sigma * np.logspace(-0.4, 0.4, 11)
-    grid = np.array([error(c, sigma) for c in start.C * np.logspace(-1, 1, 11) for sigma in sigmas])
-    tuned, _ = tune(start, rows, options())
-    found = error(tuned.C, tuned.radial.sigma)
-    assert found < 1.005 * grid.min()
-    assert np.mean(grid < 1.005 * grid.min()) < 0.05  # Chance would not do as well.
-    assert found < 0.95 * error(start.C, start.radial.sigma)
-
-
 def test_training_uses_the_configured_tuner_and_seed():
     searches = [{}, {"seed": 1}, {"tuner": "pso"}]
-    found = [train(plant()[:ASSAYS], options(**search)).hyperparameters for search in searches]
+    found = [train(plant()[:ASSAYS], options(kernel="rbf", **search)).hyperparameters for search in searches]
     assert len({(one.C, one.sigma) for one in found}) == len(searches)

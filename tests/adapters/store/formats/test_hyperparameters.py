@@ -123,7 +123,7 @@ def test_a_released_model_with_a_number_that_is_not_finite_is_refused(released):
     "damage",
     [
         lambda table: table["members"][0].update(sigma=0.0),
-        lambda table: table["members"][0].update(radial=None),
+        lambda table: [member.update(radial=None) for member in table["members"]],
         lambda table: table["members"][0]["radial"]["bank"]["weights"].pop(),
         lambda table: table["members"][1]["linear"]["centres"][0].pop(),
         lambda table: table["members"][0]["pinned"][2].pop(),

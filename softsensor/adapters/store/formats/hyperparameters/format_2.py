@@ -120,8 +120,8 @@ class Model(Stored):
             for term in member.terms:
                 if isinstance(term, RadialTerm | LinearTerm):
                     term.bank.check_shapes(count)
-        if not any(isinstance(term, RadialTerm) for term in self.members[0].terms):
-            raise ValueError("the leading member has no radial term")
+        if not any(isinstance(term, RadialTerm) for member in self.members for term in member.terms):
+            raise ValueError("no member has a radial term")
         if not all(isinstance(term, DriftTerm) for term in self.members[-1].terms):
             raise ValueError("the member that sees no tags is missing")
         return self
