@@ -11,6 +11,7 @@ Inside the package, values are in standard scores, and times are in usual interv
 """
 
 from softsensor.model.dataset import WINDOW_STEPS, Dataset, TrainingOptions
+from softsensor.model.features.grades import ASSAYS_FOR_A_GRADE
 from softsensor.model.hyperparameters import Dynamics, Hyperparameters
 from softsensor.model.limits import ABSURD, OVERDUE_INTERVALS
 from softsensor.model.serving.disagreement import ONE_SIDED_RUN, Disagreement
@@ -22,6 +23,7 @@ from softsensor.model.training.train import Training, train
 
 __all__ = [
     "ABSURD",
+    "ASSAYS_FOR_A_GRADE",
     "ONE_SIDED_RUN",
     "OVERDUE_INTERVALS",
     "WINDOW_STEPS",

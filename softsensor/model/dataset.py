@@ -24,10 +24,13 @@ class Dataset:
     step: float
     # (k, 2): a draw time and a size, for each shift of the level that an input's instrument may have caused
     shifts: Floats = field(default_factory=lambda: np.zeros((0, 2)))
+    grades: Floats | None = None  # (n,), the number that stands for each assay's grade; None if there are no grades
+    grade_offsets: dict[float, float] = field(default_factory=dict)  # what was taken out of each grade's values
 
     def __getitem__(self, rows: Ints | slice) -> "Dataset":
         names = ("drawn_at", "reported_at", "values", "windows", "forced")
-        return replace(self, **{name: getattr(self, name)[rows] for name in names})
+        grades = None if self.grades is None else self.grades[rows]
+        return replace(self, grades=grades, **{name: getattr(self, name)[rows] for name in names})
 
 
 @dataclass(frozen=True)

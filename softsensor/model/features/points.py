@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from softsensor.model.features.grades import Grades
 from softsensor.model.features.steps import Steps
 from softsensor.numerics.distances import single
 from softsensor.numerics.types import Floats
@@ -15,6 +16,7 @@ class Points:
     x: Floats  # (inputs, n, ages), standard scores
     times: Floats  # (n,)
     steps: Steps
+    grades: Grades | None = None
 
     @cached_property
     def cells(self) -> Floats:

@@ -37,6 +37,12 @@ class Rows:
             return np.arange(len(self))
         return np.flatnonzero(~self.held_back)
 
+    @property
+    def knows_the_grade(self) -> Bools:
+        """Whether an assay of the same grade was known at each draw. If not, nothing could have foretold it."""
+        grades = self.points.grades
+        return grades.is_known(self.known) if grades else np.ones(len(self), dtype=bool)
+
     def lenient(self) -> "Rows":
         """For judging assays: a surprise at a remote operating point is likely to be the model's fault."""
         return replace(self, missing_input_variance=self.missing_input_variance + self.remote_input_variance)
@@ -45,8 +51,10 @@ class Rows:
         """Without the rows that are held back."""
         kept = ~self.held_back
         kept_before = np.append(0, kept.cumsum())
+        points = self.points
+        grades = points.grades[kept] if points.grades else None
         return Rows(
-            points=Points(self.points.x[:, kept], self.points.times[kept], self.points.steps),
+            points=Points(points.x[:, kept], points.times[kept], points.steps, grades),
             y=self.y[kept],
             missing_input_variance=self.missing_input_variance[kept],
             draw_time_variance=self.draw_time_variance[kept],

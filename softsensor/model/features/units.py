@@ -6,6 +6,7 @@ import numpy as np
 
 from softsensor.model.dataset import Dataset
 from softsensor.model.features.draw_times import DrawTimeError
+from softsensor.model.features.grades import Grades
 from softsensor.model.features.inputs import InputScale
 from softsensor.model.features.points import Points
 from softsensor.model.features.rows import Rows
@@ -49,7 +50,7 @@ class Units:
         for at, size in data.shifts.tolist():
             steps = steps.with_jump(at / self.interval, min((size / self.spread) ** 2, _LARGEST_SHIFT**2))
         return Rows(
-            points=Points(x, times, steps),
+            points=Points(x, times, steps, Grades.of(data, self.spread)),
             y=np.clip(data.values - self.centre, -wildest, wildest) / self.spread,
             missing_input_variance=missing_input_variance,
             draw_time_variance=self.draw_time_error.variance(x) if self.draw_time_error else np.zeros(count),

@@ -66,7 +66,7 @@ class Blend:
 
         Their squared errors count `optimism` times.
         """
-        scored = ~rows.held_back & (rows.known >= WARM_UP)
+        scored = ~rows.held_back & was_foretold(rows)
         squares = (forwards - rows.y) ** 2
         # An error with tags missing says little about the members, and one across a step says nothing.
         clarity = 1 / (1 + rows.missing_input_variance / (np.median(squares[0]) + TINY))
@@ -75,6 +75,11 @@ class Blend:
         weights, missing_cost = Weighting(history[:, rows.known], static)(rows.missing_input_variance, rows.blind)
         forward, disagreement = weighted_moments(forwards, weights)
         return cls(forward, disagreement + missing_cost, scored, Weighting(history[:, -1:].copy(), static))
+
+
+def was_foretold(rows: Rows) -> Bools:
+    """(n,): whether enough was known at each draw for its estimate to be judged."""
+    return (rows.known >= WARM_UP) & rows.knows_the_grade
 
 
 def shares(squared_errors: Floats) -> Floats:

@@ -6,8 +6,9 @@ import numpy as np
 
 from softsensor.model.features.points import Points
 from softsensor.model.features.rows import Rows
-from softsensor.model.kernels.base import Kernel
+from softsensor.model.kernels.base import Kernel, Term
 from softsensor.model.kernels.drift import Drift
+from softsensor.model.kernels.grades import GradeLevels
 from softsensor.model.kernels.jumps import Jumps
 from softsensor.model.kernels.radial import Radial
 from softsensor.model.members.warp import warp
@@ -39,11 +40,14 @@ class Member:
         terms = (replace(term, sigma=sigma) if isinstance(term, Radial) else term for term in self.kernel.terms)
         return replace(self, kernel=Kernel(tuple(terms)))
 
-    def jumps(self, assays: Points) -> Jumps | None:
-        """The term that the steps among these assays add to the kernel, if there are any and it follows them."""
-        if self.is_static or not len(assays.steps.times):
-            return None
-        return Jumps(1 / self.variance_scale)
+    def given_terms(self, assays: Points) -> list[Term]:
+        """The terms that come with the assays and not from training: for their steps, and for their grades."""
+        terms: list[Term] = []
+        if len(assays.steps.times) and not self.is_static:
+            terms.append(Jumps(1 / self.variance_scale))
+        if assays.grades:
+            terms.append(GradeLevels(assays.grades.level_variance))
+        return terms
 
     def targets(self, rows: Rows) -> Floats:
         return warp(rows.y, self.skew) - self.pinned_effect(rows.points)

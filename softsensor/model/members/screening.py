@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from softsensor.model.features.grades import ASSAYS_FOR_A_GRADE
 from softsensor.model.features.rows import Rows
 from softsensor.model.features.steps import UPSET_VARIANCE
 from softsensor.model.members.averages import running_mean
@@ -109,7 +110,10 @@ def _on_arrival(system: System, rows: Rows) -> tuple[Rows, Floats]:
         ahead = slice(first, first + 1 + _MOST_WITNESSES)
         block = factor[ahead, ahead]
         misses = block @ errors[ahead]
-        if _is_placeholder(rows, first):
+        if (odd := _odd_one_of_a_new_grade(rows, first, last)) is not None:
+            rows = _holding_back(rows, odd)
+            judged = first
+        elif _is_placeholder(rows, first):
             rows = _holding_back(rows, first)
             judged = first + 1
         elif first < last:
@@ -132,6 +136,21 @@ def _with_hindsight(system: System, rows: Rows, usual: Floats) -> Rows:
             return rows
         rows = _holding_back(rows, int(scores.argmax()))
         scores = abs(left_out_scores(system, rows)) / usual
+
+
+def _odd_one_of_a_new_grade(rows: Rows, first: int, last: int) -> int | None:
+    """A surprise among a grade's first assays is no shift, as the earliest of them is as likely to be the wrong one.
+
+    That is the one furthest from the grade's median.
+    """
+    grades = rows.points.grades
+    if grades is None:
+        return None
+    of_grade = np.flatnonzero((grades.of_each == grades.of_each[first]) & ~rows.held_back)
+    if first not in of_grade[1:ASSAYS_FOR_A_GRADE] or rows.forced[of_grade[of_grade <= last]].any():
+        return None
+    so_far = of_grade[of_grade <= first]
+    return int(so_far[abs(rows.y[so_far] - np.median(rows.y[rows.believed])).argmax()])
 
 
 def _is_placeholder(rows: Rows, row: int) -> bool:

@@ -33,10 +33,10 @@ class System:
         return cls(member, member.kernel.matrix(rows.points), member.targets(rows))
 
     def covariance(self, rows: Rows) -> Floats:
-        """K + I/C (n, n), with the bias, the steps and the noise of the inputs, as if no row were held back."""
+        """K + I/C (n, n), with the bias, the given terms and the inputs' noise, as if no row were held back."""
         matrix = self.kernel + BIAS_VARIANCE
-        if jumps := self.member.jumps(rows.points):
-            matrix += jumps.matrix(rows.points)
+        for term in self.member.given_terms(rows.points):
+            matrix += term.matrix(rows.points)
         matrix.flat[:: len(matrix) + 1] += 1 / self.member.C + self.input_noise(rows)
         return matrix
 

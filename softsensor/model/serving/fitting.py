@@ -1,6 +1,8 @@
 """Hyperparameters fitted to the assays as they stand, and their estimates."""
 
-from dataclasses import dataclass
+from collections import Counter
+from copy import copy
+from dataclasses import dataclass, replace
 from math import inf
 from typing import NamedTuple
 
@@ -8,12 +10,13 @@ import numpy as np
 
 from softsensor.errors import UserError
 from softsensor.model.dataset import Dataset
+from softsensor.model.features.grades import offsets_of, on_one_level
 from softsensor.model.features.points import Points
 from softsensor.model.features.region import Territory
 from softsensor.model.features.retention import bounded
 from softsensor.model.features.steps import UPSET_VARIANCE
 from softsensor.model.hyperparameters import Hyperparameters
-from softsensor.model.members.blend import WARM_UP, Blend, optimism_factor, optimism_of_curves
+from softsensor.model.members.blend import Blend, optimism_factor, optimism_of_curves, was_foretold
 from softsensor.model.members.screening import is_far_out, screen
 from softsensor.model.members.solved import SolvedMember
 from softsensor.model.members.system import System
@@ -35,20 +38,25 @@ _BATCH = 128
 class _SaneRange:
     """No value lies further outside the assays' range than that is wide."""
 
-    low: float
+    low: float  # this and the next are on the level that all grades share
     high: float
     floor: float  # of the interval too
 
     @classmethod
-    def of(cls, assays: Floats, spread: float) -> "_SaneRange":
+    def of(cls, assays: Floats, offsets: Floats, spread: float) -> "_SaneRange":
+        """`offsets` were taken out of the assays, for their grades."""
         least, most = float(assays.min()), float(assays.max())
         room = max(most - least, _LEAST_ROOM * spread)
         # A concentration that has never been below zero is not estimated there.
-        floor = 0.0 if least >= 0 else -inf
-        return cls(max(least - room, floor), most + room, floor)
+        floor = 0.0 if (assays >= -offsets).all() else -inf
+        return cls(least - room, most + room, floor)
 
-    def clip(self, values: Floats) -> Floats:
-        return np.minimum(np.maximum(values, self.low), self.high)
+    def in_grade(self, values: Floats, offsets: Floats | float) -> Floats:
+        """The values within this range, and back on the levels of their grades."""
+        return np.maximum(np.minimum(np.maximum(values, self.low), self.high) + offsets, self.floor)
+
+    def width(self, offset: float) -> float:
+        return self.high - max(self.low, self.floor - offset)
 
 
 class _Query(NamedTuple):
@@ -65,6 +73,8 @@ class Fit:
     held: dict[int, str]  # the rows that were held back, and why
     forward: Floats  # (n,), each assay's estimate from those reported by its draw; NaN for the first few
     gains: Floats  # (inputs,), the settled change of the product for one unit of each input
+    grade: float | None  # that it predicts for: the last assay's, unless it comes from `in_grade`
+    assays_by_grade: dict[float, int]  # of those that were taken, in order of the grades' numbers
 
     def __init__(self, hyperparameters: Hyperparameters, data: Dataset) -> None:
         used = bounded(data, int(_OVERFLOW * hyperparameters.max_assays))
@@ -72,6 +82,8 @@ class Fit:
             raise UserError("there is no assay with a finite value; enter or import assays")
         assays = data[used] if len(used) < len(data.values) else data
         self._units = units = hyperparameters.units
+        assays = on_one_level(assays, units.centre)
+        offsets = np.zeros(len(used)) if assays.grades is None else offsets_of(assays.grades, assays.grade_offsets)
         members = _screen_and_solve(hyperparameters, assays)
         leader = members[0]
         rows = leader.rows
@@ -91,6 +103,7 @@ class Fit:
         self._least_half_width = interval.least_half_width(rows.y[rows.believed])
         half_widths = np.maximum(min(self._interval_factor, usual_factor) * spreads, self._least_half_width)
         self._median_half_width = max(usual_factor * float(np.median(spreads[rows.believed])), self._least_half_width)
+        self.usual_half_width = units.spread * self._median_half_width
         self.upset_half_width = units.spread * interval.NORMAL_OVER_SPREAD * UPSET_VARIANCE**0.5
 
         noise = (leader.member.variance_scale / leader.member.C) ** 0.5
@@ -98,7 +111,7 @@ class Fit:
         self._interval_factor *= interval.after_steps(rows.points.steps, rows.points.times[~rows.held_back])
 
         by_draw = np.argsort(assays.drawn_at, kind="stable")
-        by_draw = by_draw[rows.known[by_draw] >= WARM_UP]
+        by_draw = by_draw[was_foretold(rows)[by_draw]]
         self.disagreement = Disagreement.of(
             misses[by_draw], half_widths[by_draw], rows.held_back[by_draw], is_far_out(rows)[by_draw]
         )
@@ -107,30 +120,55 @@ class Fit:
         present = assays.windows[believed, 0]
         per_unit = units.inputs.per_unit
         self._territory = Territory.of(hyperparameters.region, rows.points.x[:, believed], present, per_unit)
-        self._sane = _SaneRange.of(assays.values[believed], units.spread)
+        self._sane = _SaneRange.of(assays.values[believed], offsets[believed], units.spread)
         self._steps = rows.points.steps
         self._last_draw = float(rows.points.times.max())
         self._last_believed_draw = float(rows.points.times[believed].max())
 
+        self._grades = rows.points.grades
+        self._grade_offsets = assays.grade_offsets
+        self.grade = None
+        self.assays_by_grade = {}
+        if assays.grades is not None:
+            self.grade = float(assays.grades[assays.drawn_at.argmax()])
+            self.assays_by_grade = Counter(sorted(assays.grades[believed].tolist()))
+
         settled = np.array([solved.response().sum(axis=1) for solved in members])
         self.gains = blend.weighting.with_every_input[:, 0] @ settled * per_unit * units.spread
-        expected = self._sane.clip(units.in_plant_units(blend.forward))
+        expected = self._sane.in_grade(units.in_plant_units(blend.forward), offsets)
         self.forward = np.full(len(data.values), np.nan)
-        self.forward[used] = np.where(rows.known >= WARM_UP, expected, np.nan)
+        self.forward[used] = np.where(was_foretold(rows), expected, np.nan)
         self.held = _reasons_to_hold_back(data.values, used[rows.held_back], expected[rows.held_back])
+
+    def in_grade(self, grade: float) -> "Fit":
+        """The same fit, predicting for another grade."""
+        other = copy(self)
+        other.grade = grade
+        return other
+
+    @property
+    def _offset(self) -> float:
+        """Of the grade that it predicts for."""
+        return 0.0 if self.grade is None else self._grade_offsets.get(self.grade, 0.0)
 
     def predict(self, window: Floats, at: float) -> Estimate:
         """`predict_many` for one window (ages, inputs)."""
         return self.predict_many(window[None], np.array([at], dtype=float))[0]
 
-    def predict_many(self, windows: Floats, at: Floats, doubt: Floats | float = 0.0) -> Estimates:
+    def predict_many(
+        self, windows: Floats, at: Floats, doubt: Floats | float = 0.0, correction: Floats | float = 0.0
+    ) -> Estimates:
         """For windows (m, ages, inputs) at the times (m,), in seconds. No estimate depends on the other windows.
 
-        A time before the last draw counts as that of the last draw. `doubt` widens the interval, in plant units.
+        A time before the last draw counts as that of the last draw. `doubt` widens the interval, and `correction` is
+        added to the value. Both are in plant units.
         """
         batches = _batches(len(windows))
         doubts = np.broadcast_to(doubt, at.shape)
-        return Estimates.joined([self._predict_batch(windows[batch], at[batch], doubts[batch]) for batch in batches])
+        corrections = np.broadcast_to(correction, at.shape)
+        return Estimates.joined(
+            [self._predict_batch(windows[batch], at[batch], doubts[batch], corrections[batch]) for batch in batches]
+        )
 
     def values(self, windows: Floats, at: Floats) -> Floats:
         """The values of `predict_many` alone, which is quicker."""
@@ -138,7 +176,7 @@ class Fit:
         for batch in _batches(len(windows)):
             query = self._query(windows[batch], at[batch])
             scores[batch] = self._predictor.values(query.points, query.waits, query.weights)
-        return self._sane.clip(self._units.in_plant_units(scores))
+        return self._sane.in_grade(self._units.in_plant_units(scores), self._offset)
 
     def changes(self, before: Floats, after: Floats, at: Floats) -> Changes:
         """What it does to the product if each of the windows `before` is replaced with the one `after`."""
@@ -160,16 +198,17 @@ class Fit:
             weights, missing_cost = self._weighting(missing_input_variance, blind)
         else:
             weights, missing_cost = self._weighting.with_every_input, missing_input_variance
-        return _Query(Points(x, times, self._steps), times - self._last_draw, weights, missing_cost, blind)
+        grades = replace(self._grades, of_each=np.full(len(at), self.grade)) if self._grades else None
+        return _Query(Points(x, times, self._steps, grades), times - self._last_draw, weights, missing_cost, blind)
 
-    def _predict_batch(self, windows: Floats, at: Floats, doubt: Floats) -> Estimates:
+    def _predict_batch(self, windows: Floats, at: Floats, doubt: Floats, correction: Floats) -> Estimates:
         units = self._units
         sane = self._sane
         present = windows[:, 0]
         points, waits, weights, missing_cost, blind = self._query(windows, at)
         x, times = points.x, points.times
         prediction = self._predictor.predict(points, waits, weights)
-        value = sane.clip(units.in_plant_units(prediction.value))
+        value = sane.in_grade(units.in_plant_units(prediction.value), self._offset + correction)
 
         novelty = self._territory.novelty(x)
         novelty[blind] = 0
@@ -178,7 +217,7 @@ class Fit:
         half = interval.with_costs(own_half, missing_cost + units.remote_variance(x, interval.WILD_SCORE))
         half *= interval.widening(novelty, input_lost, times - self._last_believed_draw)
         half = np.sqrt(half**2 + self.disagreement.size**2 + (doubt / units.spread) ** 2)
-        half = np.minimum(units.spread * half, sane.high - sane.low)
+        half = np.minimum(units.spread * half, np.maximum(sane.width(self._offset), doubt))
         return Estimates(
             value=value,
             lower=np.maximum(value - half, sane.floor),

@@ -84,9 +84,8 @@ class _MemberPredictor:
     def __init__(self, solved: SolvedMember, with_variance: bool) -> None:
         self._member = member = solved.member
         assays = solved.rows.points
-        jumps = member.jumps(assays)
-        kernel = member.kernel + jumps if jumps else member.kernel
-        self._terms = [term.solved(assays, solved.solution.weights, with_variance) for term in kernel.terms]
+        terms = [*member.kernel.terms, *member.given_terms(assays)]
+        self._terms = [term.solved(assays, solved.solution.weights, with_variance) for term in terms]
         self._bias = solved.solution.bias
 
     def at(self, points: Points, waits: Floats) -> Part:

@@ -11,6 +11,7 @@ import numpy as np
 
 from softsensor.errors import UserError
 from softsensor.model.dataset import Dataset, TrainingOptions
+from softsensor.model.features.grades import on_one_level
 from softsensor.model.features.inputs import without_absurd
 from softsensor.model.features.lags import bumps
 from softsensor.model.training.delays import CENTRES, COLUMN_COSTS, WIDTHS
@@ -45,6 +46,7 @@ _CHANCE_LIKENESS = 4.5
 
 def choose_inputs(data: Dataset, kept: Collection[int] = (), seed: int = 0) -> Ints:
     """The places of the chosen inputs, rising. Those that are `kept` are always among them."""
+    data = on_one_level(data)
     rows = np.flatnonzero(np.isfinite(data.values))[-MOST_ROWS:]
     windows = without_absurd(data.windows[rows])
     usable = np.flatnonzero(_can_help(windows))

@@ -8,6 +8,7 @@ import numpy as np
 from softsensor.errors import UserError
 from softsensor.model.arrays import rounded
 from softsensor.model.dataset import Dataset, TrainingOptions
+from softsensor.model.features.grades import on_one_level
 from softsensor.model.features.inputs import InputScale
 from softsensor.model.features.lags import describe
 from softsensor.model.features.region import Region
@@ -49,7 +50,7 @@ def train(data: Dataset, options: TrainingOptions, progress: Progress = no_progr
     kept = bounded(data, options.max_assays)
     if len(kept) < FEWEST_ASSAYS:
         raise UserError(f"there are {len(kept)} usable assays and a model needs {FEWEST_ASSAYS}; add more")
-    assays = data[kept]
+    assays = on_one_level(data[kept])
     assays = assays[bounded(assays, _MOST_TUNED_ON)]
     if not np.isfinite(assays.windows).any():
         raise UserError("no assay has a good tag before its draw; check the inputs, or import their history")
