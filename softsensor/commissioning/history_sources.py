@@ -18,9 +18,10 @@ from softsensor.adapters.opcua.settings import OpcUaSettings
 from softsensor.commissioning.importing import MOST_CELLS
 from softsensor.config import Config
 from softsensor.core.records import LabResult
+from softsensor.core.settings import OtherSensor
 from softsensor.core.signals.alignment import align
 from softsensor.core.signals.history import window_step
-from softsensor.core.signals.readings import Quality, Readings
+from softsensor.core.signals.readings import Quality, Readings, TagSeries
 from softsensor.core.times import iso
 from softsensor.errors import UserError
 
@@ -69,7 +70,10 @@ def influx_tags(
 ) -> Readings:
     """Each input is the field of its name; or, if a value in `where` is `*`, the field `value` with that tag."""
     server, series = _influx(config), []
-    for name, tag in config.sensors[sensor].inputs.items():
+    for name, tag in config.sensors[sensor].read_tags.items():
+        if isinstance(tag, OtherSensor):
+            series.append(TagSeries(np.zeros(0), np.zeros(0)))
+            continue
         column = tag.column or name
         field = "value" if "*" in where.values() else column
         tags = {key: column if value == "*" else value for key, value in where.items()}

@@ -97,8 +97,8 @@ def _node_faults(document: dict[str, object], live: bool) -> list[tuple[str, str
     """Read from the raw document, so that these are listed together with every other error."""
     faults = []
     for sensor, table in _tables(document, "sensors"):
-        for name, tag in _tables(table, "inputs"):
-            key = f"sensors.{sensor}.inputs.{name}.node"
+        for place, tag in _tag_tables(table).items():
+            key = f"sensors.{sensor}.{place}.node"
             node = tag.get("node", "")
             try:
                 if node and isinstance(node, str):
@@ -114,7 +114,7 @@ def _server_faults(document: dict[str, object]) -> list[tuple[str, str]]:
     named = [name for name, _ in _tables(document, "servers")]
     choices: dict[str, object] = {}  # the server that each table of nodes names, by the table's key
     for sensor, table in _tables(document, "sensors"):
-        users = {f"inputs.{name}": tag for name, tag in _tables(table, "inputs") if tag.get("node")}
+        users = {place: tag for place, tag in _tag_tables(table).items() if tag.get("node")}
         users |= {key: nodes for key in ("assay_nodes", "write_back") if isinstance(nodes := table.get(key), dict)}
         choices |= {f"sensors.{sensor}.{key}": user.get("server", DEFAULT_SERVER) for key, user in users.items()}
     remedy = f"use one of {', '.join(named)}" if named else "leave the key out for [opcua]"
@@ -132,6 +132,12 @@ def _server_faults(document: dict[str, object]) -> list[tuple[str, str]]:
         for key, server in choices.items()
         if server == DEFAULT_SERVER
     ]
+
+
+def _tag_tables(sensor: dict[str, object]) -> dict[str, dict[str, object]]:
+    """Those that need a node, by their keys within the sensor's table."""
+    tables = {f"{kind}.{name}": tag for kind in ("inputs", "tags") for name, tag in _tables(sensor, kind)}
+    return {key: tag for key, tag in tables.items() if not (tag.get("expression") or tag.get("lab"))}
 
 
 def _tables(parent: dict[str, object], key: str) -> list[tuple[str, dict[str, object]]]:

@@ -1,6 +1,8 @@
 """The keys of the config file, put together from those of the core and of each adapter."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from difflib import get_close_matches
+from graphlib import CycleError, TopologicalSorter
 from ipaddress import ip_address
 from pathlib import Path
 from typing import Self
@@ -107,7 +109,7 @@ class SensorConfig(SensorSettings):
     @property
     def server_names(self) -> frozenset[str]:
         """The servers that the sensor reads from or writes to."""
-        users = [*(tag for tag in self.inputs.values() if tag.node), self.assay_nodes, self.write_back]
+        users = [*(tag for tag in self.read_tags.values() if tag.node), self.assay_nodes, self.write_back]
         return frozenset(user.server for user in users if user)
 
     @model_validator(mode="after")
@@ -171,9 +173,26 @@ class Config(Section):
             if sensor.assay_influxdb and not self.influxdb
         ]
         faults += self._shared_outputs()
+        faults += self._faults_between_sensors()
         if faults:
             raise ValueError(". ".join(faults))
         return self
+
+    def _faults_between_sensors(self) -> Iterator[str]:
+        for name, sensor in self.sensors.items():
+            for unknown in (other for other in sensor.other_sensors if other not in self.sensors):
+                close = get_close_matches(unknown, [*sensor.inputs, *sensor.tags, *self.sensors], n=1)
+                remedy = f"add a table [sensors.{name}.tags.NAME] for it" + (f", or write {close[0]}" if close else "")
+                yield f"an expression of sensors.{name} uses {unknown!r}, which is no input, tag or sensor; {remedy}"
+        try:
+            self.in_order_of_use(self.sensors)
+        except CycleError as error:
+            yield f"sensors use each other's values ({' uses '.join(reversed(error.args[1]))}); break the circle"
+
+    def in_order_of_use(self, names: Collection[str]) -> list[str]:
+        """Each of these sensors comes after those whose values it uses."""
+        uses = {name: sensor.other_sensors for name, sensor in self.sensors.items()}
+        return [name for name in TopologicalSorter(uses).static_order() if name in names]
 
     def _shared_outputs(self) -> Iterator[str]:
         writers: dict[tuple[str, str], str] = {}  # by address and node id

@@ -16,7 +16,7 @@ from softsensor.core.signals.readings import Readings
 class Publish:
     """Store these, and write the last to the control system. There is one of each for every sample."""
 
-    readings: Readings  # with their quality marked
+    readings: Readings  # with their quality marked, and a column for each of the settings' `signals`
     assessments: list[Assessment]
     predictions: list[Prediction]
 

@@ -29,6 +29,8 @@ from softsensor.core.output.evaluation import Evaluation, Evaluations, evaluate
 from softsensor.core.records import Assay, PlantEvent, Prediction, Window
 from softsensor.core.settings import SensorSettings, Spec
 from softsensor.core.signals.candidates import Candidates, FixedInputs, InputChoice
+from softsensor.core.signals.derived.lab import LabInputs, LabSeries
+from softsensor.core.signals.inputs import with_derived
 from softsensor.core.signals.readings import Readings
 from softsensor.core.signals.tracker import InputTracker, Moments
 from softsensor.core.signals.watch import InputWatch
@@ -50,6 +52,7 @@ class EngineState:
     model: Model | None = None  # the registry's serving one, unless it cannot be read
     in_service: bool = True
     last_retune_at: float | None = None
+    lab_inputs: LabInputs = field(default_factory=dict)
 
 
 class Engine:
@@ -68,6 +71,7 @@ class Engine:
         self._inputs = Candidates(settings) if choice else FixedInputs(settings)
         self._tracker = state.tracker or InputTracker(settings)
         self._assays = {assay.id: (assay, window) for assay, window in state.paired}
+        self._lab_inputs = dict.fromkeys(settings.lab_inputs, LabSeries()) | dict(state.lab_inputs)
         self._plant_events = tuple(event for event in state.plant_events if not event.cancelled)
         self._lifecycle = Lifecycle(settings, state.registry, state.model, choice)
         self._schedule = RetuneSchedule(next_retune, state.last_retune_at)
@@ -95,6 +99,8 @@ class Engine:
             case events.AssaysChanged(paired):
                 self._assays |= {assay.id: (assay, window) for assay, window in paired}
                 return [self._refit()]
+            case events.LabInputChanged(name, assays):
+                return self._take_lab_inputs({name: self._lab_inputs[name].revised(assays)})
             case events.HistoryCaughtUp(history):
                 self._tracker.replace_history(history)
             case events.HistoryImported():
@@ -154,7 +160,7 @@ class Engine:
 
     @property
     def stale_after(self) -> Floats:
-        """For each input, how long a reading is carried forward when no other follows it."""
+        """For each tag, how long a reading is carried forward when no other follows it."""
         return self._inputs.stale_after_of_all(self._tracker.watch.stale_after)
 
     @property
@@ -197,7 +203,9 @@ class Engine:
         now = max(self._schedule.now, watch.last_at) or inf
         plausible = plausible_ranges(self._lifecycle.model, self._settings, self._plant_events)
         stops, jumps = tuple(watch.stops), tuple(watch.jumps)
-        return TrainingSnapshot(self._settings, paired, self._plant_events, stops, jumps, now, plausible)
+        return TrainingSnapshot(
+            self._settings, paired, self._plant_events, stops, jumps, now, plausible, lab_inputs=self._lab_inputs
+        )
 
     def why_not_ok(self, last: Prediction) -> str:
         """Why the last sample is not OK for control although its status is good; empty otherwise."""
@@ -214,7 +222,15 @@ class Engine:
             raise UserError(f"no model serves {name}, so there is none to save; train one first")
         in_use = self._snapshot_in_use()
         return PortableSensor(
-            name, timezone, simulated, in_use.settings, model, in_use.entries, self._plant_events, self.watch.state()
+            name,
+            timezone,
+            simulated,
+            in_use.settings,
+            model,
+            in_use.entries,
+            self._plant_events,
+            self.watch.state(),
+            {name: self._lab_inputs[name] for name in in_use.settings.lab_inputs},
         )
 
     def standpoint(self) -> Standpoint:
@@ -230,7 +246,8 @@ class Engine:
         evaluations = self._evaluate(moments, clock_is_wrong)
         predictions = with_advice(self._publisher.publish(evaluations), evaluations, self._inputs.in_use)
         screened = Readings(readings.times, readings.values, self._inputs.quality_of_all(readings, moments.quality))
-        return effects.Publish(screened, evaluations.assessments, predictions)
+        signals = with_derived(self._settings, self._lab_inputs, self._plant_events, screened)
+        return effects.Publish(signals, evaluations.assessments, predictions)
 
     def _evaluate_at(self, at: float) -> Evaluations:
         return self._evaluate(self._tracker.at(at, self._plant_events), clock_is_wrong=False)
@@ -247,6 +264,7 @@ class Engine:
             model_is_outdated=self._lifecycle.fit_is_outdated(self._plant_events),
             clock_is_wrong=clock_is_wrong,
             window_revision=self._window_revision,
+            lab_inputs=self._lab_inputs,
         )
         return evaluate(moments, standing)
 
@@ -255,8 +273,12 @@ class Engine:
     def _take_import(self, event: events.HistoryImported) -> list[Effect]:
         self._tracker.watch.learn_from(event.imported)
         self._tracker.replace_history(event.history)
-        self._window_revision += 1
         self._assays = {assay.id: (assay, window) for assay, window in event.paired}
+        return self._take_lab_inputs(event.lab_inputs)
+
+    def _take_lab_inputs(self, changed: LabInputs) -> list[Effect]:
+        self._lab_inputs = {**self._lab_inputs, **changed}
+        self._window_revision += 1
         return [self._refit()]
 
     def _take_plant_event(self, changed: PlantEvent) -> list[Effect]:

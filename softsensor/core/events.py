@@ -1,7 +1,7 @@
 """What a driver tells the engine. `Engine.handle` takes these, and nothing else changes an engine."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from softsensor.core.lifecycle.model import Model
 from softsensor.core.lifecycle.portable import ChallengeJob
@@ -10,6 +10,7 @@ from softsensor.core.lifecycle.registry import ModelDecision, ModelRegistry
 from softsensor.core.lifecycle.retune import RetuneJob, RetuneResult
 from softsensor.core.output.control import ControlState, Written
 from softsensor.core.records import Assay, PlantEvent, Window
+from softsensor.core.signals.derived.lab import LabInputs
 from softsensor.core.signals.history import TagHistory
 from softsensor.core.signals.readings import Readings
 from softsensor.core.signals.watch import InputWatch
@@ -62,6 +63,14 @@ class AssaysChanged:
 
 
 @dataclass(frozen=True)
+class LabInputChanged:
+    """New results of an input that comes from the lab, and revisions of them."""
+
+    input: str
+    assays: Sequence[Assay]
+
+
+@dataclass(frozen=True)
 class HistoryCaughtUp:
     """The window now has the samples that were taken while this engine was being loaded."""
 
@@ -75,6 +84,7 @@ class HistoryImported:
     paired: Sequence[tuple[Assay, Window]]  # every assay that is in use
     history: TagHistory  # up to the last sample
     imported: InputWatch  # what imported readings have shown
+    lab_inputs: LabInputs = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -159,6 +169,7 @@ Event = (
     | SampleFailed
     | WriteFailed
     | AssaysChanged
+    | LabInputChanged
     | HistoryCaughtUp
     | HistoryImported
     | PlantEventChanged

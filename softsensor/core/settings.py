@@ -1,10 +1,13 @@
 """What an engineer can set about one sensor's behaviour."""
 
+from collections.abc import Iterable, Iterator
+from graphlib import CycleError, TopologicalSorter
 from math import inf
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
+from softsensor.core.signals.derived.expressions import parse
 from softsensor.core.times import parse_duration
 from softsensor.numerics.types import TunerName
 
@@ -13,6 +16,7 @@ MAX_INPUTS = 200
 CLOCK_SLACK = 60.0
 # Two samples that are more than so many sample periods apart have a gap between them.
 LONG_GAP = 3.5
+_KEYS_OF_A_TAG = ("node", "server", "scale", "spike_limit", "frozen_after")
 
 
 def _seconds(value: object) -> object:
@@ -31,10 +35,21 @@ def _printable(name: str) -> str:
     return name
 
 
+def _readable(expression: str) -> str:
+    if expression:
+        parse(expression)
+    return expression
+
+
+def _as_a_table(running: object) -> object:
+    return {"expression": running} if isinstance(running, str) else running
+
+
 Duration = Annotated[float, BeforeValidator(_seconds), Field(ge=0)]
 Period = Annotated[float, BeforeValidator(_seconds), Field(ge=0.01)]
 Limits = Annotated[tuple[float, float], AfterValidator(_ordered)]
 Name = Annotated[str, AfterValidator(_printable)]
+ExpressionText = Annotated[str, AfterValidator(_readable)]
 
 
 class Section(BaseModel):
@@ -43,13 +58,13 @@ class Section(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True)
 
 
-class InputSettings(Section):
+class TagSettings(Section):
     node: str = ""
     """OPC UA node id, best with its namespace URI: `nsu=urn:plant;s=T1`. Needed by `run`."""
     server: str = ""
     """The name of the `[servers.NAME]` table that has the node. If not set, the node is on `[opcua]`."""
     column: str = ""
-    """The tag's name in history files, if it differs from the input's name."""
+    """The tag's name in history files, if it differs from its name here."""
     unit: str = ""
     """Shown beside the value."""
     scale: float = 1.0
@@ -60,6 +75,17 @@ class InputSettings(Section):
     """A jump larger than this is a bad input until the next reading confirms it."""
     frozen_after: Period | None = None
     """How long the value may stay the same. Learnt from the tag's history if not set."""
+
+
+class OtherSensor(TagSettings):
+    """Stands among the tags for another sensor's value. No config has such a table: an expression names the sensor."""
+
+
+class InputSettings(TagSettings):
+    expression: ExpressionText = ""
+    """Calculates the input from other inputs, `tags` and other sensors, such as `"F2 / F1"`."""
+    lab: bool | None = None
+    """True for a lab result. False for a tag that is known at once, though in an export it looks like a lab result."""
     dead_time: Duration | None = None
     """Learnt from the assays if not set."""
     lag: Duration | None = None
@@ -67,18 +93,46 @@ class InputSettings(Section):
     expected_sign: Literal["+", "-"] | None = None
     """Sign of the steady-state gain. A model that breaks it does not serve."""
 
+    @property
+    def is_derived(self) -> bool:
+        """Whether it comes from the lab or an expression, and not from a tag."""
+        return bool(self.lab or self.expression)
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        if self.lab and self.expression:
+            raise ValueError("it is both a lab result and calculated; leave out lab or expression")
+        of_a_tag = [key for key in _KEYS_OF_A_TAG if getattr(self, key) != TagSettings.model_fields[key].default]
+        if self.lab and of_a_tag:
+            remedy = "give its nodes in assay_nodes" if self.node else "leave that out"
+            raise ValueError(f"a lab result has no {' or '.join(of_a_tag)}; {remedy}")
+        if self.expression and of_a_tag:
+            raise ValueError(f"a calculated input has no {' or '.join(of_a_tag)}; set that on the tags that it uses")
+        return self
+
 
 class RunningCondition(Section):
-    input: str
-    """The input that shows whether the plant is running."""
+    expression: ExpressionText = ""
+    """True while the plant runs, such as `"pump and F1 > 10"`. It takes the place of the other keys."""
+    input: str = ""
+    """The input or tag that shows whether the plant is running."""
     above: float | None = None
     """The plant runs while the input is above this."""
     below: float | None = None
     """The plant runs while the input is below this."""
 
+    @property
+    def names(self) -> tuple[str, ...]:
+        return parse(self.expression).names if self.expression else (self.input,)
+
     @model_validator(mode="after")
-    def _has_a_limit(self) -> Self:
-        if self.above is None and self.below is None:
+    def _is_whole(self) -> Self:
+        has_a_limit = self.above is not None or self.below is not None
+        if self.expression and (self.input or has_a_limit):
+            raise ValueError("it has both an expression and a limit; write the limit into the expression")
+        if not (self.expression or self.input):
+            raise ValueError("nothing is given; set expression, or input with above or below")
+        if self.input and not has_a_limit:
             raise ValueError("no limit is given; set above or below")
         return self
 
@@ -120,6 +174,8 @@ class ControlSettings(Section):
 class SensorSettings(Section):
     inputs: dict[Name, InputSettings] = Field(min_length=1, max_length=MAX_INPUTS)
     """One table for each input."""
+    tags: dict[Name, TagSettings] = Field(default={}, max_length=MAX_INPUTS)
+    """Further tags, which are read and stored but are no inputs. Expressions and `running` can use them."""
     unit: str = ""
     """Unit of the product's concentration."""
     sample_period: Period = 5.0
@@ -150,10 +206,72 @@ class SensorSettings(Section):
     """A five-field cron line in plant time, used in place of `retune_every`."""
     approval: bool = False
     """A new model waits in shadow until an engineer approves it."""
-    running: RunningCondition | None = None
-    """Keeps stops and cleaning out of training, and marks the output out of service."""
+    running: Annotated[RunningCondition | None, BeforeValidator(_as_a_table)] = None
+    """Keeps stops and cleaning out of training, and marks the output out of service. `running = "pump"` will do."""
     control: ControlSettings = ControlSettings()
     """How the value for a controller is shaped."""
+
+    @property
+    def read_tags(self) -> dict[str, TagSettings]:
+        """All that is read at each sample. Readings and stored windows have these columns, in this order."""
+        inputs: dict[str, TagSettings] = {name: tag for name, tag in self.inputs.items() if not tag.is_derived}
+        return inputs | self.tags | dict.fromkeys(self.other_sensors, OtherSensor())
+
+    @property
+    def derived_inputs(self) -> tuple[str, ...]:
+        return tuple(name for name, tag in self.inputs.items() if tag.is_derived)
+
+    @property
+    def signals(self) -> tuple[str, ...]:
+        """All that is shown and stored at each sample."""
+        return (*self.read_tags, *self.derived_inputs)
+
+    @property
+    def lab_inputs(self) -> tuple[str, ...]:
+        return tuple(name for name, tag in self.inputs.items() if tag.lab)
+
+    @property
+    def calculation_order(self) -> tuple[str, ...]:
+        """The calculated inputs, each after those that it uses."""
+        sources = self._sources
+        if not sources:
+            return ()
+        return tuple(name for name in TopologicalSorter(sources).static_order() if name in sources)
+
+    @property
+    def other_sensors(self) -> tuple[str, ...]:
+        """The names in expressions that are not the sensor's own. A config must have a sensor for each."""
+        used = [name for names in self._sources.values() for name in names]
+        used += self.running.names if self.running else ()
+        return tuple(dict.fromkeys(name for name in used if name not in self.inputs and name not in self.tags))
+
+    @property
+    def _sources(self) -> dict[str, tuple[str, ...]]:
+        return {name: parse(tag.expression).names for name, tag in self.inputs.items() if tag.expression}
+
+    def resting_on(self, names: Iterable[str]) -> set[str]:
+        """These signals, and all that they are calculated from."""
+        found, sources = set(names), self._sources
+        for name in reversed(self.calculation_order):
+            if name in found:
+                found.update(sources[name])
+        return found
+
+    def _signal_faults(self) -> Iterator[str]:
+        for name in self.tags.keys() & self.inputs.keys():
+            yield f"{name} is in both inputs and tags; keep one, as an expression can use an input too"
+        if self.running and self.running.input in self.other_sensors:
+            own = ", ".join([*self.inputs, *self.tags])
+            yield f"running.input {self.running.input!r} is not an input; use one of {own}"
+        if not self.read_tags:
+            yield "every input is a lab result, so nothing moves between assays; add a tag"
+        try:
+            needed_to_run = self.resting_on(self.running.names if self.running else ())
+        except CycleError as error:
+            yield f"inputs are calculated from each other ({' from '.join(reversed(error.args[1]))}); break the circle"
+            return
+        for name in needed_to_run.intersection(self.lab_inputs):
+            yield f"running rests on {name}, which the lab reports too late to show a stop; use a tag"
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
@@ -162,8 +280,7 @@ class SensorSettings(Section):
             for name, tag in self.inputs.items()
             if (tag.dead_time or 0) > self.lag_range
         ]
-        if self.running and self.running.input not in self.inputs:
-            faults.append(f"running.input {self.running.input!r} is not an input; use one of {', '.join(self.inputs)}")
+        faults += self._signal_faults()
         if (self.look_ahead or 0) > self.lag_range:
             faults.append("look_ahead is longer than lag_range, by when the value has settled; shorten it")
         if self.min_assays > self.max_assays:

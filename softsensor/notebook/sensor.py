@@ -122,9 +122,11 @@ class Sensor:
             plant_events=portable.plant_events,
             registry=ModelRegistry(lineage=(portable.model.record.version,), pinned=True),
             model=portable.model,
+            lab_inputs=portable.lab_inputs,
         )
         last_report = max(assay.reported_at for assay, _ in portable.paired)
         driver = OfflineDriver(settings, self._zone, last_report, state=state)
         published = driver.send(events.SamplesTaken(readings))
-        screened = replace(readings, quality=np.concatenate([part.readings.quality for part in published]))
+        quality = np.concatenate([part.readings.quality[:, : len(settings.read_tags)] for part in published])
+        screened = replace(readings, quality=quality)
         return driver, screened, [one for part in published for one in part.predictions]

@@ -114,5 +114,12 @@ def _paired(plant: Plant, progress: Progress) -> Dataset:
             check_result(result, settings, reported_at)
             assay = Assay(index, result.drawn_at, reported_at, result.value, "import", result.sample_id)
             entries.append((assay, cut_window(settings, screened, result.drawn_at, watch.stale_after)))
-    snapshot = TrainingSnapshot(settings, tuple(entries), tuple(plant.events), tuple(watch.stops))
+    snapshot = TrainingSnapshot(
+        settings,
+        tuple(entries),
+        tuple(plant.events),
+        tuple(watch.stops),
+        lab_inputs=plant.lab_inputs,
+        lab_as_reported=True,
+    )
     return snapshot.select(tuple(settings.inputs), window_step(settings)).data

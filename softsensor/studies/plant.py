@@ -1,7 +1,7 @@
 """A plant's history and settings, as the commands that study files need them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import inf
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -12,6 +12,7 @@ from softsensor.core.records import LabResult, PlantEvent
 from softsensor.core.settings import SensorSettings
 from softsensor.core.signals.alignment import align
 from softsensor.core.signals.candidates import InputChoice
+from softsensor.core.signals.derived.lab import LabInputs
 from softsensor.core.signals.readings import Readings, TagSeries
 from softsensor.core.times import iso
 from softsensor.errors import UserError
@@ -29,11 +30,12 @@ class Plant:
     events: Sequence[PlantEvent] = ()
     choice: InputChoice | None = None  # if the inputs are candidates, of which each retune chooses some
     findings: Sequence[Finding] = ()  # about the export's tags
+    lab_inputs: LabInputs = field(default_factory=dict)
 
 
 def input_readings(series: dict[str, TagSeries], settings: SensorSettings, most_cells: float = inf) -> Readings:
-    columns = match_columns({name: tag.column for name, tag in settings.inputs.items()}, series)
-    return align([series[columns[name]] for name in settings.inputs], most_cells=most_cells)
+    columns = match_columns({name: tag.column for name, tag in settings.read_tags.items()}, series)
+    return align([series[columns[name]] for name in settings.read_tags], most_cells=most_cells)
 
 
 def check_overlap(series: dict[str, TagSeries], results: Sequence[LabResult]) -> None:

@@ -1,6 +1,7 @@
 import pytest
 
 from softsensor.config import load
+from softsensor.config.loading import validate
 from softsensor.errors import UserError
 
 SMALLEST = "[sensors.Lout.inputs.T1]\n"
@@ -68,3 +69,21 @@ def test_a_secret_typed_into_the_config_is_refused_and_not_repeated(tmp_path):
 def test_a_file_that_is_no_config_says_so(tmp_path, text, words):
     with pytest.raises(UserError, match=words):
         load(write(tmp_path, text))
+
+
+@pytest.mark.parametrize(
+    ("sensors", "words"),
+    [
+        ({"L": {"inputs": {"F1": {}, "r": {"expression": "F11 / 2"}}}}, "'F11', which is no input, tag or .* write F1"),
+        ({"L": {"inputs": {"F1": {}}, "running": "pump"}}, "'pump', which is no input"),
+        ({"L": {"inputs": {"F1": {}, "r": {"expression": "s"}, "s": {"expression": "r + F1"}}}}, "r from s from r"),
+        ({"L": {"inputs": {"r": {"expression": "M"}}}, "M": {"inputs": {"r": {"expression": "L"}}}}, "L uses M uses L"),
+        ({"L": {"inputs": {"F1": {}}, "tags": {"F1": {}}}}, "both inputs and tags"),
+        ({"L": {"inputs": {"F1": {}, "r": {"expression": "F1", "node": "ns=2;i=1"}}}}, "calculated input has no node"),
+        ({"L": {"inputs": {"F1": {}, "Lin": {"lab": True}}, "running": "Lin > 3"}}, "running rests on Lin"),
+        ({"L": {"inputs": {"Lin": {"lab": True}}}}, "add a tag"),
+    ],
+)
+def test_signals_that_cannot_be_worked_out_are_config_errors(sensors, words):
+    with pytest.raises(UserError, match=words):
+        validate({"sensors": sensors}, "the config")

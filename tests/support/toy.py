@@ -61,7 +61,10 @@ class Sensor(OfflineDriver):
         published = self.send(events.SamplesTaken(rows))
         if self.now >= self.fitted.first_future_draw:
             self.send(events.TimePassed(self.now))
-        parts = [self.readings] * bool(self.readings) + [part.readings for part in published]
+        tags = rows.values.shape[1]
+        parts = [self.readings] * bool(self.readings)
+        for signals in (part.readings for part in published):
+            parts.append(Readings(signals.times, signals.values[:, :tags], signals.quality[:, :tags]))
         columns = ([getattr(part, name) for part in parts] for name in ("times", "values", "quality"))
         self.readings = Readings(*map(np.concatenate, columns))
         return [prediction for part in published for prediction in part.predictions]

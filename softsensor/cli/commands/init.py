@@ -95,7 +95,12 @@ def init(
     if config.exists():
         shutil.copy2(config, f"{config}.bak")
     config.write_text(text, encoding="utf-8")
-    unwired = [name for sensor in written.sensors.values() for name, tag in sensor.inputs.items() if not tag.node]
+    unwired = [
+        name
+        for sensor in written.sensors.values()
+        for name, tag in sensor.inputs.items()
+        if not (tag.node or tag.is_derived)
+    ]
     searched_in_vain = bool(lines and unwired)
     finish(None, False, [*lines, *_next_steps(written, config, unwired)], is_fine=not searched_in_vain)
 

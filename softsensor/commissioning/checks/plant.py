@@ -14,7 +14,7 @@ from softsensor.adapters.opcua.errors import PlantError
 from softsensor.adapters.opcua.session import Session
 from softsensor.adapters.opcua.settings import OpcUaSettings
 from softsensor.config import Config
-from softsensor.core.settings import InputSettings
+from softsensor.core.settings import TagSettings
 from softsensor.core.signals.levels import Level
 
 Levels = Mapping[str, dict[str, Level]]  # of the imported history, by sensor and input
@@ -73,12 +73,12 @@ class _ServerCheck:
         except PlantError as error:
             yield Finding("OPC UA server", "failed", error.cause, error.remedy)
 
-    def _tags(self) -> list[tuple[str, str, InputSettings]]:
+    def _tags(self) -> list[tuple[str, str, TagSettings]]:
         """Each input on this server, after its sensor's name and its own."""
         return [
             (sensor, name, tag)
             for sensor, settings in self.config.sensors.items()
-            for name, tag in settings.inputs.items()
+            for name, tag in settings.read_tags.items()
             if tag.node and tag.server == self.name
         ]
 
@@ -92,7 +92,7 @@ class _ServerCheck:
         }
         findings = []
         for sensor, name, tag in self._tags():
-            subject = f"{sensor} input {name}"
+            subject = f"{sensor} {'input' if name in self.config.sensors[sensor].inputs else 'tag'} {name}"
             level = self.levels.get(sensor, {}).get(name)
             doubts = list(compare(subject, tag, live[tag.node], level)) if tag.node in live else []
             finding = of_node[tag.node]
@@ -130,7 +130,7 @@ def _at(place: list[str], finding: Finding) -> Finding:
     return replace(finding, subject=f"{finding.subject} ({', '.join(place)})") if place else finding
 
 
-def compare(subject: str, tag: InputSettings, live: Tag, level: Level | None) -> Iterator[Finding]:
+def compare(subject: str, tag: TagSettings, live: Tag, level: Level | None) -> Iterator[Finding]:
     # A scale says that the two units are known to differ.
     if tag.unit and live.unit and tag.scale == 1 and _spelling(tag.unit) != _spelling(live.unit):
         detail = f"the server's unit is {live.unit}, and the config's is {tag.unit}"

@@ -1,6 +1,7 @@
 """A sensor's assays and plant events, and the training data that follows from them."""
 
 import hashlib
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from math import inf
 
@@ -10,9 +11,11 @@ from softsensor.core.assays.replicates import as_one, group_replicates, outvoted
 from softsensor.core.records import Assay, AssayOutcome, PlantEvent, Window
 from softsensor.core.settings import CLOCK_SLACK, SensorSettings
 from softsensor.core.signals import plant_events
+from softsensor.core.signals.derived.lab import AsReported, LabInputs, LabValues
 from softsensor.core.signals.detectors.jumps import Jump
 from softsensor.core.signals.detectors.stops import Stop
 from softsensor.core.signals.history import PlausibleRanges, blank_implausible, project, remove_offsets
+from softsensor.core.signals.inputs import complete_windows
 from softsensor.model.dataset import WINDOW_STEPS, Dataset
 from softsensor.numerics.types import Bools, Floats
 
@@ -52,6 +55,9 @@ class TrainingSnapshot:
     now: float = inf
     plausible: PlausibleRanges = field(default_factory=dict)
     offsets: tuple[Jump, ...] = ()  # the jumps that assays have shown to be an instrument's
+    lab_inputs: LabInputs = field(default_factory=dict)
+    # For a study that scores on these rows. Each lab input is then as a display showed it, and not placed at its draw.
+    lab_as_reported: bool = False
 
     def select(self, inputs: tuple[str, ...], step: float) -> Selection:
         assays = _spread_backlog([assay for assay, _ in self.entries])
@@ -80,9 +86,14 @@ class TrainingSnapshot:
 
     def as_seen(self, windows: list[Window], at: Floats, inputs: tuple[str, ...], step: float) -> tuple[Floats, Bools]:
         """Stored windows as a model sees them, (n, ages, inputs), and their rows that are in a stop, (n, ages)."""
-        cells = np.array([project(window, inputs, step) for window in windows], dtype=float)
-        cells = cells.reshape(len(windows), WINDOW_STEPS + 1, len(inputs))
-        in_stop = plant_events.apply_events(self.events, self.stops, self.settings, inputs, step, at, cells)
+        names = tuple(dict.fromkeys((*inputs, *self.settings.signals)))
+        cells = np.array([project(window, names, step) for window in windows], dtype=float)
+        cells = cells.reshape(len(windows), WINDOW_STEPS + 1, len(names))
+        lab: Mapping[str, LabValues] = self.lab_inputs
+        if self.lab_as_reported:
+            lab = {name: AsReported(series) for name, series in self.lab_inputs.items()}
+        in_stop = complete_windows(self.settings, lab, self.events, self.stops, names, step, at, cells)
+        cells = np.ascontiguousarray(cells[..., : len(inputs)])
         remove_offsets(cells, inputs, step, at, self.offsets)
         blank_implausible(cells, inputs, self.plausible)
         return cells, in_stop

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from softsensor.core.records import ModelRecord, PlantEvent
 from softsensor.core.settings import SensorSettings
+from softsensor.core.signals.derived.expressions import parse
 from softsensor.core.signals.history import PlausibleRanges
 from softsensor.core.signals.plant_events import rescalings
 from softsensor.model import Hyperparameters
@@ -25,7 +26,11 @@ class Model:
 def settings_digest(settings: SensorSettings) -> str:
     """Stands for the settings that a model depends on. It is stored, so the same settings always give the same one."""
     inputs = sorted((name, tag.dead_time, tag.lag, tag.expected_sign) for name, tag in settings.inputs.items())
-    return hashlib.sha256(repr((inputs, settings.lag_range, settings.kernel)).encode()).hexdigest()[:16]
+    parts: list[object] = [inputs, settings.lag_range, settings.kernel]
+    # These are added only where they are used, so that a sensor of plain tags keeps the digest that it has.
+    parts += sorted((name, parse(tag.expression).meaning) for name, tag in settings.inputs.items() if tag.expression)
+    parts += sorted(settings.lab_inputs)
+    return hashlib.sha256(repr(tuple(parts)).encode()).hexdigest()[:16]
 
 
 def is_rescaled(record: ModelRecord, events: Sequence[PlantEvent]) -> bool:

@@ -1,7 +1,7 @@
 """A trained sensor apart from any store, and the challenge that its model must pass where it is imported."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -9,7 +9,9 @@ from softsensor.core.assays.snapshot import TrainingSnapshot
 from softsensor.core.lifecycle.model import Model, settings_digest
 from softsensor.core.lifecycle.retune import RetuneResult, challenge_serving, input_responses, training_options
 from softsensor.core.records import Assay, PlantEvent, Window
-from softsensor.core.settings import SensorSettings
+from softsensor.core.settings import InputSettings, SensorSettings
+from softsensor.core.signals.derived.expressions import parse
+from softsensor.core.signals.derived.lab import LabInputs
 from softsensor.core.signals.history import window_step
 from softsensor.core.signals.plant_events import rescalings
 from softsensor.core.signals.watch import WatchState
@@ -36,6 +38,7 @@ class PortableSensor:
     paired: Sequence[tuple[Assay, Window]]
     plant_events: Sequence[PlantEvent]
     watch: WatchState
+    lab_inputs: LabInputs = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -61,9 +64,18 @@ def check_suits(offered: PortableSensor, settings: SensorSettings) -> None:
     _check_unit("the product", theirs.unit, settings.unit)
     for name, ours in settings.inputs.items():
         tag = theirs.inputs[name]
+        if _source_in_words(tag) != _source_in_words(ours):
+            sources = f"{_source_in_words(tag)} for the model and {_source_in_words(ours)} for the sensor"
+            raise UserError(f"{name} is {sources}; {_REMEDY}")
         _check_unit(name, tag.unit, ours.unit)
         if (tag.dead_time, tag.lag) != (ours.dead_time, ours.lag):
             raise UserError(f"the model and the sensor set another dead_time or lag for {name}; {_REMEDY}")
+
+
+def _source_in_words(tag: InputSettings) -> str:
+    if tag.expression:
+        return parse(tag.expression).meaning
+    return "a lab result" if tag.lab else "a tag"
 
 
 def _check_unit(what: str, theirs: str, ours: str) -> None:

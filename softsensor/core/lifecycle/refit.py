@@ -36,6 +36,7 @@ class Fitted:
     last_taken_at: float = -np.inf  # the draw of the newest assay that the model believes
     last_upset_at: float = -np.inf  # the end of the last stop or cleaning that it knows of
     overdue_at: float = np.inf
+    recent_draws: Floats = field(default_factory=lambda: np.zeros(0), compare=False)
     usual_effects: dict[str, float] = field(default_factory=dict)  # of each input's steps
 
     @cached_property
@@ -92,6 +93,7 @@ def refit(snapshot: TrainingSnapshot, model: Model | None) -> Fitted:
         outcomes=selection.outcomes | _held_back(selection, result),
         last_taken_at=float(data.drawn_at[taken].max(initial=-np.inf)),
         last_upset_at=float(data.breaks.max(initial=-np.inf)),
+        recent_draws=np.sort(data.drawn_at)[-_USUAL_OVER:],
         overdue_at=_overdue_at(data, taken),
         usual_effects=usual_effects,
     )

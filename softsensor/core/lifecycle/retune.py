@@ -1,6 +1,7 @@
 """One retune, from the snapshot to the verdict. A pure function, run in the training process."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from math import sqrt
 
 import numpy as np
 
@@ -9,6 +10,8 @@ from softsensor.core.lifecycle.model import Model, settings_digest
 from softsensor.core.records import InputResponse, ModelRecord
 from softsensor.core.settings import SensorSettings
 from softsensor.core.signals.candidates import InputChoice, narrowed
+from softsensor.core.signals.derived import lab_age
+from softsensor.core.signals.derived.calculated import by_name
 from softsensor.core.signals.history import window_step
 from softsensor.core.signals.plant_events import rescalings
 from softsensor.model import (
@@ -89,6 +92,7 @@ def retune(job: RetuneJob, progress: Progress = no_progress) -> RetuneResult:
         responses=input_responses(options.inputs, hyperparameters, data, verdict.gains),
         convergence=tuple(map(float, training.convergence)),
     )
+    record = with_lab_delays(record, replace(job.snapshot, settings=narrowed(settings, options.inputs)))
     retired = _retired(selection, training if verdict.promote else None, settings.max_assays)
     in_use = job.rival.record.inputs if job.rival and not verdict.promote else options.inputs
     if len(in_use) < len(settings.inputs):
@@ -97,14 +101,32 @@ def retune(job: RetuneJob, progress: Progress = no_progress) -> RetuneResult:
     return RetuneResult(Model(record, hyperparameters), retired, selection.digest(retired))
 
 
+def with_lab_delays(record: ModelRecord, snapshot: TrainingSnapshot) -> ModelRecord:
+    """The errors were scored with each lab input at its draw. The plant has it only from its report."""
+    settings = snapshot.settings
+    if not settings.lab_inputs or record.error is None:
+        return record
+    at_draws = snapshot.select(settings.signals, record.step).data
+    present = by_name(settings.signals, at_draws.windows[:, 0])
+    added = lab_age.added_at_draws(lab_age.effects(settings, snapshot.lab_inputs, record, present), at_draws.drawn_at)
+    error = sqrt(record.error**2 + added)
+    serving_error = None if record.serving_error is None else sqrt(record.serving_error**2 + added)
+    caveat = f"With {', '.join(settings.lab_inputs)} known only once reported, the error is about {error:.3g}."
+    return replace(record, error=error, serving_error=serving_error, verdict=f"{record.verdict} {caveat}")
+
+
 def _chosen_inputs(job: RetuneJob, data: Dataset) -> tuple[str, ...]:
     settings = job.snapshot.settings
     names = tuple(settings.inputs)
     if job.choice is None:
         return names
-    needed = job.choice.kept | ({settings.running.input} if settings.running else set())
+    needed = job.choice.kept | settings.resting_on(settings.running.names if settings.running else ())
     kept = [place for place, name in enumerate(names) if name in needed]
-    return tuple(names[place] for place in choose_inputs(data, kept, settings.seed))
+    chosen = list(choose_inputs(data, kept, settings.seed))
+    if all(settings.inputs[names[place]].lab for place in chosen):
+        # Samples are taken from tags, so a sensor cannot do without one.
+        chosen.append(next(place for place, name in enumerate(names) if not settings.inputs[name].lab))
+    return tuple(names[place] for place in sorted(chosen))
 
 
 def challenge_serving(

@@ -16,6 +16,7 @@ from softsensor.core.lifecycle.refit import Fitted
 from softsensor.core.lifecycle.registry import ModelRegistry
 from softsensor.core.records import PlantEvent, Status
 from softsensor.core.settings import SensorSettings
+from softsensor.core.signals.derived.lab import LabInputs
 from softsensor.core.signals.detectors.stops import found_stops
 from softsensor.core.signals.readings import Quality
 from softsensor.core.signals.watch import InputWatch
@@ -55,6 +56,7 @@ class Standing:
     model_is_outdated: bool
     clock_is_wrong: bool
     window_revision: int
+    lab_inputs: LabInputs
 
 
 @dataclass(slots=True)
@@ -64,7 +66,8 @@ class Situation:
     at: float
     standing: Standing
     estimate: Estimate | None
-    faults: dict[str, Quality]  # the inputs that are not good
+    faults: dict[str, Quality]  # the inputs that are not good, and the tags that the running condition lacks
+    is_blind: bool  # no input is good, or only the lab's are
     is_cleaning: bool
     is_stopped: bool
     is_settling: bool
@@ -152,7 +155,7 @@ def no_model(now: Situation) -> str | None:
 @_cause(Status.BAD, "Use lab results. Check the OPC UA server and the network.", hides_the_rest=True)
 def no_inputs(now: Situation) -> str | None:
     """No input is good."""
-    return f"no input is good: {_named(now.faults)}" if len(now.faults) == len(now.standing.settings.inputs) else None
+    return f"no input is good: {_named(now.faults)}" if now.is_blind else None
 
 
 @_cause(Status.BAD, "Use lab results. See the daemon's log.")

@@ -61,7 +61,7 @@ class Candidates(FixedInputs):
     def __init__(self, settings: SensorSettings) -> None:
         super().__init__(settings)
         self._settings = settings
-        self._columns = np.arange(len(settings.inputs))
+        self._columns = np.arange(len(settings.read_tags))
         self._recent: deque[Readings] = deque()
         self._rows = 0
         self._windows: dict[int, tuple[Window, Window]] = {}  # by assay: as it came, and of the inputs in use
@@ -81,27 +81,28 @@ class Candidates(FixedInputs):
 
     def stale_after_of_all(self, of_those_in_use: Floats) -> Floats:
         """The others have no limits of their own, and get the longest."""
-        stale_after = np.full(len(self._settings.inputs), of_those_in_use.max())
+        stale_after = np.full(len(self._settings.read_tags), of_those_in_use.max())
         stale_after[self._columns] = of_those_in_use
         return stale_after
 
     def window_in_use(self, assay_id: int, window: Window) -> Window:
         if assay_id not in self._windows or self._windows[assay_id][0] is not window:
-            inputs = tuple(self.in_use.inputs)
-            self._windows[assay_id] = window, Window(inputs, window.step, project(window, inputs, window.step))
+            tags = tuple(self.in_use.read_tags)
+            self._windows[assay_id] = window, Window(tags, window.step, project(window, tags, window.step))
         return self._windows[assay_id][1]
 
     def use(self, inputs: tuple[str, ...], tracker: InputTracker, events: Sequence[PlantEvent]) -> InputTracker:
         """What the old tracker has learnt of an input stays."""
         if inputs == tuple(self.in_use.inputs):
             return tracker
-        names = list(self._settings.inputs)
+        names = list(self._settings.read_tags)
         self.in_use = narrowed(self._settings, inputs)
-        self._columns = np.array([names.index(name) for name in inputs])
+        tags = tuple(self.in_use.read_tags)
+        self._columns = np.array([names.index(name) for name in tags])
         self._windows.clear()
 
         parts = zip(*((one.times, one.values, one.quality) for one in map(self._narrow, self._recent)), strict=True)
-        recent = mark_maintenance(Readings(*map(np.concatenate, parts)), inputs, events)
+        recent = mark_maintenance(Readings(*map(np.concatenate, parts)), tags, events)
         fresh = InputWatch(self.in_use)
         screened = fresh.screen(recent)
         history = TagHistory(self.in_use)

@@ -43,7 +43,7 @@ class TagHistory:
     """
 
     def __init__(self, settings: SensorSettings) -> None:
-        inputs = len(settings.inputs)
+        inputs = len(settings.read_tags)
         self._step = window_step(settings)
         self._span = history_span(settings)
         self._times = np.array([_LONG_AGO])
@@ -128,7 +128,7 @@ def cut_window(settings: SensorSettings, readings: Readings, at: float, stale_af
     first, last = np.searchsorted(readings.times, [at - history_span(settings), at], side="right")
     history = TagHistory(settings)
     history.extend(readings[max(first - 1, 0) : last], stale_after)
-    return Window(tuple(settings.inputs), window_step(settings), history.cells(at, stale_after))
+    return Window(tuple(settings.read_tags), window_step(settings), history.cells(at, stale_after))
 
 
 def project(window: Window, inputs: tuple[str, ...], step: float) -> Floats:

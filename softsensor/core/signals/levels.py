@@ -37,9 +37,9 @@ class Level:
 
 def levels(settings: SensorSettings, screened: Readings) -> dict[str, Level]:
     """Of each input that has good values while the plant runs."""
-    running = ~is_not_running(settings, tuple(settings.inputs), screened.values)
+    running = ~is_not_running(settings, tuple(settings.read_tags), screened.values)
     found = {}
-    for column, name in enumerate(settings.inputs):
+    for column, name in enumerate(settings.read_tags):
         if (good := running & (screened.quality[:, column] == 0)).any():
             low, middle, high = np.percentile(screened.values[good, column], [5, 50, 95]).tolist()
             found[name] = Level(low, middle, high, float(np.ptp(screened.times[good])))

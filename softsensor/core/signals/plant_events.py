@@ -6,7 +6,7 @@ import numpy as np
 
 from softsensor.core.records import PlantEvent, Rescaling
 from softsensor.core.settings import CLOCK_SLACK, SensorSettings
-from softsensor.core.signals.detectors.stops import Stop, found_stops, is_not_running
+from softsensor.core.signals.detectors.stops import Stop, found_stops, not_running_in_windows
 from softsensor.core.signals.history import cell_times
 from softsensor.core.signals.readings import Quality, Readings
 from softsensor.errors import UserError
@@ -16,9 +16,9 @@ from softsensor.numerics.types import Bools, Floats
 
 def check_event(event: PlantEvent, settings: SensorSettings, now: float) -> None:
     if event.kind in ("maintenance", "instrument_changed"):
-        if event.input not in settings.inputs:
+        if event.input not in settings.signals:
             cause = f"there is no input {event.input!r}" if event.input else "this event needs an input"
-            raise UserError(f"{cause}; name one of {', '.join(settings.inputs)}")
+            raise UserError(f"{cause}; name one of {', '.join(settings.signals)}")
     elif event.input:
         raise UserError("this event is about the whole sensor; leave the input out")
     if event.end is not None and event.end <= event.start:
@@ -91,7 +91,7 @@ def apply_events(
                 if is_rescaling(event):
                     # A mean across the change is in neither instrument's terms.
                     tag[:, 1:][abs(times[:, 1:] - event.start) < step / 2] = np.nan
-    in_stop |= is_not_running(settings, inputs, cells)
+    in_stop |= not_running_in_windows(settings, inputs, cells)
     earliest, latest = times.min(initial=np.inf), times.max(initial=-np.inf)
     for stop in found_stops(settings, stops):
         if stop.end > earliest and stop.start <= latest:

@@ -44,7 +44,7 @@ class TagSeries:
 
 @dataclass(frozen=True)
 class Readings:
-    """One sensor's inputs side by side, in the order of its settings."""
+    """One sensor's tags side by side, in the order of `read_tags` in its settings."""
 
     times: Floats  # (n,), rising
     values: Floats  # (n, inputs), NaN where there is no number

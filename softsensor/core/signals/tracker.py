@@ -1,4 +1,4 @@
-"""Follows one sensor's inputs: the quality of each reading, and the window that ends at it."""
+"""Follows one sensor's tags: the quality of each reading, and the window that ends at it."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ from softsensor.numerics.types import Floats
 
 @dataclass(frozen=True)
 class Moments:
-    """The inputs as they stood at some times."""
+    """The tags that are read, as they stood at some times."""
 
     times: Floats  # (n,)
     quality: Codes  # (n, inputs)
@@ -25,7 +25,7 @@ class Moments:
 
 class InputTracker:
     def __init__(self, settings: SensorSettings, watch: InputWatch | None = None) -> None:
-        self._inputs = tuple(settings.inputs)
+        self._inputs = tuple(settings.read_tags)
         self.watch = watch or InputWatch(settings)
         self._history = TagHistory(settings)
 

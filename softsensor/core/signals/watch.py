@@ -2,11 +2,13 @@
 
 from copy import deepcopy
 from dataclasses import dataclass, fields
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
 
 from softsensor.core.settings import LONG_GAP, SensorSettings
+from softsensor.core.signals.derived import calculated
 from softsensor.core.signals.detectors import stops
 from softsensor.core.signals.detectors.freezes import Freezes, RunMemory, run_names
 from softsensor.core.signals.detectors.habits import HabitMemory, Habits
@@ -79,8 +81,10 @@ class InputWatch:
     def __init__(self, settings: SensorSettings, state: WatchState | None = None) -> None:
         """The state may be from other inputs. What it has learnt of each is kept by the input's name."""
         self._settings = settings
-        self._inputs = tuple(settings.inputs)
-        tags = settings.inputs.values()
+        self._inputs = tuple(settings.read_tags)
+        tags = settings.read_tags.values()
+        self._is_input = np.array([name in settings.inputs for name in self._inputs])
+        self._has_frozen_limit = np.array([tag.frozen_after is not None for tag in tags])
         self._low, self._high = np.array([tag.valid_range or (-ABSURD, ABSURD) for tag in tags]).T
         self._spike_limit = np.array([tag.spike_limit or np.inf for tag in tags])
         self._counts = Counts()
@@ -131,6 +135,11 @@ class InputWatch:
         self._jumps.learn_from(other._jumps)
         self.stops = stops.merged(self.stops, other.stops)
 
+    @property
+    def _is_measurement(self) -> Bools:
+        """A tag that is no input and often repeats is a state, such as a pump's. It may stand still or fall to zero."""
+        return np.asarray(self._is_input | self._habits.seldom_repeats)
+
     def _mark(self, times: Floats, values: Floats, quality: Codes) -> Floats:
         """Marks `quality` in place, and returns `stale_after` at each row."""
         _flag(quality, np.isnan(values), Quality.BAD)
@@ -150,7 +159,7 @@ class InputWatch:
         _flag(quality, saturated, Quality.SATURATED)
         band = self._habits.memory.quiet_band
         frozen, flat_limits = self._freezes.find(times, values, before, usable & ~saturated, at_rest, band)
-        _flag(quality, frozen, Quality.FROZEN)
+        _flag(quality, frozen & (self._is_measurement | self._has_frozen_limit), Quality.FROZEN)
 
         # One input at zero does teach, as it may be a flow that is often shut.
         teaches = ((quality == Quality.GOOD) | (quality == Quality.COLLAPSED)) & ~is_stopped[:, None]
@@ -161,6 +170,7 @@ class InputWatch:
         outages_then = _gather(self._recent.outages, np.broadcast_to(outages[:, None], values.shape), places)
         comparable = usable & (outages_then[2, :-1] == outages[:, None])
         self._jumps.find(times, np.concatenate([values[None], earlier[:, :-1]]), comparable)
+        self._pass_on_jumps(times, values)
 
         rows = np.concatenate([self._recent.rows, values.T], axis=1)[:, -ROWS_LOOKED_AT:]
         self._recent = RecentMemory(earlier[::-1, -1].T.copy(), outages_then[::-1, -1].T.copy(), rows)
@@ -168,15 +178,25 @@ class InputWatch:
         self._counts.rows += len(times)
         return np.maximum(flat_limits, _GAP_MARGIN * usual_gaps[:, None])
 
+    def _pass_on_jumps(self, times: Floats, values: Floats) -> None:
+        """A calculated input jumps with its tags."""
+        passed_on = []
+        for jump in takewhile(lambda jump: jump.at >= times[0], reversed(self.jumps)):
+            if jump.at <= times[-1] and jump.input in self._inputs:
+                readings = calculated.by_name(self._inputs, values[times.searchsorted(jump.at)])
+                passed_on += calculated.passed_on(self._settings, jump, readings)
+        if passed_on:
+            self._jumps.add(passed_on)
+
     def _find_stops(self, times: Floats, values: Floats, quality: Codes) -> Bools:
         """Also marks an input that has collapsed while the plant runs."""
         good = np.where(quality == Quality.GOOD, values, np.nan)
-        collapsed = self._habits.is_collapsed(good)
+        collapsed = self._habits.is_collapsed(good) & self._is_measurement
         if self._settings.running:
             is_stopped = stops.is_not_running(self._settings, self._inputs, good)
             showing = np.zeros_like(collapsed)
         else:
-            is_stopped = stops.looks_stopped(collapsed, self._habits.steady_inputs)
+            is_stopped = stops.looks_stopped(collapsed, int((self._habits.is_steady & self._is_measurement).sum()))
             showing = collapsed
         _flag(quality, collapsed & ~is_stopped[:, None], Quality.COLLAPSED)
         self.stops = stops.with_next_rows(self.stops, times, is_stopped, showing, self._inputs)

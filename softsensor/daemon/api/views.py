@@ -124,17 +124,19 @@ def sensor_view(daemon: Daemon, runner: SensorRunner) -> schemas.SensorView:
 def _input_views(runner: SensorRunner) -> list[schemas.InputView]:
     if (latest := runner.latest) is None:
         return []
-    sample, inputs = latest.sample, runner.settings.inputs
+    sample, settings = latest.sample, runner.settings
+    signals = settings.read_tags | settings.inputs
+    problems = {name: tag.problem for name, tag in zip(sample.inputs, latest.tags, strict=False)}
     return [
         schemas.InputView(
             name=name,
-            unit=inputs[name].unit,
+            unit=signals[name].unit,
             value=value if math.isfinite(value) else None,
             quality=latest.assessment.faults.get(name, Quality(quality)).name.lower(),
-            problem=tag.problem,
+            problem=problems.get(name, ""),
         )
-        for name, value, quality, tag in zip(sample.inputs, sample.values, sample.quality, latest.tags, strict=True)
-        if name in inputs
+        for name, value, quality in zip(sample.inputs, sample.values, sample.quality, strict=True)
+        if name in signals
     ]
 
 

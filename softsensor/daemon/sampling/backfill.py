@@ -29,7 +29,7 @@ async def fill_gaps(runners: Mapping[str, SensorRunner], servers: Servers) -> No
     async with contextlib.AsyncExitStack() as logins:
         opened: dict[PlantConnection, HistorySource | None] = {}
         for runner in list(runners.values()):
-            names = {tag.server for tag in runner.settings.inputs.values() if tag.node}
+            names = {tag.server for tag in runner.settings.read_tags.values() if tag.node}
             connections = {name: connection for name, connection in servers.by_name.items() if name in names}
             gap = runner.gaps.oldest
             if gap is None or not all(connection.connected for connection in connections.values()):

@@ -28,13 +28,15 @@ class Link:
         self.runner = runner
         self.settings = runner.settings
         self.writer = writer
-        self.input_nodes = [Node(servers[tag.server], tag.node) for tag in self.settings.inputs.values()]
+        self.tag_nodes = {
+            name: Node(servers[tag.server], tag.node) for name, tag in self.settings.read_tags.items() if tag.node
+        }
         self._assays: AssayNodeReader | None = None
         self._assay_nodes: list[Node] = []
         if lab := self.settings.assay_nodes:
             self._assays = AssayNodeReader(lab, runner.zone)
             self._assay_nodes = [Node(servers[lab.server], node_id) for node_id in self._assays.node_ids]
-        self.nodes = [*self.input_nodes, *self._assay_nodes]
+        self.nodes = [*self.tag_nodes.values(), *self._assay_nodes]
         self.read_from = frozenset(node.connection for node in self.nodes)
         self.due: float | None = None
         self.missed_samples = 0

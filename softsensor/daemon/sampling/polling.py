@@ -16,6 +16,7 @@ from softsensor.adapters.store.store import Store
 from softsensor.daemon import threads
 from softsensor.daemon.clock import LONGEST_SLEEP, Clock
 from softsensor.daemon.sampling.link import Link, Node
+from softsensor.daemon.sampling.other_sensors import in_order_of_use, value_of
 from softsensor.daemon.sampling.writing import Writer
 from softsensor.daemon.sensor.runner import SensorRunner
 
@@ -106,17 +107,27 @@ class Poller:
     def _is_in_use(self, link: Link) -> bool:
         return link.is_current and self.links.get(link.runner.name) is link
 
+    def _values_for(self, link: Link, tags: Mapping[Node, TagValue], at: float) -> list[TagValue]:
+        values = []
+        for name in link.settings.read_tags:
+            if node := link.tag_nodes.get(name):
+                values.append(tags[node])
+            else:
+                other = self.links.get(name)
+                values.append(value_of(other.runner if other else None, at))
+        return values
+
     async def _sample(self, links: list[Link]) -> None:
         started = time.monotonic()
         pace = self._clock.pace()
         now = self._clock.now()
         tags = await _read([node for link in links for node in link.nodes])
         # A reload may have come during the read, and the tags then do not fit the sensor's new settings.
-        links = [link for link in links if self._is_in_use(link)]
+        links = in_order_of_use([link for link in links if self._is_in_use(link)])
         samples = []
         for link in links:
             at = now - link.advance(pace)
-            samples.append(link.runner.sample(at, [tags[node] for node in link.input_nodes]))
+            samples.append(link.runner.sample(at, self._values_for(link, tags, at)))
             link.read_assay(tags, at)
         await threads.SAMPLES.run(self._store.samples.append, samples)
         self.seconds_to_store.append(time.monotonic() - started)

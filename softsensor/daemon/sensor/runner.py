@@ -23,6 +23,7 @@ from softsensor.core.output.performance import Performance
 from softsensor.core.output.status import Assessment
 from softsensor.core.records import Assay, AssayOutcome, AuditEntry, Prediction, Sample
 from softsensor.core.signals.history import TagHistory
+from softsensor.core.signals.inputs import without_derived
 from softsensor.core.signals.readings import Quality, Readings
 from softsensor.daemon import threads
 from softsensor.daemon.clock import Clock
@@ -40,7 +41,7 @@ _CLOCK_AHEAD_LIMIT = 300.0
 class Latest:
     sample: Sample
     assessment: Assessment
-    tags: Sequence[TagValue]
+    tags: Sequence[TagValue]  # of the sample's first columns, which are those that are read
     paced_at: float
 
 
@@ -92,14 +93,17 @@ class SensorRunner:
     def sample(self, at: float, tags: Sequence[TagValue]) -> Sample:
         """It never raises, as a fault here must not reach other sensors."""
         at = self._last_at = round(max(at, self._last_at + 0.001), 3)
-        inputs = self.settings.inputs
-        values = np.array([tag.number * own.scale for tag, own in zip(tags, inputs.values(), strict=True)])
+        read_tags = self.settings.read_tags
+        values = np.array([tag.number * own.scale for tag, own in zip(tags, read_tags.values(), strict=True)])
         quality = np.array([tag.quality for tag in tags], dtype=np.uint8)
         if (quality != Quality.MISSING).any() and NO_CONNECTION not in tags:
             self.gaps.note_reading(at, self.settings)
         clock_is_wrong = at - self.clock.now() + self.clock.ahead > _CLOCK_AHEAD_LIMIT
         published = self._predict(Readings(np.array([at]), values[None], quality[None]), clock_is_wrong)
-        sample = Sample(self.name, tuple(inputs), values, published.readings.quality[0], published.predictions[0])
+        signals = published.readings
+        sample = Sample(
+            self.name, self.settings.signals, signals.values[0], signals.quality[0], published.predictions[0]
+        )
         self._status_log.note(sample.prediction, time.monotonic())
         self.latest = Latest(sample, published.assessments[0], tags, self.clock.pace())
         self.note_time(at)
@@ -120,7 +124,8 @@ class SensorRunner:
             log.exception("%s: the prediction failed", self.name)
             self.engine.handle(events.SampleFailed())
             failed = Assessment({"fault": "the prediction failed"})
-            return effects.Publish(readings, [failed], [Prediction(readings.times[0], failed.status, failed.reason)])
+            prediction = Prediction(readings.times[0], failed.status, failed.reason)
+            return effects.Publish(without_derived(self.settings, readings), [failed], [prediction])
         return published
 
     # Changes
@@ -145,8 +150,9 @@ class SensorRunner:
         async with self.lock:
             self.repository = await asyncio.to_thread(SensorRepository, self._store, self.name, self.settings)
             paired = await asyncio.to_thread(self.repository.pairing.all, self.engine.stale_after)
+            lab_inputs = await asyncio.to_thread(self.repository.lab_series)
             history = await self._live_history(self.repository, self.engine)
-            await self.send(events.HistoryImported(paired, history, self.repository.tags.imported))
+            await self.send(events.HistoryImported(paired, history, self.repository.tags.imported, lab_inputs))
 
     async def reconfigure(self, settings: SensorConfig, zone: ZoneInfo) -> None:
         """The old engine serves until the new one has its fit."""

@@ -1,6 +1,6 @@
 """Replays history in arrival order through the daemon's engine."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum
 from math import nan
@@ -100,7 +100,8 @@ class Replay:
         self._plant = plant
         self._on_publish = on_publish
         raw = plant.readings
-        start = min([raw.times[0], *(result.drawn_at for result in plant.results[:1])])
+        first_draws = [result.drawn_at for result in plant.results[:1]]
+        start = min([raw.times[0], *first_draws, *(at for at, _ in lab_input_reports(plant))])
         # Nobody is there to approve a model.
         settings = plant.settings.model_copy(
             update={"approval": False, "sample_period": sample_period(plant.settings, raw)}
@@ -123,9 +124,15 @@ class Replay:
     def draw(self, result: LabResult) -> Draw:
         evaluation = self.driver.engine.evaluate(result.drawn_at)
         window = evaluation.window
-        if len(window.inputs) < len(self._plant.settings.inputs):
+        settings = self._plant.settings
+        in_use = tuple(name for name in window.inputs if name in settings.inputs)
+        if len(in_use) < len(settings.inputs):
             window = self._window(result.drawn_at)
-        return Draw(result, evaluation.assessment, window, evaluation.window.inputs)
+            if settings.derived_inputs:
+                at = np.array([result.drawn_at])
+                cells, _ = self.driver.engine.snapshot().as_seen([window], at, settings.signals, window.step)
+                window = Window(settings.signals, window.step, cells[0])
+        return Draw(result, evaluation.assessment, window, in_use)
 
     def report(self, *assays: Assay) -> None:
         self.driver.send(events.AssaysChanged([(assay, self._window(assay.drawn_at)) for assay in assays]))
@@ -138,7 +145,8 @@ class Replay:
         end = int(raw.times.searchsorted(until, side=side))
         for published in self.driver.send(events.SamplesTaken(raw[self._sampled : end])):
             count = len(published.readings)
-            self._screened.quality[self._sampled : self._sampled + count] = published.readings.quality
+            of_the_tags = published.readings.quality[:, : raw.quality.shape[1]]
+            self._screened.quality[self._sampled : self._sampled + count] = of_the_tags
             self._sampled += count
             self.control_time.add(published)
             if self._on_publish:
@@ -155,8 +163,11 @@ def backtest(
     """`actions` are things that people do, by their time, besides declaring the plant's events as each starts."""
     replay = Replay(plant, on_publish, training_delay)
     result = Backtest(replay.control_time, replay.driver.engine)
-    timed = [(event.start, events.PlantEventChanged(event)) for event in plant.events], (actions or {}).items()
-    all_actions = [action for some in timed for action in some]
+    all_actions: list[tuple[float, events.Event]] = [
+        *((event.start, events.PlantEventChanged(event)) for event in plant.events),
+        *lab_input_reports(plant),
+        *(actions or {}).items(),
+    ]
     agenda = _agenda(plant, [at for at, _ in all_actions])
     for done, (at, kind, place) in enumerate(agenda):
         replay.run_until(at, with_sample=kind >= _Kind.DRAW)
@@ -180,6 +191,12 @@ def backtest(
     result.failures = replay.driver.failures
     result.found_stops = found_stops(plant.settings, replay.driver.engine.watch.stops)
     return result
+
+
+def lab_input_reports(plant: Plant) -> Iterator[tuple[float, events.LabInputChanged]]:
+    for name, series in plant.lab_inputs.items():
+        for assay in series.assays.values():
+            yield assay.reported_at, events.LabInputChanged(name, [assay])
 
 
 def sample_period(settings: SensorSettings, readings: Readings) -> float:

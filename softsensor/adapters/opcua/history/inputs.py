@@ -34,15 +34,15 @@ async def server_history(
     """`sources` are by server name. An input on any other server is missing throughout."""
     records: dict[str, History] = {}
     for server, source in sources.items():
-        if nodes := {name: tag.node for name, tag in settings.inputs.items() if tag.server == server and tag.node}:
+        if nodes := {name: tag.node for name, tag in settings.read_tags.items() if tag.server == server and tag.node}:
             found = await source(list(dict.fromkeys(nodes.values())), start, end)
             records |= {name: found[node] for name, node in nodes.items()}
     # A server records changes only, and rows on a grid tell a steady value from a gap.
     period = max(settings.sample_period, window_step(settings) / _ROWS_PER_STEP)
     grid = period * np.arange(start // period + 1, np.ceil(end / period))
-    values = np.full((len(grid), len(settings.inputs)), np.nan)
+    values = np.full((len(grid), len(settings.read_tags)), np.nan)
     quality = np.full(values.shape, Quality.MISSING, np.uint8)
-    for column, (name, tag) in enumerate(settings.inputs.items()):
+    for column, (name, tag) in enumerate(settings.read_tags.items()):
         if record := records.get(name):
             latest = np.searchsorted(record.times, grid, side="right") - 1
             has_begun = latest >= 0

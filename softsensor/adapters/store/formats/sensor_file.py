@@ -18,6 +18,7 @@ from softsensor.adapters.store.formats.watch import dump_watch, load_watch
 from softsensor.core.lifecycle.portable import PortableSensor
 from softsensor.core.records import Assay, Window
 from softsensor.core.settings import SensorSettings
+from softsensor.core.signals.derived.lab import LabSeries
 from softsensor.errors import UserError
 from softsensor.model import WINDOW_STEPS
 
@@ -26,16 +27,20 @@ MAX_BYTES = 64_000_000
 _MOST_ASSAYS = 10_000
 _KIND = "softsensor sensor"
 _FORMAT = 1
+_OF_THE_SITE = {"node", "server", "assay_nodes", "assay_influxdb", "assay_sql", "lab_files"}
 _MADE_BY = "`softsensor model export`, or a sensor's `save` in Python"
 
 
-class _Assay1(Format):
+class _Result1(Format):
     id: int
     drawn_at: FiniteFloat
     reported_at: FiniteFloat
     value: FiniteFloat
     sample_id: str
     decision: Literal["none", "corrected", "forced", "retracted"]
+
+
+class _Assay1(_Result1):
     inputs: tuple[str, ...]
     step: float = Field(gt=0)
     cells: str  # the window, row by row, as little-endian doubles in base64
@@ -52,6 +57,7 @@ class _File1(Format):
     plant_events: list[str]
     watch: str
     assays: list[_Assay1] = Field(min_length=1, max_length=_MOST_ASSAYS)
+    lab_inputs: dict[str, list[_Result1]] = Field(default_factory=dict)
 
 
 def write_sensor(path: Path, sensor: PortableSensor) -> None:
@@ -77,7 +83,7 @@ def dump_sensor(sensor: PortableSensor) -> str:
     settings = sensor.settings.model_dump(
         mode="json",
         include=set(SensorSettings.model_fields),
-        exclude={"inputs": {"__all__": {"node", "server"}}},
+        exclude={"inputs": {"__all__": _OF_THE_SITE}, "tags": {"__all__": _OF_THE_SITE}},
         exclude_defaults=True,
     )
     return _File1(
@@ -91,6 +97,9 @@ def dump_sensor(sensor: PortableSensor) -> str:
         plant_events=[dump_event(event) for event in sensor.plant_events],
         watch=dump_watch(sensor.watch),
         assays=[_stored_assay(assay, window) for assay, window in sensor.paired],
+        lab_inputs={
+            name: list(map(_stored_result, series.assays.values())) for name, series in sensor.lab_inputs.items()
+        },
     ).dump()
 
 
@@ -108,6 +117,7 @@ def load_sensor(content: bytes, name: str) -> PortableSensor:
             paired=[_paired(assay) for assay in stored.assays],
             plant_events=[load_event(event) for event in stored.plant_events],
             watch=load_watch(stored.watch),
+            lab_inputs={name: LabSeries(map(_result, results)) for name, results in stored.lab_inputs.items()},
         )
     except (ValueError, LookupError, OSError):
         raise UserError(f"{name} is damaged, or from a newer release; export it again, or upgrade softsensor") from None
@@ -127,14 +137,20 @@ def _document(content: bytes, name: str) -> dict[str, Any]:
     return document
 
 
-def _stored_assay(assay: Assay, window: Window) -> _Assay1:
-    return _Assay1(
+def _stored_result(assay: Assay) -> _Result1:
+    return _Result1(
         id=assay.id,
         drawn_at=assay.drawn_at,
         reported_at=assay.reported_at,
         value=assay.value,
         sample_id=assay.sample_id,
         decision=assay.decision,
+    )
+
+
+def _stored_assay(assay: Assay, window: Window) -> _Assay1:
+    return _Assay1(
+        **dict(_stored_result(assay)),
         inputs=window.inputs,
         step=window.step,
         cells=base64.b64encode(window.cells.astype("<f8").tobytes()).decode(),
@@ -143,7 +159,9 @@ def _stored_assay(assay: Assay, window: Window) -> _Assay1:
 
 def _paired(stored: _Assay1) -> tuple[Assay, Window]:
     cells = np.frombuffer(base64.b64decode(stored.cells), "<f8").reshape(WINDOW_STEPS + 1, len(stored.inputs))
+    return _result(stored), Window(stored.inputs, stored.step, cells)
+
+
+def _result(stored: _Result1) -> Assay:
     result = stored.drawn_at, stored.reported_at, stored.value
-    return Assay(stored.id, *result, "import", stored.sample_id, stored.decision), Window(
-        stored.inputs, stored.step, cells
-    )
+    return Assay(stored.id, *result, "import", stored.sample_id, stored.decision)

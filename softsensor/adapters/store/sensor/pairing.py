@@ -39,7 +39,7 @@ class Pairing:
     def offer(self, windows: Mapping[int, Window]) -> None:
         """Windows that were cut elsewhere, by assay id. Each is kept unless the one that is stored is fuller."""
         stored = self._records.windows(self._sensor)
-        inputs, step = tuple(self._settings.inputs), window_step(self._settings)
+        inputs, step = tuple(self._settings.read_tags), window_step(self._settings)
         for assay_id, offered in windows.items():
             window = Window(inputs, step, project(offered, inputs, step))
             if assay_id not in stored or _is_better(window, than=stored[assay_id]):
@@ -55,7 +55,7 @@ class Pairing:
     def _is_current(self, window: Window | None) -> bool:
         if window is None:
             return False
-        return window.inputs == tuple(self._settings.inputs) and window.step == window_step(self._settings)
+        return window.inputs == tuple(self._settings.read_tags) and window.step == window_step(self._settings)
 
     def _improve(self, assays: Sequence[Assay], windows: dict[int, Window], stale_after: Floats) -> dict[int, Window]:
         better = {}

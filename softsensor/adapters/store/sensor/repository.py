@@ -20,6 +20,7 @@ from softsensor.core.lifecycle.model import Model
 from softsensor.core.output.control import ControlState, Written
 from softsensor.core.records import Assay, AuditEntry, LabResult, PlantEvent, Prediction, Status, Window
 from softsensor.core.settings import CLOCK_SLACK, SensorSettings
+from softsensor.core.signals.derived.lab import LabInputs, LabSeries
 from softsensor.core.signals.history import history_span
 from softsensor.core.signals.levels import Level
 from softsensor.core.signals.tracker import InputTracker
@@ -42,6 +43,7 @@ class SensorRepository:
         self.state = SensorState(store.records, sensor)
         self.tags = StoredTags(store.samples, sensor, settings, InputWatch(settings, self.state.imported_watch()))
         self.lab = LabRecord(store.records, sensor, settings)
+        self.lab_inputs = {name: LabRecord(store.records, sensor, settings, name) for name in settings.lab_inputs}
         self.pairing = Pairing(store.records, sensor, settings, self.tags)
         self.models = ModelArchive(store.records, sensor, self.state)
         self.published = PublishedRecord(store.samples, sensor, settings, self.lab)
@@ -58,7 +60,11 @@ class SensorRepository:
             model=self._serving_model(registry.serving),
             in_service=self.state.in_service(),
             last_retune_at=self.state.last_retune_at(),
+            lab_inputs=self.lab_series(),
         )
+
+    def lab_series(self) -> LabInputs:
+        return {name: LabSeries(record.assays()) for name, record in self.lab_inputs.items()}
 
     def last_control(self) -> ControlResumed:
         [last] = self._samples.predictions_at(self._sensor, [inf])

@@ -24,7 +24,7 @@ class StoredTags:
         self._samples = samples
         self._sensor = sensor
         self._settings = settings
-        self._inputs = tuple(settings.inputs)
+        self._inputs = tuple(settings.read_tags)
         self.imported = imported  # what imported history has shown
 
     def last_sample_at(self) -> float | None:

@@ -50,8 +50,8 @@ def run_names(inputs: tuple[str, ...]) -> list[str]:
 
 class Freezes:
     def __init__(self, settings: SensorSettings) -> None:
-        self._inputs = count = len(settings.inputs)
-        frozen_after = [tag.frozen_after or np.nan for tag in settings.inputs.values()]
+        self._inputs = count = len(settings.read_tags)
+        frozen_after = [tag.frozen_after or np.nan for tag in settings.read_tags.values()]
         self._set_limits = np.array([*frozen_after * 3, np.nan])
         self._is_learnt = np.isnan(self._set_limits)
         shortest = [*[_SHARE_OF_LAG_RANGE * settings.lag_range] * (3 * count), _SHORTEST_TOGETHER]

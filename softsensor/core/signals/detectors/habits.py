@@ -47,8 +47,8 @@ class Habits:
         self.memory = HabitMemory.blank(inputs)
 
     @property
-    def steady_inputs(self) -> int:
-        return int((self.memory.collapsed_below > 0).sum())
+    def is_steady(self) -> Bools:
+        return self.memory.collapsed_below > 0
 
     @property
     def seldom_repeats(self) -> Bools:

@@ -61,10 +61,13 @@ class Jumps:
                 largest.sort()
         memory.rows = counts[-1].copy()
 
+    def add(self, jumps: list[Jump]) -> None:
+        self.found = _latest(sorted({*self.found, *jumps}))
+
     def learn_from(self, other: "Jumps") -> None:
         self.memory.largest = np.maximum(self.memory.largest, other.memory.largest)
         self.memory.rows = np.maximum(self.memory.rows, other.memory.rows)
-        self.found = _latest(sorted({*self.found, *other.found}))
+        self.add(other.found)
 
 
 def _latest(jumps: list[Jump]) -> list[Jump]:

@@ -6,6 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from softsensor.core.settings import SensorSettings
+from softsensor.core.signals.derived.calculated import by_name, calculate
+from softsensor.core.signals.derived.expressions import parse
 from softsensor.numerics.types import Bools, Floats
 
 _STOPS_KEPT = 500
@@ -23,13 +25,30 @@ class Stop(NamedTuple):
 def is_not_running(settings: SensorSettings, inputs: tuple[str, ...], values: Floats) -> Bools:
     """Where `values`, shaped (..., inputs), break the running condition. A missing value shows nothing."""
     result = np.zeros(values.shape[:-1], dtype=bool)
-    if (running := settings.running) and running.input in inputs:
-        tag = values[..., inputs.index(running.input)]
-        if running.above is not None:
-            result |= tag <= running.above
-        if running.below is not None:
-            result |= tag >= running.below
+    if (running := settings.running) is None:
+        return result
+    columns = by_name(inputs, values)
+    if not settings.inputs.keys().isdisjoint(running.names):
+        columns |= calculate(settings, columns)
+    if not columns.keys() >= set(running.names):
+        return result
+    if running.expression:
+        result |= parse(running.expression)(columns) == 0
+    if running.above is not None:
+        result |= columns[running.input] <= running.above
+    if running.below is not None:
+        result |= columns[running.input] >= running.below
     return result
+
+
+def not_running_in_windows(settings: SensorSettings, inputs: tuple[str, ...], cells: Floats) -> Bools:
+    """(n, ages, inputs) → (n, ages)."""
+    is_stopped = is_not_running(settings, inputs, cells)
+    if settings.running and settings.running.expression:
+        # The means over a change of pump or mode can break a condition that every reading met, so one step is no stop.
+        padded = np.pad(is_stopped, ((0, 0), (1, 1)))
+        is_stopped[:, 1:] &= (padded[:, :-2] | padded[:, 2:])[:, 1:]
+    return is_stopped
 
 
 def looks_stopped(collapsed: Bools, steady_inputs: int) -> Bools:

@@ -50,7 +50,7 @@ async def trend(
     points: Annotated[int, Query(ge=10, le=10_000)] = 1500,
 ) -> schemas.TrendView:
     """Published values and inputs, thinned without hiding a spike, a gap or a bad status."""
-    span, inputs = period(daemon, start, end), tuple(runner.settings.inputs)
+    span, inputs = period(daemon, start, end), runner.settings.signals
     rows = await asyncio.to_thread(daemon.store.samples.trend, runner.name, *span, points, inputs)
     return schemas.TrendView(
         times=rows.times.tolist(),

@@ -1,0 +1,76 @@
+"""The one step from what is read and reported to a sensor's inputs, for the daemon and every study alike.
+
+Readings and stored windows have a column for each of `settings.read_tags`. This step adds the lab inputs and the
+calculated ones, which gives the columns of `settings.signals`. A new kind of input gets a file in `derived`, and its
+place in `with_derived` and `complete_windows`.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
+
+from softsensor.core.records import PlantEvent
+from softsensor.core.settings import SensorSettings
+from softsensor.core.signals import plant_events
+from softsensor.core.signals.derived import calculated
+from softsensor.core.signals.derived.lab import LabInputs, LabSeries, LabValues
+from softsensor.core.signals.detectors.stops import Stop
+from softsensor.core.signals.history import cell_times
+from softsensor.core.signals.readings import Quality, Readings
+from softsensor.numerics.types import Bools, Floats
+
+_NO_RESULTS = LabSeries()
+
+
+def with_derived(settings: SensorSettings, lab: LabInputs, events: Sequence[PlantEvent], tags: Readings) -> Readings:
+    """Every signal at each row of the screened tags. A lab input shows its last result."""
+    if not settings.derived_inputs:
+        return tags
+    values = calculated.by_name(settings.read_tags, tags.values)
+    quality = dict(zip(settings.read_tags, tags.quality.T, strict=True))
+    for name in settings.lab_inputs:
+        values[name], quality[name] = lab.get(name, _NO_RESULTS).latest(tags.times)
+    good_values = {name: np.where(quality[name] == Quality.GOOD, values[name], np.nan) for name in values}
+    for name, result, codes in calculated.with_quality(settings, good_values, quality):
+        values[name] = result
+        quality[name] = codes
+    names = settings.signals
+    columns = (np.column_stack([table[name] for name in names]) for table in (values, quality))
+    return plant_events.mark_maintenance(Readings(tags.times, *columns), names, events)
+
+
+def without_derived(settings: SensorSettings, tags: Readings) -> Readings:
+    """The same columns with nothing worked out, for a sample at which that has failed."""
+    added = (0, 0), (0, len(settings.derived_inputs))
+    values = np.pad(tags.values, added, constant_values=np.nan)
+    return Readings(tags.times, values, np.pad(tags.quality, added, constant_values=Quality.MISSING))
+
+
+def complete_windows(
+    settings: SensorSettings,
+    lab: Mapping[str, LabValues],
+    events: Sequence[PlantEvent],
+    stops: Iterable[Stop],
+    names: tuple[str, ...],
+    step: float,
+    at: Floats,
+    cells: Floats,
+) -> Bools:
+    """Fills in the derived inputs of the windows (n, ages, names) that end at `at`, and applies the plant's events.
+
+    `names` has all of `settings.signals`. Returns the rows that are in a stop, (n, ages).
+    """
+    if not settings.derived_inputs:
+        return plant_events.apply_events(events, stops, settings, names, step, at, cells)
+    # These columns may hold what a tag of the same name once read.
+    cells[..., [names.index(name) for name in settings.derived_inputs]] = np.nan
+    has_tags = ~np.isnan(cells).all(axis=(1, 2))
+    for name in settings.lab_inputs:
+        cells[has_tags, :, names.index(name)] = lab.get(name, _NO_RESULTS).values(cell_times(at[has_tags], step))
+    in_stop = plant_events.apply_events(events, stops, settings, names, step, at, cells)
+    results = calculated.calculate(settings, calculated.by_name(names, cells))
+    for name, values in results.items():
+        cells[..., names.index(name)] = values
+    if on_results := [event for event in events if event.input in results]:
+        plant_events.apply_events(on_results, (), settings, names, step, at, cells)
+    return in_stop
