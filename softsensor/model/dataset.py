@@ -26,11 +26,15 @@ class Dataset:
     shifts: Floats = field(default_factory=lambda: np.zeros((0, 2)))
     grades: Floats | None = None  # (n,), the number that stands for each assay's grade; None if there are no grades
     grade_offsets: dict[float, float] = field(default_factory=dict)  # what was taken out of each grade's values
+    replicates: Ints | None = None  # (n,), how many results each value is the mean of; None if one each
 
     def __getitem__(self, rows: Ints | slice) -> "Dataset":
         names = ("drawn_at", "reported_at", "values", "windows", "forced")
         grades = None if self.grades is None else self.grades[rows]
-        return replace(self, grades=grades, **{name: getattr(self, name)[rows] for name in names})
+        replicates = None if self.replicates is None else self.replicates[rows]
+        return replace(
+            self, grades=grades, replicates=replicates, **{name: getattr(self, name)[rows] for name in names}
+        )
 
 
 @dataclass(frozen=True)

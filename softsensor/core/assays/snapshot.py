@@ -79,6 +79,8 @@ class TrainingSnapshot:
             forced=np.array([samples[row].decision == "forced" for row in order], dtype=bool),
             breaks=plant_events.breaks(self.events, self.stops, self.settings),
             step=step,
+            # A result that was entered twice is no second measurement.
+            replicates=np.array([len({assays[place].value for place in groups[row]}) for row in order], dtype=np.intp),
         )
         ids = tuple(tuple(assays[place].id for place in groups[row]) for row in order)
         by_id = {assay.id: outcome for assay, outcome in zip(assays, outcomes, strict=True)}

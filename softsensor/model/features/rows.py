@@ -14,6 +14,7 @@ class Rows:
 
     points: Points
     y: Floats
+    noise_share: Floats  # of the lab's noise, which is less in a mean of replicates
     missing_input_variance: Floats  # what the cells that were filled in add to the variance of the product
     draw_time_variance: Floats  # what a wrong draw time adds
     remote_input_variance: Floats  # what rests on inputs outside their usual range
@@ -56,6 +57,7 @@ class Rows:
         return Rows(
             points=Points(points.x[:, kept], points.times[kept], points.steps, grades),
             y=self.y[kept],
+            noise_share=self.noise_share[kept],
             missing_input_variance=self.missing_input_variance[kept],
             draw_time_variance=self.draw_time_variance[kept],
             remote_input_variance=self.remote_input_variance[kept],

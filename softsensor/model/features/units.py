@@ -52,6 +52,7 @@ class Units:
         return Rows(
             points=Points(x, times, steps, Grades.of(data, self.spread)),
             y=np.clip(data.values - self.centre, -wildest, wildest) / self.spread,
+            noise_share=np.ones(count) if data.replicates is None else 1 / data.replicates,
             missing_input_variance=missing_input_variance,
             draw_time_variance=self.draw_time_error.variance(x) if self.draw_time_error else np.zeros(count),
             remote_input_variance=self.remote_variance(x),

@@ -37,7 +37,7 @@ class System:
         matrix = self.kernel + BIAS_VARIANCE
         for term in self.member.given_terms(rows.points):
             matrix += term.matrix(rows.points)
-        matrix.flat[:: len(matrix) + 1] += 1 / self.member.C + self.input_noise(rows)
+        matrix.flat[:: len(matrix) + 1] += rows.noise_share / self.member.C + self.input_noise(rows)
         return matrix
 
     def input_noise(self, rows: Rows) -> Floats | float:

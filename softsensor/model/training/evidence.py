@@ -97,7 +97,7 @@ class Evidence:
         sensitivity = solution.inverse()
         sensitivity -= np.outer(by_targets, by_targets)
         sensitivity /= 2
-        by_noise = _NOISE.spread * np.trace(sensitivity) * (1 / member.C - _LEAST_NOISE)
+        by_noise = _NOISE.spread * (sensitivity.diagonal() @ rows.noise_share) * (1 / member.C - _LEAST_NOISE)
         of_targets, of_stretches = slopes_along_skew(rows.y, member.skew)
         by_skew = _SKEW_SPREAD * (by_targets @ of_targets - (of_stretches / stretches).sum())
         slopes = np.concatenate([[by_noise, by_skew], *(gradient(sensitivity) for gradient in gradients)])

@@ -134,9 +134,10 @@ def _draw_time_error(scout: Member, rows: Rows, response: Floats) -> DrawTimeErr
         return None
     system = System.of(scout, rows)
     covariance = system.covariance(rows)
+    noise = rows.noise_share / scout.C
 
     def cost(variance: Floats | float) -> float:
-        matrices = (with_diagonal(covariance, variance - share / scout.C) for share in _NOISE_SHARES)
+        matrices = (with_diagonal(covariance, variance - share * noise) for share in _NOISE_SHARES)
         return min(Solution(matrix, system.targets).negative_log_likelihood for matrix in matrices)
 
     errors = [DrawTimeError(rounded(response), reach) for reach in _REACHES]

@@ -20,7 +20,7 @@ every_structure = pytest.mark.parametrize("structure", [*STRUCTURES, ASSAYS_ALON
 
 def rows():
     data = blanked(plant()[:30], np.s_[7, :, 0])
-    return trained().units.rows(replace(data, breaks=data.drawn_at[[12]] - 600))
+    return trained().units.rows(replace(data, breaks=data.drawn_at[[12]] - 600, replicates=1 + np.arange(30) % 3))
 
 
 @every_structure
@@ -44,3 +44,11 @@ def test_the_evidence_is_that_of_the_member_which_will_be_solved(structure):
     likelihood = multivariate_normal(cov=system.covariance(assays)).logpdf(system.targets) + np.log(stretch).sum()
     constant = len(assays) * np.log(2 * np.pi) / 2
     assert evidence(numbers)[0] == pytest.approx(numbers @ numbers / 2 - likelihood - constant, abs=1e-3)
+
+
+def test_a_mean_of_replicates_has_a_share_of_the_labs_noise():
+    member = trained().members[0]
+    assays = rows()
+    system = System.of(member, assays)
+    as_single = system.covariance(replace(assays, noise_share=np.ones(30)))
+    assert (as_single - system.covariance(assays)).diagonal()[:3] * member.C == pytest.approx([0, 1 / 2, 2 / 3])
