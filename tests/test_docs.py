@@ -8,6 +8,7 @@ from typer.main import get_command
 
 from softsensor.cli.main import app
 from softsensor.core.output.reference import reference
+from tests.support.studies import run
 
 ROOT = Path(__file__).parent.parent
 README = ROOT / "README.md"
@@ -79,6 +80,15 @@ def test_commands_and_options_exist(page):
 
 def test_the_readmes_notebook_example_runs():
     assert run_example(README, "softsensor")["model"].error < 0.1
+
+
+def test_the_real_models_example_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    run("simulate", "--history", "simulated", "--days", 10, "--start", "2026-01-01")
+    example = run_example(ROOT / "docs/studies.md", "The real model in a notebook")
+    scores, values = example["result"].scores, example["values"]["value"]
+    assert scores["rmse"] < scores["last_lab_rmse"]
+    assert example["why"]["change"].sum() == pytest.approx(values.iloc[-1] - values.iloc[-60])
 
 
 def test_the_tuning_example_runs():

@@ -17,6 +17,24 @@ groups:
           summary: "{{ $labels.sensor }} has no live value"
           action: Use lab results. `softsensor status` gives the cause; `softsensor check` tries the server and each tag.
 
+      - alert: SoftSensorOffSpec
+        expr: softsensor_off_spec_ratio >= 0.5
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.sensor }} is off spec, with a chance of {{ $value | humanizePercentage }}"
+          action: "`softsensor explain` says why it moved, and `softsensor whatif --move INPUT` gives a setting."
+
+      - alert: SoftSensorHeadingOffSpec
+        expr: >-
+          (softsensor_prediction_ahead < softsensor_spec_low or softsensor_prediction_ahead > softsensor_spec_high)
+          and softsensor_off_spec_ratio < 0.5
+        for: 2m
+        labels: { severity: info }
+        annotations:
+          summary: "{{ $labels.sensor }} is on spec, but the value that is on its way is not"
+          action: "`softsensor whatif` shows what is coming, and with `--move INPUT` gives a setting."
+
       - alert: SoftSensorNoModel
         expr: max without (cause) (softsensor_cause{cause=~"no_model|approval"})
         for: 1h

@@ -30,6 +30,24 @@ tests:
         eval_time: 3m
         exp_samples: [{ labels: '{alertname="SoftSensorNoFreshPrediction", sensor="dead"}', value: 1 }]
 
+  - name: SoftSensorOffSpec and SoftSensorHeadingOffSpec
+    interval: 1m
+    input_series:
+      - *up
+      - { series: 'softsensor_off_spec_ratio{sensor="off"}', values: 0.8x10 }
+      - { series: 'softsensor_prediction_ahead{sensor="off"}', values: 225x10 }
+      - { series: 'softsensor_spec_low{sensor="off"}', values: 230x10 }
+      - { series: 'softsensor_off_spec_ratio{sensor="touched a limit"}', values: 0.2x5 0.6 0.6 0.6 0.2 }
+      - { series: 'softsensor_off_spec_ratio{sensor="rising"}', values: 0.2x10 }
+      - { series: 'softsensor_prediction_ahead{sensor="rising"}', values: 252x10 }
+      - { series: 'softsensor_spec_high{sensor="rising"}', values: 250x10 }
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 8m
+        exp_samples:
+          - { labels: '{alertname="SoftSensorOffSpec", sensor="off"}', value: 1 }
+          - { labels: '{alertname="SoftSensorHeadingOffSpec", sensor="rising"}', value: 1 }
+
   - name: SoftSensorNoModel
     interval: 1m
     input_series:

@@ -64,7 +64,7 @@ def _explanation_lines(answer: dict[str, Any], sensor: dict[str, Any]) -> Iterat
     if answer["start_version"] != answer["end_version"]:
         rows.append(("a new model", shown(answer["model"]), "", f"{answer['start_version']} → {answer['end_version']}"))
     rows.append(("in all", shown(answer["change"]), "", ""))
-    yield from table(("due to", "change", "90%", "what moved"), rows)
+    yield from table(("due to", "change", "90%", "what reached the product"), rows)
 
 
 def _input_move(move: dict[str, Any], sensor: dict[str, Any]) -> str:

@@ -56,7 +56,9 @@ def _chart(summary: SensorSummary, start: float, end: float) -> _Chart | None:
         return None
     usual = np.percentile(trend.value[has_value], _SHOWN).tolist()
     limits = [limit for limit in (spec.low, spec.high) if limit is not None] if spec else []
-    low, high = min(usual + limits), max(usual + limits)
+    drawn_at, values = np.array([(assay.drawn_at, assay.value) for assay in summary.assays]).reshape(-1, 2).T
+    shown = [*usual, *limits, *values.tolist()]
+    low, high = min(shown), max(shown)
     margin = _MARGIN * (high - low) or 1.0
 
     def across(times: Floats) -> list[float]:
@@ -68,8 +70,7 @@ def _chart(summary: SensorSummary, start: float, end: float) -> _Chart | None:
 
     joins = np.append(False, has_value[:-1])[has_value].tolist()
     points = zip(joins, across(trend.times[has_value]), down(trend.value[has_value]), strict=True)
-    drawn_at, values = np.array([(assay.drawn_at, assay.value) for assay in summary.assays]).reshape(-1, 2).T
-    levels = limits or usual
+    levels = limits or [low, high]
     return _Chart(
         line="".join(f"{'L' if is_joined else 'M'}{x},{y}" for is_joined, x, y in points),
         assays=list(zip(across(drawn_at), down(values), strict=True)),

@@ -12,10 +12,10 @@ import numpy as np
 from softsensor.core.assays.snapshot import TrainingSnapshot
 from softsensor.core.lifecycle.model import Model
 from softsensor.core.lifecycle.refit import Fitted, refit
-from softsensor.core.records import Window
+from softsensor.core.records import ModelRecord, Window
 from softsensor.errors import DeclinedError
 from softsensor.model import Fit
-from softsensor.model.features.lags import known_mean
+from softsensor.model.features.lags import step_response
 from softsensor.numerics.types import Floats
 
 
@@ -34,7 +34,7 @@ class InputPart:
     input: str
     change: float  # in product units
     half_width: float
-    before: float | None  # the input's mean over the window that ended at the start; None if it had no good reading
+    before: float | None  # the input as it had reached the product at the start; None if it had no good reading
     after: float | None
 
 
@@ -68,7 +68,7 @@ def explain_with(start: Moment, end: Moment, known: TrainingSnapshot, fitted: Fi
     """`fitted` is the fit that gave the value at the end, and `known` is what it was made from."""
     fit = _fit_of(fitted)
     first, last = (_cells(known, moment, fitted) for moment in (start, end))
-    inputs = _input_parts(fit, end.model.record.inputs, first, last, end.at)
+    inputs = _input_parts(fit, end.model.record, first, last, end.at)
 
     model = 0.0
     if start.model.record.version != end.model.record.version:
@@ -103,8 +103,9 @@ def _cells(snapshot: TrainingSnapshot, moment: Moment, fitted: Fitted) -> Floats
     return np.asarray(cells[0])
 
 
-def _input_parts(fit: Fit, inputs: tuple[str, ...], first: Floats, last: Floats, at: float) -> tuple[InputPart, ...]:
+def _input_parts(fit: Fit, record: ModelRecord, first: Floats, last: Floats, at: float) -> tuple[InputPart, ...]:
     """The mean of swapping the inputs in one order and in the reverse. What two inputs do jointly is then shared."""
+    inputs = record.inputs
     count = len(inputs)
     times = np.full(count + 1, at)
     is_swapped = np.tri(count + 1, count, -1, dtype=bool)[:, None]
@@ -112,7 +113,7 @@ def _input_parts(fit: Fit, inputs: tuple[str, ...], first: Floats, last: Floats,
     changes = fit.changes(forward[:-1], forward[1:], times[1:])
     in_reverse = -np.diff(fit.values(np.where(is_swapped, first, last), times))
     sizes = (changes.value + in_reverse) / 2
-    before, after = known_mean(np.array([first, last]))
+    before, after = (_as_arrived(cells, record) for cells in (first, last))
     parts = [
         InputPart(
             name, float(sizes[place]), float(changes.half_width[place]), _known(before[place]), _known(after[place])
@@ -120,6 +121,15 @@ def _input_parts(fit: Fit, inputs: tuple[str, ...], first: Floats, last: Floats,
         for place, name in enumerate(inputs)
     ]
     return tuple(sorted(parts, key=lambda part: -abs(part.change)))
+
+
+def _as_arrived(cells: Floats, record: ModelRecord) -> Floats:
+    """Each input after its dead time and lag: (ages, inputs) → (inputs,). NaN if the rows that count are missing."""
+    responses = [record.responses[name] for name in record.inputs]
+    dead_times, lags = np.array([(one.dead_time, one.lag) for one in responses]).T / record.step
+    weights = np.where(np.isnan(cells), 0, np.diff(step_response(dead_times, lags), prepend=0).T)
+    totals = weights.sum(axis=0)
+    return np.asarray(np.nansum(weights * cells, axis=0) / np.where(totals > 0, totals, np.nan))
 
 
 def _known(number: float) -> float | None:

@@ -145,6 +145,10 @@ class ModelView(View):
     inputs: dict[str, InputModelView]
 
 
+class TunedModelView(ModelView):
+    convergence: list[float] = Field(description="The search's best error after each generation")
+
+
 class ImportView(View):
     model: ModelView
     assays_taken: int = Field(description="From the file. Only a sensor that was still collecting takes them")

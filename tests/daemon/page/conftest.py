@@ -32,7 +32,14 @@ def daemon(tmp_path_factory):
         usual = document["sensors"]["evaporator"] | {"sample_period": "1min"}
         del usual["assay_nodes"]
         slow_to_trust = usual | {"control": usual.get("control", {}) | {"ok_delay": "3h"}}
-        with_history = {"steady": usual, "lab": usual, "works": slow_to_trust, "shadow": usual | {"approval": True}}
+        advised = usual | {"spec": [230, 250], "look_ahead": "15min"}
+        with_history = {
+            "steady": usual,
+            "advised": advised,
+            "lab": usual,
+            "works": slow_to_trust,
+            "shadow": usual | {"approval": True},
+        }
         with_history["shifted"] = usual
         sensors = with_history | {"files": usual, "stop": usual, ODD: odd_sensor()}
         daemon = Daemon(folder, document | {"timezone": ZONE.key, "sensors": sensors})

@@ -26,8 +26,8 @@ class InputPartView(schemas.View):
     input: str
     change: float = Field(description="In product units")
     half_width: float = Field(description="Of its 90% interval")
-    before: float | None = Field(description="The input's mean over the lag range before the start")
-    after: float | None = Field(description="Likewise, before the end")
+    before: float | None = Field(description="The input at the start, after its dead time and lag")
+    after: float | None = Field(description="Likewise, at the end")
 
 
 class ExplanationView(schemas.View):

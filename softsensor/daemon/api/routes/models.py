@@ -36,11 +36,17 @@ async def retrain_progress(daemon: TheDaemon, runner: Sensor) -> schemas.Retrain
 
 
 @router.get("/models")
-async def list_models(runner: Sensor, limit: Annotated[int, Query(ge=1, le=1000)] = 50) -> list[schemas.ModelView]:
+async def list_models(runner: Sensor, limit: Annotated[int, Query(ge=1, le=1000)] = 50) -> list[schemas.TunedModelView]:
     """Newest first."""
     records = await asyncio.to_thread(runner.repository.models.records, limit)
     served = await asyncio.to_thread(runner.repository.models.versions_that_served)
-    return [views.model_view(record, runner.engine.registry, record.version in served) for record in records]
+    return [
+        schemas.TunedModelView(
+            **dict(views.model_view(record, runner.engine.registry, record.version in served)),
+            convergence=list(record.convergence),
+        )
+        for record in records
+    ]
 
 
 @router.get("/model-file", response_class=Response)

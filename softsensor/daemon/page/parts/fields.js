@@ -11,8 +11,8 @@ export function field(label, attributes, hint) {
   return h("div.field", h("label", h("span", label), input), hint && h("small", { "aria-live": "polite" }, hint));
 }
 
-export function choice(label, name, values) {
-  const options = values.map((value) => h("option", { value }, value));
+export function choice(label, name, values, chosen) {
+  const options = values.map((value) => h("option", { value, selected: value === chosen }, value));
   return h("div.field", h("label", h("span", label), h("select", { name }, options)));
 }
 

@@ -13,6 +13,7 @@ import { number, withUnit } from "../text/numbers.js";
 import { toMinute } from "../text/time.js";
 import { sentence } from "../text/words.js";
 import { gain } from "./inputs.js";
+import { tuning } from "./tuning.js";
 
 const STATES = {
   serving: { words: "Serving", tone: "normal" },
@@ -42,10 +43,12 @@ export function modelTab(sensor) {
   ];
   const history = models(under(sensor, "models"), { limit: pager.limit });
   const waiting = history.data?.find((model) => model.version === sensor.shadow);
+  const serving = history.data?.find((model) => model.state === "serving");
   return [
     h("div.bar", buttons(sensor), h("span.last", schedule(sensor))),
     h("div.retrain", { role: "status" }, !state.lost && retrainNotice(sensor)),
     waiting && approval(waiting, sensor),
+    serving && tuning(serving),
     loaded(history, (rows) => [
       table(columns, rows, (model) => model.version, "No model has been trained yet."),
       pager.button(rows),

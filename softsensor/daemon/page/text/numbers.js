@@ -16,10 +16,15 @@ export const labValue = (value) => number(value, 7);
 
 /** A value to the digits that its interval supports: two significant ones of half its width. */
 export function estimate(value, { lower, upper }) {
-  const hasInterval = upper > lower;
-  if (value == null || !hasInterval) return number(value);
-  const decimals = 1 - Math.floor(Math.log10((upper - lower) / 2));
-  return value.toFixed(clamp(decimals, 0, 12));
+  return toDigitsOf(value, (upper - lower) / 2);
+}
+
+/** With as many decimals as give `size` two significant digits. */
+export function toDigitsOf(value, size) {
+  if (value == null || !(size > 0)) return number(value);
+  const decimals = clamp(1 - Math.floor(Math.log10(size)), 0, 12);
+  // Rounding first keeps a minus sign off a value that shows as zero.
+  return Number(value.toFixed(decimals)).toFixed(decimals);
 }
 
 export function interval(band) {

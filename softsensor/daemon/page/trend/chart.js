@@ -2,7 +2,7 @@
 
 import { redraw } from "../client/state.js";
 import { h } from "../parts/dom.js";
-import { figure } from "./figure.js";
+import { figure, rightEdge } from "./figure.js";
 
 let library = "absent"; // Then loading, and then ready or failed.
 let painted = {};
@@ -11,6 +11,9 @@ export const chartFault = () => (library === "failed" ? "the chart could not be 
 
 /** The data that is on the screen, if any. */
 export const paintedData = () => painted.data;
+
+/** The time at the right edge of the chart, which lies in the future if that is drawn. */
+export const paintedEdge = () => rightEdge(painted);
 
 /** The library is large, so the value is shown before it is fetched. */
 function loadLibrary() {
@@ -26,10 +29,10 @@ function loadLibrary() {
 }
 
 /** With no data, what was painted last stays. */
-export function paint(chart, data, input, sensor) {
+export function paint(chart, data, input, response, sensor) {
   if (library === "absent") loadLibrary();
   if (library !== "ready" || !data) return;
-  const wanted = { chart, data, input, width: chart.clientWidth, height: chart.clientHeight };
+  const wanted = { chart, data, input, response, width: chart.clientWidth, height: chart.clientHeight };
   const isUnchanged = Object.keys(wanted).every((key) => wanted[key] === painted[key]);
   if (isUnchanged) return;
   const { traces, layout } = figure(wanted, sensor);

@@ -1,18 +1,28 @@
 // The trend as a Plotly figure: panels above one another, on one time axis.
 
+import { limits } from "../advice/spec.js";
+import { seconds } from "../text/time.js";
 import { valueRange } from "./scale.js";
 import { ticks } from "./ticks.js";
-import { assayMarks, colour, intervalBand, line, notGoodHatching, residualMarks } from "./traces.js";
+import { assayMarks, colour, course, intervalBand, line, notGoodHatching, residualMarks, specLines } from "./traces.js";
 
 // In pixels.
 export const MARGIN = { l: 56, r: 12, t: 20, b: 24 };
 const TITLE_HEIGHT = 24;
 const TICK_WIDTH = 80;
 
-export function figure({ data, input, width, height }, sensor) {
+/** The future is drawn until the value has settled, but takes at most a third of the width. */
+export function rightEdge({ data, response }) {
+  const coming = response ?? data.outlook;
+  if (!coming) return data.end;
+  return Math.min(seconds(coming.at) + coming.waits.at(-1), data.end + (data.end - data.start) / 2);
+}
+
+export function figure({ data, input, response, width, height }, sensor) {
+  const edge = rightEdge({ data, response });
   // A panel has a title and a unit, its share of the height, its axis, and its traces from the back to the front.
   const panels = [
-    estimatePanel(data, sensor),
+    estimatePanel(data, response, edge, sensor),
     panelAroundZero("Residual (lab − estimate)", sensor.unit, residualMarks(data.assays)),
     panelAroundZero("Bias correction", sensor.unit, line("bias", data.trend.times, data.trend.bias)),
   ];
@@ -25,7 +35,7 @@ export function figure({ data, input, width, height }, sensor) {
     font: { family: getComputedStyle(document.body).fontFamily, size: 13, color: colour("muted") },
     paper_bgcolor: "rgba(0,0,0,0)",
     plot_bgcolor: colour("field"),
-    xaxis: timeAxis(data, width),
+    xaxis: timeAxis(data.start, edge, width),
     ...stack(panels, height),
   };
   const onOwnAxis = (panel, index) => panel.traces.map((trace) => ({ ...trace, yaxis: `y${axisSuffix(index)}` }));
@@ -35,12 +45,19 @@ export function figure({ data, input, width, height }, sensor) {
 /** Plotly's axes are y, y2, y3 and so on. */
 const axisSuffix = (index) => (index === 0 ? "" : index + 1);
 
-function estimatePanel(data, sensor) {
-  const { trend, assays } = data;
-  const range = valueRange(data);
+function estimatePanel(data, response, edge, sensor) {
+  const { trend, assays, outlook } = data;
+  // A doubtful value's band may be very wide, so only its line counts for the scale.
+  const reach = ({ value, half_width, caution }) =>
+    caution ? value : value.flatMap((middle, row) => [middle - half_width[row], middle + half_width[row]]);
+  const toCome = [outlook, response].filter(Boolean).flatMap(reach);
+  const range = valueRange(data, toCome, limits(sensor.spec));
   const traces = [
     notGoodHatching(trend, range),
     intervalBand(trend),
+    specLines(limits(sensor.spec), data.start, edge),
+    ...(outlook ? course("outlook", outlook, "ink", "band") : []),
+    ...(response ? course("what if", response, "waiting", "advice-band") : []),
     line("estimate", trend.times, trend.value, 1.6),
     ...assayMarks(assays, range),
   ];
@@ -85,7 +102,7 @@ function titleAbove({ title, unit }, top) {
 /** Plotly reads tags in its labels. */
 const asText = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 
-function timeAxis({ start, end }, width) {
+function timeAxis(start, end, width) {
   const marks = ticks(start, end, (width - MARGIN.l - MARGIN.r) / TICK_WIDTH);
   return {
     type: "linear",

@@ -36,21 +36,25 @@ export function zoomTo(start, end, sensor) {
   showUntil(middle + span / 2, span);
 }
 
-async function load(name, samplePeriod, { span, end }) {
+/** What is already on its way. The daemon declines while there is no value, and the trend then ends at the present. */
+const loadOutlook = (name) => get(under({ name }, "whatif")).catch(() => null);
+
+async function load(name, samplePeriod, looksAhead, { span, end }) {
   // One sample more on each side takes the line to the edges of the chart.
   const margin = Math.ceil(samplePeriod);
   const query = end
     ? { start: iso(end - span - margin), end: iso(Math.min(end + margin, now())) }
     : { start: `${span + margin}s ago`, end: "now" };
-  const [trend, assays] = await Promise.all([
+  const [trend, assays, outlook] = await Promise.all([
     get(under({ name }, "trend"), query),
     get(under({ name }, "assays"), { ...query, limit: MOST_ASSAYS }),
+    looksAhead && !end ? loadOutlook(name) : null,
   ]);
   const last = end ?? Math.max(now(), trend.times.at(-1) ?? 0);
-  return { trend, assays, start: last - span, end: last };
+  return { trend, assays, outlook, start: last - span, end: last };
 }
 
 const trends = feed(load);
 
-/** As a feed gives it. Its data is `{trend, assays, start, end}`. */
-export const trendOf = (sensor) => trends(sensor.name, sensor.sample_period, period);
+/** As a feed gives it. Its data is `{trend, assays, outlook, start, end}`. */
+export const trendOf = (sensor) => trends(sensor.name, sensor.sample_period, Boolean(sensor.look_ahead), period);

@@ -4,7 +4,7 @@
 import { redraw } from "../client/state.js";
 import { h } from "../parts/dom.js";
 import { clamp } from "../text/numbers.js";
-import { paintedData } from "./chart.js";
+import { paintedData, paintedEdge } from "./chart.js";
 import { MARGIN } from "./figure.js";
 
 // In pixels: how near a mark the pointer must be, and so how far it must move for a click to become a drag.
@@ -46,7 +46,7 @@ function point(plot, event) {
   const data = paintedData();
   if (!data) return;
   const box = plot.getBoundingClientRect();
-  const secondsPerPixel = (data.end - data.start) / (box.width - MARGIN.l - MARGIN.r);
+  const secondsPerPixel = (paintedEdge() - data.start) / (box.width - MARGIN.l - MARGIN.r);
   const at = data.start + (event.clientX - box.left - MARGIN.l) * secondsPerPixel;
   const reach = event.pointerType === "mouse" ? REACH.mouse : REACH.finger;
   pointed = { at: clamp(at, data.start, data.end), reach: reach * secondsPerPixel };
@@ -68,7 +68,7 @@ function draggedPeriod() {
 export function cursor() {
   if (!pointedTime()) return null;
   const data = paintedData();
-  const percent = (at) => (100 * (at - data.start)) / (data.end - data.start);
+  const percent = (at) => (100 * (at - data.start)) / (paintedEdge() - data.start);
   const { start, end } = draggedPeriod() ?? { start: pointed.at, end: pointed.at };
   const mark = h("div", { style: `left: ${percent(start)}%; right: ${100 - percent(end)}%` });
   return h("div.cursor", { style: `inset: ${MARGIN.t}px ${MARGIN.r}px ${MARGIN.b}px ${MARGIN.l}px` }, mark);

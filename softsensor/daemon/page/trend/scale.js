@@ -7,10 +7,12 @@ import { rowsWhere } from "./rows.js";
 const WIDE = 3;
 // Where it does, the line may still stretch the scale, on each side by this share. So the rest keeps half the height.
 const MOST_STRETCH = 0.5;
+// A spec limit is shown if it is within this many heights of the trend.
+const NEAR_LIMIT = 2;
 const MARGIN = 0.08;
 
-/** As [low, high]. */
-export function valueRange({ trend, assays }) {
+/** As [low, high]. It takes in the values that are to come, and each spec limit that is not too far off. */
+export function valueRange({ trend, assays }, toCome, limits) {
   const published = rowsWhere(trend, (row) => trend.value[row] != null && trend.lower[row] != null);
   const taken = assays.filter((assay) => assay.state === "taken");
   let trusted = [
@@ -21,7 +23,9 @@ export function valueRange({ trend, assays }) {
   if (trusted.length === 0) return [0, 1];
   const [lowest, highest] = widened(extent(trusted), MOST_STRETCH);
   const line = published.map((row) => clamp(trend.value[row], lowest, highest));
-  return widened(extent([...trusted, ...line]), MARGIN);
+  const [nearLow, nearHigh] = widened(extent(trusted), NEAR_LIMIT);
+  const nearLimits = limits.filter((limit) => nearLow <= limit && limit <= nearHigh);
+  return widened(extent([...trusted, ...line, ...toCome, ...nearLimits]), MARGIN);
 }
 
 function withUsualInterval(trend, rows) {

@@ -30,6 +30,21 @@ export function intervalBand(trend) {
   return area("interval", stretches.map(outline), { fillcolor: colour("band") });
 }
 
+/** A response of the daemon's, as its band and a dashed line, in the colours of these names. */
+export function course(name, { at, waits, value, half_width }, lineColour, bandColour) {
+  const times = waits.map((wait) => seconds(at) + wait);
+  const edge = (side) => times.map((x, row) => ({ x, y: value[row] + side * half_width[row] }));
+  const band = area(`${name} interval`, [[...edge(1), ...edge(-1).reverse()]], { fillcolor: colour(bandColour) });
+  const style = { color: colour(lineColour), width: 1.8, dash: "4px,3px" };
+  return [band, { name, x: times, y: value, mode: "lines", line: style }];
+}
+
+export function specLines(limits, start, end) {
+  const x = limits.flatMap(() => [start, end, null]);
+  const y = limits.flatMap((limit) => [limit, limit, null]);
+  return { name: "spec", x, y, mode: "lines", line: { color: colour("limit"), width: 1.2, dash: "longdashdot" } };
+}
+
 /** Hatches the times when a value was published whose status was not good. */
 export function notGoodHatching(trend, [low, high]) {
   function outline(rows) {

@@ -1,5 +1,7 @@
 // The trend's card: the choice of period, the legend, the line that says whether it is live, and the chart.
 
+import { askedResponse } from "../advice/whatif.js";
+import { whySummary } from "../advice/why.js";
 import { redraw, state } from "../client/state.js";
 import { h } from "../parts/dom.js";
 import { fault } from "../parts/notices.js";
@@ -40,8 +42,8 @@ export function trendCard(sensor) {
   return h(
     `section.card.trend.${isStale ? "stale" : ""}`,
     { "aria-label": "Trend" },
-    h("div.bar", h("h2", "Trend"), periodButtons(), legend()),
-    h("div.caption", isStale ? staleWords() : caption(latest), h("p.readout", pointerWords(sensor))),
+    h("div.bar", h("h2", "Trend"), periodButtons(), legend(sensor)),
+    h("div.caption", isStale ? staleWords() : caption(latest, sensor), h("p.readout", pointerWords(sensor))),
     !state.lost && fault(latest.error ?? chartFault()),
     h("div.plot", chart, cursor()),
   );
@@ -62,9 +64,10 @@ function periodButtons() {
   ];
 }
 
-function legend() {
+function legend(sensor) {
   const entries = Object.entries(LEGEND).map(([kind, words]) => h(`li.${kind}`, words));
-  return h("ul.legend.last", entries);
+  const advice = [sensor.look_ahead && h("li.outlook", "On its way"), sensor.spec && h("li.spec", "Spec")];
+  return h("ul.legend.last", entries, advice);
 }
 
 function staleWords() {
@@ -72,7 +75,7 @@ function staleWords() {
   return h("b", data ? `Not live: this trend ends at ${toSecond(data.end)}.` : "Not live.");
 }
 
-function caption(latest) {
+function caption(latest, sensor) {
   const { span, end } = currentPeriod();
   if (!latest.isCurrent) return h("span", "Loading…");
   const isEmpty = latest.data.trend.value.every((value) => value == null);
@@ -80,6 +83,7 @@ function caption(latest) {
     "span",
     end && h("b", `Not live: ${toMinute(end - span)} to ${toMinute(end)}. `),
     isEmpty && "No value was published in this period.",
+    location.hash === "#why" && whySummary(sensor),
   );
 }
 
@@ -87,15 +91,22 @@ function pointerWords(sensor) {
   const pointed = pointedTime();
   if (pointed) return readout(paintedData(), pointed, input, sensor);
   const isTouchScreen = matchMedia("(pointer: coarse)").matches;
-  return isTouchScreen ? "Tap the chart to read it." : "Drag across the chart to zoom.";
+  return isTouchScreen ? "Tap the chart to read it." : "Drag across the chart to zoom, and see why it moved.";
 }
 
 /** Needs the card to be in the document. */
 export function drawTrend(sensor) {
   const latest = trendOf(sensor);
-  paint(document.querySelector(".chart"), latest.isCurrent && latest.data, input, sensor);
+  const response = currentPeriod().end ? undefined : askedResponse(sensor);
+  paint(document.querySelector(".chart"), latest.isCurrent && latest.data, input, response, sensor);
+
+  function onDragged(start, end) {
+    location.replace("#why");
+    zoomTo(start, end, sensor);
+  }
+
   listenToPointer(document.querySelector(".plot"), {
-    onDragged: (start, end) => zoomTo(start, end, sensor),
+    onDragged,
     onDoubleClick: () => showLatest(),
   });
 }

@@ -1,5 +1,6 @@
 // The value, and how far it can be trusted. Each part is one function, in the order in which an operator needs them.
 
+import { outlookFacts, specNotice } from "../advice/spec.js";
 import { post, under } from "../client/api.js";
 import { state } from "../client/state.js";
 import { flaggedAssays, heldBackNotices } from "../lab/held_back.js";
@@ -19,7 +20,15 @@ export function faceplate(sensor) {
     { "aria-label": "Estimate" },
     h("h1", sensor.name),
     reading(sensor),
-    h("div.notices", { role: "status" }, status(sensor), h("div.notices", heldBackNotices(sensor)), warnings(sensor)),
+    outlookFacts(sensor),
+    h(
+      "div.notices",
+      { role: "status" },
+      specNotice(sensor),
+      status(sensor),
+      h("div.notices", heldBackNotices(sensor)),
+      warnings(sensor),
+    ),
     facts(!state.lost && forControl(sensor), tolerance(sensor), !state.lost && lastAssay(sensor), scores(sensor)),
     serviceButton(sensor),
   );

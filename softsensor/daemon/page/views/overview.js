@@ -1,5 +1,6 @@
 // All sensors: first those that someone should look at, with cause and remedy, then the rest as small tiles.
 
+import { specWarning } from "../advice/spec.js";
 import { redraw } from "../client/state.js";
 import { h } from "../parts/dom.js";
 import { badge } from "../parts/notices.js";
@@ -16,7 +17,7 @@ let search = "";
 export const needsAttention = (sensor) => sensor.status !== "good" || causes(sensor).length > 0;
 
 function causes(sensor) {
-  const found = [sensor.reason];
+  const found = [specWarning(sensor), sensor.reason];
   if (sensor.status === "good" && sensor.control_reason) found.push(`not OK for control: ${sensor.control_reason}`);
   found.push(...sensor.notices.map((notice) => notice.text), ...sensor.problems);
   if (sensor.shadow && !sensor.causes.includes("approval")) found.push(`model ${sensor.shadow} waits for approval`);

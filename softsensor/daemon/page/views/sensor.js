@@ -1,5 +1,7 @@
 // One sensor: its faceplate and lab entry, its trend, and the tabs below that.
 
+import { whatIfTab } from "../advice/whatif.js";
+import { whyTab } from "../advice/why.js";
 import { labEntry } from "../lab/entry.js";
 import { flaggedAssays } from "../lab/held_back.js";
 import { h } from "../parts/dom.js";
@@ -17,6 +19,8 @@ import { faceplate } from "./faceplate.js";
 // By the address's fragment, which other programs link to. A flag gives words that draw the eye to a closed tab.
 const TABS = {
   inputs: { title: "Inputs", view: inputsTab, flag: inputsFlag },
+  why: { title: "Why it moved", view: whyTab },
+  whatif: { title: "What if", view: whatIfTab },
   assays: { title: "Assays", view: assaysTab, flag: assaysFlag },
   files: { title: "Lab files", view: labFilesTab },
   retrain: { title: "Model", view: modelTab, flag: modelFlag },
