@@ -19,6 +19,7 @@ from softsensor.studies.backtest import replay
 from softsensor.studies.backtest.scoring import Scores, score, why_unscored
 from softsensor.studies.loading import Sources, load_plant
 from softsensor.studies.plant import Plant
+from softsensor.studies.screening import in_words
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -127,6 +128,7 @@ def backtest(
         config_file = Path(config) if config else None
         sources = Sources(tag_files, assay_files, config_file, sensor, assay_column, reading, settings)
         plant, _ = load_plant(sources, notes.append)
+    notes += in_words(plant.findings)
     published: list[Prediction] = []
     # The matrices are small, so more threads only wait for each other.
     with threadpool_limits(1):

@@ -18,6 +18,7 @@ from softsensor.core.signals.watch import WatchState
 from softsensor.core.times import rough_duration
 from softsensor.errors import UserError
 from softsensor.model import Dataset
+from softsensor.model.training.choice import with_inputs
 
 _REMEDY = "train it with this sensor's config"
 # An input whose usual reading is so many of the model's spans outside that span is in another unit, or another tag.
@@ -50,10 +51,10 @@ class ChallengeJob:
 
 
 def check_suits(offered: PortableSensor, settings: SensorSettings) -> None:
-    """Raises UserError unless the model was trained for these inputs, in these units, with these dynamics."""
+    """Raises UserError unless the sensor has the model's inputs, in the same units and with the same dynamics."""
     theirs = offered.settings
-    if odd := set(offered.model.record.inputs).symmetric_difference(settings.inputs):
-        raise UserError(f"the model and the sensor differ in their inputs ({', '.join(sorted(odd)[:10])}); {_REMEDY}")
+    if lacking := [name for name in theirs.inputs if name not in settings.inputs]:
+        raise UserError(f"the model needs inputs that the sensor lacks ({', '.join(lacking[:10])}); {_REMEDY}")
     if offered.model.record.settings_digest != settings_digest(theirs):
         raise UserError("the model is older than its own sensor's settings; retrain it there, and export it again")
     if theirs.lag_range != settings.lag_range:
@@ -62,8 +63,8 @@ def check_suits(offered: PortableSensor, settings: SensorSettings) -> None:
     if theirs.kernel != settings.kernel:
         raise UserError(f"kernel is {theirs.kernel} for the model and {settings.kernel} for the sensor; {_REMEDY}")
     _check_unit("the product", theirs.unit, settings.unit)
-    for name, ours in settings.inputs.items():
-        tag = theirs.inputs[name]
+    for name, tag in theirs.inputs.items():
+        ours = settings.inputs[name]
         if _source_in_words(tag) != _source_in_words(ours):
             sources = f"{_source_in_words(tag)} for the model and {_source_in_words(ours)} for the sensor"
             raise UserError(f"{name} is {sources}; {_REMEDY}")
@@ -87,9 +88,11 @@ def run_challenge(job: ChallengeJob) -> RetuneResult:
     """As a retune would be judged, on the sensor's own assays. A pure function."""
     settings, offered = job.snapshot.settings, job.offered
     inputs, step = offered.record.inputs, window_step(settings)
-    selection = job.snapshot.select(inputs, step)
-    _check_scales(offered, selection.data)
-    verdict = challenge_serving(offered.hyperparameters, job.rival, selection.data, training_options(settings, inputs))
+    options = training_options(settings)
+    selection = job.snapshot.select(options.inputs, step)
+    data = with_inputs(selection.data, options, inputs)
+    _check_scales(offered, data)
+    verdict = challenge_serving(offered.hyperparameters, job.rival, selection.data, options, inputs)
     record = replace(
         offered.record,
         version=job.version,
@@ -99,10 +102,9 @@ def run_challenge(job: ChallengeJob) -> RetuneResult:
         serving_error=verdict.serving_error,
         settings_digest=settings_digest(settings),
         rescalings=rescalings(job.snapshot.events),
-        responses=input_responses(inputs, offered.hyperparameters, selection.data, verdict.gains),
+        responses=input_responses(inputs, offered.hyperparameters, data, verdict.gains),
     )
-    digest = job.snapshot.select(tuple(settings.inputs), step).digest()
-    return RetuneResult(Model(record, offered.hyperparameters), frozenset(), digest)
+    return RetuneResult(Model(record, offered.hyperparameters), frozenset(), selection.digest())
 
 
 def _check_scales(offered: Model, data: Dataset) -> None:

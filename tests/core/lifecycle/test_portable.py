@@ -52,6 +52,18 @@ def test_a_better_model_serves_with_its_inputs_in_any_order_and_can_be_rolled_ba
         take(sensor, laptop)
 
 
+def test_a_model_may_leave_out_an_input_but_not_need_another(laptop):
+    settings = SensorSettings.model_validate(toy.TABLE | {"inputs": {name: {} for name in "ab"}})
+    readings = toy.readings(PLANT.readings.times, PLANT.readings.values[:, :2])
+    fewer = toy.trained(replace(PLANT, settings=settings, readings=readings)).engine.portable("toy", "UTC", True)
+    sensor = toy.Sensor(toy.settings(running={"input": "c", "above": 1}))
+    sensor.feed(PLANT.readings)
+    sensor.report(*toy.assays(PLANT.results, sensor.now))
+    assert (take(sensor, fewer).outcome, sensor.assess().status) == ("promoted", "good")
+    with pytest.raises(UserError, match=r"needs inputs that the sensor lacks \(c\)"):
+        check_suits(laptop, settings)
+
+
 def test_it_waits_for_approval_and_overtakes_a_running_retune(laptop):
     sensor = on_the_plant(approval=True)
     [running] = sensor.engine.handle(events.RetuneTurnCame(sensor.now))
@@ -71,7 +83,6 @@ def test_a_model_of_the_wrong_tags_loses_and_leaves_the_retune_due(laptop):
 @pytest.mark.parametrize(
     ("changes", "words"),
     [
-        ({"inputs": {"d": {}}}, r"differ in their inputs \(d\)"),
         ({"lag_range": "80min"}, "40 min for the model and 80 min for the sensor"),
         ({"inputs": {"a": {"dead_time": "3min"}}}, "dead_time or lag for a"),
     ],
