@@ -7,7 +7,7 @@ import numpy as np
 from softsensor.errors import DeclinedError
 from softsensor.model import Dataset
 from softsensor.model.features.lags import known_mean
-from softsensor.numerics.types import Floats
+from softsensor.numerics.types import Bools, Floats
 
 # A range is trusted for this share of its width beyond either end.
 _MARGIN = 0.05
@@ -32,8 +32,9 @@ class _Tie(NamedTuple):
 class Experience:
     """Each assay counts with the mean of each input over its window, so that an instrument's noise is not a move."""
 
-    def __init__(self, inputs: tuple[str, ...], data: Dataset) -> None:
+    def __init__(self, inputs: tuple[str, ...], data: Dataset, calculated: set[str]) -> None:
         self._inputs = inputs
+        self._is_calculated = np.array([name in calculated for name in inputs])
         means = known_mean(data.windows)
         self.usual = np.ma.masked_invalid(means).mean(axis=0).filled(np.nan)  # (inputs,)
         self._lowest = np.fmin.reduce(means)
@@ -56,16 +57,23 @@ class Experience:
                     "draw a sample here, so that the model learns this operating point"
                 )
 
-    def check_move(self, levels: Floats, moved: Floats, places: list[int]) -> None:
-        """Raises DeclinedError unless the assays have seen such a move of the inputs at these places."""
-        changes = np.nan_to_num(moved - levels)
+    def covers(self, moved: Floats, places: list[int]) -> Bools:
+        """For levels (..., inputs), whether all those at these places are within their known ranges."""
+        low, high = np.array([self.known_range(place) for place in places]).reshape(-1, 2).T
+        return np.asarray(((low <= moved[..., places]) & (moved[..., places] <= high)).all(axis=-1))
+
+    def check_range(self, moved: Floats, places: list[int]) -> None:
         for place in places:
-            low, high = self.known_range(place)
-            if not low <= moved[place] <= high:
+            if not self.covers(moved, [place]):
                 raise DeclinedError(
                     f"{self._inputs[place]} = {moved[place]:.4g} is outside {self.describe_range(place)}; "
                     "ask about a smaller move, or make it in steps and draw a sample at each"
                 )
+
+    def check_own_moves(self, levels: Floats, moved: Floats, places: list[int]) -> None:
+        """Raises DeclinedError unless the inputs at these places have moved so far apart from the others."""
+        changes = np.nan_to_num(moved - levels)
+        for place in places:
             tie = self._tie(place)
             own_change = abs(changes[place] - tie.slopes @ changes)
             breaks_the_tie = tie.is_tight and own_change > abs(changes[place]) / 2
@@ -73,7 +81,7 @@ class Experience:
                 raise self._never_alone(place, tie)
 
     def settings_of(self, place: int, level: float) -> tuple[float, float]:
-        """The lowest and highest setting that `check_move` allows for one input alone, which is now at `level`."""
+        """The lowest and highest setting that the checks allow for one input alone, which is now at `level`."""
         tie = self._tie(place)
         if tie.is_tight:
             raise self._never_alone(place, tie)
@@ -104,7 +112,9 @@ class Experience:
         if not own.any():
             return _Tie(np.zeros(len(self._inputs)), 0.0, is_tight=True)
         spreads = deviations.std(axis=0)
+        # An input is not its own cause, and a calculated one follows its sources by its very making.
         spreads[place] = 0
+        spreads[self._is_calculated] = 0
         per_unit = np.divide(1, spreads, out=np.zeros(len(spreads)), where=spreads > 0)
         slopes, left_out = _ridge(deviations * per_unit, own)
         low, high = np.percentile(left_out, _USUAL)

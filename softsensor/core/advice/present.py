@@ -13,6 +13,7 @@ from softsensor.core.lifecycle.refit import Fitted
 from softsensor.core.output.status import Assessment
 from softsensor.core.records import Window
 from softsensor.core.settings import Spec
+from softsensor.core.signals.derived.calculated import by_name, calculate
 from softsensor.core.signals.history import project
 from softsensor.errors import DeclinedError
 from softsensor.model import WINDOW_STEPS
@@ -51,21 +52,45 @@ class Present:
         self.fit = fitted.fit
         self.record = fitted.model.record
         self.inputs = self.record.inputs
-        self.cells = project(standpoint.window, self.inputs, self.record.step)
-        self.levels = present_levels(self.cells)
+        self._settings = settings = standpoint.snapshot.settings
+        # The model's inputs, and then the further tags that they are calculated from. `levels` has one for each.
+        self.signals = (*self.inputs, *sorted(settings.resting_on(self.inputs).difference(self.inputs)))
+        self.calculated = set(settings.calculation_order).intersection(self.signals)
+        cells = project(standpoint.window, self.signals, self.record.step)
+        self._cells = cells[:, : len(self.inputs)]
+        self.levels = present_levels(cells)
         self.settling_time = WINDOW_STEPS * self.record.step
 
     @cached_property
     def experience(self) -> Experience:
         snapshot = replace(self.standpoint.snapshot, offsets=self.standpoint.fitted.offsets)
-        return Experience(self.inputs, snapshot.select(self.inputs, self.record.step).data)
+        return Experience(self.signals, snapshot.select(self.signals, self.record.step).data, self.calculated)
+
+    def sources_of(self, name: str) -> set[str]:
+        """The signal itself, and all that it is calculated from."""
+        return self._settings.resting_on([name])
+
+    def followers(self, places: list[int]) -> list[int]:
+        """The places of the calculated inputs that move with the signals at these places."""
+        moved = {self.signals[place] for place in places}
+        calculated = [place for place, name in enumerate(self.signals) if name in self.calculated]
+        return [place for place in calculated if moved & self.sources_of(self.signals[place])]
+
+    def levels_with(self, places: list[int], settings: Floats) -> Floats:
+        """The levels (..., signals) once the signals at these places have these settings (..., places)."""
+        moved = np.tile(self.levels, (*settings.shape[:-1], 1))
+        moved[..., places] = settings
+        before, after = (calculate(self._settings, by_name(self.signals, levels)) for levels in (self.levels, moved))
+        for place in self.followers(places):
+            moved[..., place] += after[self.signals[place]] - before[self.signals[place]]
+        return moved
 
     def course(self, levels: Floats, waits: Floats) -> Course:
-        """If the inputs stay at `levels`, (m, inputs) or (inputs,), until `waits` (m,) seconds from now.
+        """If the inputs stay at `levels`, (m, signals) or (signals,), until `waits` (m,) seconds from now.
 
         It starts from what is shown, so that the course has every correction and doubt that the present value has.
         """
-        windows = np.concatenate([self.cells[None], self.windows(levels, waits)])
+        windows = np.concatenate([self._cells[None], self.windows(levels, waits)])
         estimates = self.fit.predict_many(windows, self.at + np.append(0, waits))
         variances = (estimates.upper - estimates.value) ** 2
         added_variance = np.maximum(variances[1:] - variances[0], 0)
@@ -74,6 +99,6 @@ class Present:
 
     def windows(self, levels: Floats, waits: Floats) -> Floats:
         """(m, ages, inputs)."""
-        each = np.broadcast_to(levels, (len(waits), len(self.inputs)))
+        each = np.broadcast_to(levels[..., : len(self.inputs)], (len(waits), len(self.inputs)))
         steps = waits / self.record.step
-        return np.array([moved_on(self.cells, *row) for row in zip(each, steps.tolist(), strict=True)])
+        return np.array([moved_on(self._cells, *row) for row in zip(each, steps.tolist(), strict=True)])

@@ -27,12 +27,15 @@ class _Sweep:
         self._present = present
         [self._place] = movable_places(present, [name])
         self.level = float(present.levels[self._place])
-        self.settings = np.linspace(*present.experience.settings_of(self._place, self.level), _SETTINGS_TRIED)
+        settings = np.linspace(*present.experience.settings_of(self._place, self.level), _SETTINGS_TRIED)
         check_effects_are_known(present, [self._place])
-        moved = np.tile(present.levels, (_SETTINGS_TRIED, 1))
-        moved[:, self._place] = self.settings
-        waits = np.full(_SETTINGS_TRIED, present.settling_time)
-        self.value, self.half_width, change, change_half_width = course_after(present, moved, waits)
+        moved = present.levels_with([self._place], settings[:, None])
+        is_covered = present.experience.covers(moved, present.followers([self._place]))
+        if not is_covered.any():
+            raise DeclinedError(f"what is calculated from {name} is outside its known range; draw a sample")
+        self.settings = settings[is_covered]
+        waits = np.full(len(self.settings), present.settling_time)
+        self.value, self.half_width, change, change_half_width = course_after(present, moved[is_covered], waits)
         if (abs(change) <= change_half_width).all():
             raise DeclinedError(f"the effect of {name} is too small to tell from none; move another input")
         self.span = f"{name} from {self.settings[0]:.4g} to {self.settings[-1]:.4g}, which is what the assays cover"
@@ -44,8 +47,7 @@ class _Sweep:
         return np.asarray(self.settings[rows] + share * (self.settings[rows + 1] - self.settings[rows]))
 
     def response_at(self, setting: float) -> Response:
-        moved = self._present.levels.copy()
-        moved[self._place] = setting
+        moved = self._present.levels_with([self._place], np.array([setting]))
         return respond(self._present, moved, [self._place])
 
 

@@ -14,7 +14,7 @@ from softsensor.model import WINDOW_STEPS
 from softsensor.numerics.types import Floats
 
 # An input with less weight than this may be anywhere without making an answer about the others a guess.
-_LEAST_WEIGHT_THAT_MATTERS = 0.1
+_WEIGHT_THAT_MATTERS = 0.1
 _INPUTS_LISTED = 20
 
 
@@ -50,40 +50,51 @@ def what_if(present: Present, moves: Mapping[str, Move]) -> Response:
     if not moves:
         return outlook(present)
     places = movable_places(present, list(moves))
-    moved = present.levels.copy()
-    for place, move in zip(places, moves.values(), strict=True):
-        moved[place] = move.applied_to(float(moved[place]))
-    present.experience.check_move(present.levels, moved, places)
+    settings = [
+        move.applied_to(float(present.levels[place])) for place, move in zip(places, moves.values(), strict=True)
+    ]
+    moved = present.levels_with(places, np.array(settings))
+    present.experience.check_range(moved, places)
+    present.experience.check_own_moves(present.levels, moved, places)
+    present.experience.check_range(moved, present.followers(places))
     check_effects_are_known(present, places)
     return respond(present, moved, places)
 
 
 def movable_places(present: Present, names: list[str]) -> list[int]:
-    """The inputs' places in the model. Raises DeclinedError if the present is no point to move them from."""
-    places = []
-    for name in names:
-        if name not in present.inputs:
-            raise UserError(
-                f"the model has no input {name!r}; name one of {', '.join(present.inputs[:_INPUTS_LISTED])}"
-            )
-        places.append(present.inputs.index(name))
-        if np.isnan(present.levels[places[-1]]):
-            raise DeclinedError(f"{name} has no good reading now, so there is nothing to move from; check it first")
-        if name in present.standpoint.fitted.shifted_inputs:
-            raise DeclinedError(f"the instrument of {name} seems to have shifted; set it right, or declare the change")
-    weighty = [
-        place
-        for place, name in enumerate(present.inputs)
-        if present.record.responses[name].weight >= _LEAST_WEIGHT_THAT_MATTERS
-    ]
+    """Their places among the signals. Raises DeclinedError if the present is no point to move them from."""
+    places = [_movable_place(present, name) for name in names]
+    responses = present.record.responses
+    weighty = [place for place, name in enumerate(present.inputs) if responses[name].weight >= _WEIGHT_THAT_MATTERS]
     present.experience.check_operating_point(present.levels, weighty)
     return places
 
 
+def _movable_place(present: Present, name: str) -> int:
+    movable = [signal for signal in present.signals if signal not in present.calculated]
+    if name in present.calculated:
+        sources = [signal for signal in movable if signal in present.sources_of(name)]
+        raise UserError(f"{name} is calculated; move what it is calculated from: {', '.join(sources)}")
+    if name not in movable:
+        raise UserError(f"the model has no input {name!r}; name one of {', '.join(movable[:_INPUTS_LISTED])}")
+    place = present.signals.index(name)
+    for needed in (place, *present.followers([place])):
+        if np.isnan(present.levels[needed]):
+            raise DeclinedError(
+                f"{present.signals[needed]} has no good reading now, so there is nothing to move from; check it first"
+            )
+    if name in present.standpoint.fitted.shifted_inputs:
+        raise DeclinedError(f"the instrument of {name} seems to have shifted; set it right, or declare the change")
+    return place
+
+
 def check_effects_are_known(present: Present, places: list[int]) -> None:
     """A model that has dropped an input would answer that it does nothing, and with no doubt."""
-    for name in (present.inputs[place] for place in places):
-        if not present.record.responses[name].weight:
+    responses = present.record.responses
+    for place in places:
+        name = present.signals[place]
+        affected = [present.signals[one] for one in (place, *present.followers([place]))]
+        if not any(responses[one].weight for one in affected if one in responses):
             raise DeclinedError(
                 f"the assays have shown no effect of {name}, so the model leaves it out; step {name} alone, "
                 "and draw samples"
@@ -96,7 +107,9 @@ def respond(present: Present, moved: Floats, places: list[int]) -> Response:
     spec, assessment = present.standpoint.spec, present.standpoint.assessment
     return Response(
         at=present.at,
-        steps=tuple(Step(present.inputs[place], float(present.levels[place]), float(moved[place])) for place in places),
+        steps=tuple(
+            Step(present.signals[place], float(present.levels[place]), float(moved[place])) for place in places
+        ),
         waits=waits,
         value=value,
         half_width=half_width,

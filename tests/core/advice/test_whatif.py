@@ -10,13 +10,14 @@ from softsensor.core.advice.moves import Move, parse_moves
 from softsensor.core.advice.present import Present
 from softsensor.core.advice.targets import reach, stay_on_spec
 from softsensor.core.advice.whatif import outlook, what_if
-from softsensor.core.settings import Spec
+from softsensor.core.settings import SensorSettings, Spec
 from softsensor.errors import DeclinedError, UserError
+from softsensor.studies.backtest.replay import Replay
 from tests.support import toy
 
 
 def towards_the_middle(present, name, size):
-    return size if present.levels[present.inputs.index(name)] < 10 else -size
+    return size if present.levels[present.signals.index(name)] < 10 else -size
 
 
 @pytest.mark.parametrize(("name", "gain"), [("a", 4), ("b", -2)])
@@ -73,6 +74,25 @@ def test_it_declines_an_input_that_never_moved_alone_but_answers_for_the_pair(to
     with pytest.raises(DeclinedError, match="never moved a on its own"):
         reach(present, "a", 50)
     assert what_if(present, {"a": Move(step), "c": Move(2 * step)}).change[-1] == pytest.approx(4 * step, rel=0.1)
+
+
+@pytest.mark.parametrize("own", [{"a": {}}, {}], ids=["a is an input too", "a is only a tag"])
+def test_a_calculated_input_moves_with_its_source(toy_plant, own):
+    inputs = own | {"b": {}, "c": {}, "net": {"expression": "2 * a - b"}}
+    settings = SensorSettings.model_validate(toy.TABLE | {"inputs": inputs, "tags": {} if own else {"a": {}}})
+    columns = ["abc".index(name) for name in settings.read_tags]
+    readings = toy.readings(toy_plant.readings.times[:700], toy_plant.readings.values[:700, columns])
+    replay = Replay(replace(toy_plant, settings=settings, readings=readings), training_delay=0)
+    replay.run_until(readings.times[-1], with_sample=True)
+    replay.report(*toy.assays(toy_plant.results, readings.times[-1]))
+    replay.run_until(readings.times[-1], with_sample=True)
+    present = Present(replay.driver.engine.standpoint())
+    step = towards_the_middle(present, "a", 0.5)
+    assert what_if(present, {"a": Move(step)}).change[-1] == pytest.approx(4 * step, rel=0.1)
+    [found] = reach(present, "a", 51).response.steps
+    assert 50 + 4 * (found.after - 10) - 2 * (toy_plant.readings.values[699, 1] - 10) == pytest.approx(51, abs=0.5)
+    with pytest.raises(UserError, match="net is calculated; move what it is calculated from: "):
+        what_if(present, {"net": Move(step)})
 
 
 def test_it_declines_with_no_reading_or_no_value(toy_plant):
