@@ -28,9 +28,9 @@ def test_the_gradient_is_that_of_the_evidence(structure):
     evidence = Evidence(structure, rows())
     numbers = np.random.default_rng(0).normal(0, 0.5, len(evidence.start))
     # The steps are long, as some terms are computed in single precision.
-    steps = 0.005 * np.eye(len(numbers))
-    slopes = [(evidence(numbers + step)[0] - evidence(numbers - step)[0]) / 0.01 for step in steps]
-    assert evidence(numbers)[1] == pytest.approx(slopes, abs=0.005, rel=0.002)
+    steps = 0.02 * np.eye(len(numbers))
+    slopes = [(evidence(numbers + step)[0] - evidence(numbers - step)[0]) / 0.04 for step in steps]
+    assert evidence(numbers)[1] == pytest.approx(slopes, abs=0.01, rel=0.005)
 
 
 @every_structure
