@@ -24,7 +24,7 @@ def from_folder(folder: Path) -> Plant:
     return load_plant(Sources([folder / "tags.csv"], [folder / "assays.csv"]), lambda _: None)[0]
 
 
-def simple_plants(seed: int, assays: int = 200) -> dict[str, Plant]:
+def simple_plants(seed: int, assays: int = 150) -> dict[str, Plant]:
     """Simulated plants that suit a linear model."""
     rng = np.random.default_rng(seed)
     rows = RUN_IN + assays * ROWS_PER_ASSAY

@@ -10,6 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from softsensor.errors import UserError
+from softsensor.model.arrays import TINY
 from softsensor.model.dataset import Dataset, TrainingOptions
 from softsensor.model.features.grades import on_one_level
 from softsensor.model.features.inputs import without_absurd
@@ -23,7 +24,8 @@ from softsensor.numerics.selection.groups import sound_groups
 from softsensor.numerics.selection.shortlist import Candidates, shortlist
 from softsensor.numerics.types import Bools, Floats, Ints
 
-MOST_UNCHOSEN = 30
+# Up to so many tags are all taken.
+_MOST_TAKEN_WHOLE = 30
 # A tag that is missing at more of the assays than this cannot be relied on.
 _MOST_MISSING = 0.5
 # Two tags are copies if their standard scores agree to this many decimals at every assay.
@@ -31,10 +33,9 @@ _COPY_DECIMALS = 4
 # The screening sees each tag under these few bumps, as centres and widths in log(1 + age).
 _COARSE_CENTRES = np.array([-0.3, 0.7, 1.0, 1.3, 1.8, 2.2, 2.4, 2.6, 2.95, 3.25, 3.5])
 _COARSE_WIDTHS = np.array([0.2, 0.3, 0.8, 0.3, 0.25, 0.2, 0.7, 0.18, 0.15, 0.12, 0.12])
-_BROAD_BUMP = 2
-_COARSE_COST = 1.0
-# In log-likelihood, what a tag must gain for the logarithm of the number of tags that it was chosen from.
-_CHOICE_COST = 1.0
+_BROAD_BUMP = 2  # the place of the one that stands for a tag's level
+_COARSE_COST = 1.0  # in log-likelihood, for each column
+# A wrong choice cannot be mended by the evidence, so this search is longer than that for dead times.
 _BUDGET = Budget(population=20, generations=20, patience=6, tolerance=2e-3)
 _SPAN = 200
 # Each chosen tag brings up to so many companions. Their correlation with it must be above the second number, and
@@ -50,7 +51,7 @@ def choose_inputs(data: Dataset, kept: Collection[int] = (), seed: int = 0) -> I
     rows = np.flatnonzero(np.isfinite(data.values))[-MOST_ROWS:]
     windows = without_absurd(data.windows[rows])
     usable = np.flatnonzero(_can_help(windows))
-    if len(usable) > MOST_UNCHOSEN:
+    if len(usable) > _MOST_TAKEN_WHOLE:
         usable = usable[_search(windows[:, :, usable], standardised(data.values[rows]), seed)]
     chosen = np.union1d(usable, np.array(list(kept), dtype=np.intp))
     if not len(chosen):
@@ -66,7 +67,8 @@ def with_inputs(data: Dataset, options: TrainingOptions, inputs: tuple[str, ...]
 def _search(windows: Floats, y: Floats, seed: int) -> Ints:
     """Among the tags of the windows (n, ages, tags)."""
     assays, _, tags = windows.shape
-    tag_cost = _CHOICE_COST * float(np.log(tags))
+    # In log-likelihood, the best of so many tags gains about this much by chance.
+    tag_cost = float(np.log(tags))
     coarse = _columns(windows, _COARSE_CENTRES, _COARSE_WIDTHS, np.full(len(_COARSE_CENTRES), _COARSE_COST), tag_cost)
     by_columns = shortlist(coarse, y)
     groups = coarse.x.reshape(assays, tags, -1).transpose(1, 0, 2)
@@ -98,7 +100,9 @@ def _companions(levels: Floats, chosen: Ints) -> Ints:
 def _can_help(windows: Floats) -> Bools:
     """(tags,): those that are mostly there, have moved, and are no copy of an earlier one."""
     is_there = np.isfinite(windows).any(axis=1).mean(axis=0) >= 1 - _MOST_MISSING
-    has_moved = np.fmax.reduce(windows, axis=(0, 1)) > np.fmin.reduce(windows, axis=(0, 1))
+    highest = np.fmax.reduce(windows, axis=(0, 1))
+    # Averaging leaves rounding noise on a constant.
+    has_moved = highest - np.fmin.reduce(windows, axis=(0, 1)) > TINY * abs(highest)
     scores = standardised(np.concatenate([windows[:, 0], windows[:, 1]]))
     _, firsts = np.unique(scores.round(_COPY_DECIMALS) + 0.0, axis=1, return_index=True)
     is_first = np.isin(np.arange(windows.shape[2]), firsts)

@@ -23,7 +23,7 @@ def test_a_few_inputs_are_all_taken_but_for_those_that_cannot_help():
     data = plant()[:40]
     first = data.windows[:, :, :1]
     late = np.where(np.arange(40)[:, None, None] < 30, np.nan, first**2)
-    windows = np.concatenate([data.windows, 1.8 * first + 32, np.ones(first.shape), late], axis=2)
+    windows = np.concatenate([data.windows, 1.8 * first + 32, 7 + 1e-14 * first**3 / first.max() ** 2, late], axis=2)
     assert choose_inputs(replace(data, windows=windows)).tolist() == [0, 1, 2]
 
 
