@@ -39,6 +39,7 @@ from softsensor.numerics.types import Floats
 
 # Samples are evaluated so many at a time, which bounds the memory for their windows.
 _SAMPLES_AT_ONCE = 256
+_READINGS_AT_ONCE = 50_000  # of all inputs together
 
 
 @dataclass(frozen=True)
@@ -90,8 +91,9 @@ class Engine:
                 self._schedule.advance_to(at)
                 return [self._refit()] if self.refit_is_due else self._queue_retune_if_due()
             case events.SamplesTaken(readings, clock_is_wrong):
-                starts = range(0, len(readings), _SAMPLES_AT_ONCE)
-                return [self._sample(readings[start : start + _SAMPLES_AT_ONCE], clock_is_wrong) for start in starts]
+                count = min(_SAMPLES_AT_ONCE, _READINGS_AT_ONCE // len(self._inputs.in_use.inputs))
+                starts = range(0, len(readings), count)
+                return [self._sample(readings[start : start + count], clock_is_wrong) for start in starts]
             case events.SampleFailed():
                 self._publisher.withhold()
             case events.WriteFailed():
