@@ -78,8 +78,11 @@ def test_commands_and_options_exist(page):
     assert [line for line in lines if not is_a_command(line)] == []
 
 
-def test_the_readmes_notebook_example_runs():
-    assert run_example(README, "softsensor")["model"].error < 0.1
+def test_the_readmes_notebook_example_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    run("simulate", "--history", "simulated", "--days", 10, "--start", "2026-01-01")
+    scores = run_example(README, "softsensor")["result"].scores
+    assert (scores["rmse"] < scores["last_lab_rmse"], (tmp_path / "Lout.json").exists()) == (True, True)
 
 
 def test_the_real_models_example_runs(tmp_path, monkeypatch):
