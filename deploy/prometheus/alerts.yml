@@ -77,6 +77,22 @@ groups:
           summary: "An input of {{ $labels.sensor }} has stepped, and its instrument may have shifted"
           action: Run `softsensor status`, which names the input. Check the instrument, and draw a sample.
 
+      - alert: SoftSensorAnalyserDrift
+        expr: max without (cause) (softsensor_cause{cause="analyser_drift"})
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: "The analyser of {{ $labels.sensor }} and the lab have drifted apart"
+          action: The bias is allowed for. Have the analyser recalibrated, or raise analyser.max_bias.
+
+      - alert: SoftSensorAnalyserUnused
+        expr: max without (cause) (softsensor_cause{cause=~"analyser_lost|analyser_suspect"})
+        for: 1h
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.sensor }} runs without its analyser"
+          action: Check the analyser and its sample line, and draw a sample. `softsensor status` gives the cause.
+
       - alert: SoftSensorAssayOverdue
         expr: max without (cause) (softsensor_cause{cause="assay_overdue"})
         for: 15m

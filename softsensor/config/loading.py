@@ -137,6 +137,8 @@ def _server_faults(document: dict[str, object]) -> list[tuple[str, str]]:
 def _tag_tables(sensor: dict[str, object]) -> dict[str, dict[str, object]]:
     """Those that need a node, by their keys within the sensor's table."""
     tables = {f"{kind}.{name}": tag for kind in ("inputs", "tags") for name, tag in _tables(sensor, kind)}
+    own = {key: tag for key in ("analyser", "grade") if isinstance(tag := sensor.get(key), dict)}
+    tables |= own | {f"{key}.valid": tag["valid"] for key, tag in own.items() if isinstance(tag.get("valid"), dict)}
     return {key: tag for key, tag in tables.items() if not (tag.get("expression") or tag.get("lab"))}
 
 

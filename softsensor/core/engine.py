@@ -206,7 +206,15 @@ class Engine:
         plausible = plausible_ranges(self._lifecycle.model, self._settings, self._plant_events)
         stops, jumps = tuple(watch.stops), tuple(watch.jumps)
         return TrainingSnapshot(
-            self._settings, paired, self._plant_events, stops, jumps, now, plausible, lab_inputs=self._lab_inputs
+            self._settings,
+            paired,
+            self._plant_events,
+            stops,
+            jumps,
+            now,
+            plausible,
+            lab_inputs=self._lab_inputs,
+            analyser_results=self._tracker.analyser_log.results,
         )
 
     def why_not_ok(self, last: Prediction) -> str:

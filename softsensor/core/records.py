@@ -15,14 +15,29 @@ class Status(StrEnum):
     COLLECTING = "collecting"
     OUT_OF_SERVICE = "out_of_service"
     BAD = "bad"
+    TRANSITION = "transition"
 
     @property
     def code(self) -> int:
-        """0 for good, higher for worse. Stored, and written to the control system, so the order never changes."""
+        """0 for good. Stored, and written to the control system, so a new status comes last."""
         return _STATUS_CODES[self]
+
+    @property
+    def severity(self) -> int:
+        """0 for good, higher for worse."""
+        return STATUSES_BY_SEVERITY.index(self)
 
 
 _STATUS_CODES = {status: code for code, status in enumerate(Status)}
+STATUSES_BY_SEVERITY = (
+    Status.GOOD,
+    Status.UNCERTAIN,
+    Status.TRANSITION,
+    Status.SETTLING,
+    Status.COLLECTING,
+    Status.OUT_OF_SERVICE,
+    Status.BAD,
+)
 
 
 @dataclass(frozen=True, slots=True)

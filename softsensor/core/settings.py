@@ -16,6 +16,10 @@ MAX_INPUTS = 200
 CLOCK_SLACK = 60.0
 # Two samples that are more than so many sample periods apart have a gap between them.
 LONG_GAP = 3.5
+# The names under which these tags are read, stored and shown.
+ANALYSER = "analyser"
+ANALYSER_VALID = "analyser valid"
+GRADE = "grade"
 _KEYS_OF_A_TAG = ("node", "server", "scale", "spike_limit", "frozen_after")
 
 
@@ -111,6 +115,25 @@ class InputSettings(TagSettings):
         return self
 
 
+class ValidityTag(TagSettings):
+    inverted: bool = False
+    """True for a tag that shows a fault, and so is 0 while the analyser is valid."""
+
+
+class AnalyserSettings(TagSettings):
+    dead_time: Duration
+    """From when the product passes the lab's sample point until the analyser shows its result."""
+    max_bias: Annotated[float, Field(gt=0)] | None = None
+    """A notice says when it is further from the lab. If not set: `tolerance`, or else half the usual interval."""
+    valid: ValidityTag | None = None
+    """A tag that is true, or not 0, while the analyser's result can be used."""
+
+
+class GradeSettings(TagSettings):
+    transition: Period | None = None
+    """How long the product takes to follow a change of grade. At most `lag_range`, which is the default."""
+
+
 class RunningCondition(Section):
     expression: ExpressionText = ""
     """True while the plant runs, such as `"pump and F1 > 10"`. It takes the place of the other keys."""
@@ -176,6 +199,10 @@ class SensorSettings(Section):
     """One table for each input."""
     tags: dict[Name, TagSettings] = Field(default={}, max_length=MAX_INPUTS)
     """Further tags, which are read and stored but are no inputs. Expressions and `running` can use them."""
+    analyser: AnalyserSettings | None = None
+    """An online analyser of the product, in the product's unit. It corrects fast changes; the lab sets the level."""
+    grade: GradeSettings | None = None
+    """A text or integer tag that names the product or the operating mode. Each grade has its own level."""
     unit: str = ""
     """Unit of the product's concentration."""
     sample_period: Period = 5.0
@@ -215,7 +242,14 @@ class SensorSettings(Section):
     def read_tags(self) -> dict[str, TagSettings]:
         """All that is read at each sample. Readings and stored windows have these columns, in this order."""
         inputs: dict[str, TagSettings] = {name: tag for name, tag in self.inputs.items() if not tag.is_derived}
-        return inputs | self.tags | dict.fromkeys(self.other_sensors, OtherSensor())
+        return inputs | self.tags | self.product_tags | dict.fromkeys(self.other_sensors, OtherSensor())
+
+    @property
+    def product_tags(self) -> dict[str, TagSettings]:
+        """The analyser, its validity tag and the grade, as far as the sensor has them."""
+        validity = self.analyser.valid if self.analyser else None
+        tags = {ANALYSER: self.analyser, ANALYSER_VALID: validity, GRADE: self.grade}
+        return {name: tag for name, tag in tags.items() if tag}
 
     @property
     def derived_inputs(self) -> tuple[str, ...]:
@@ -273,6 +307,17 @@ class SensorSettings(Section):
         for name in needed_to_run.intersection(self.lab_inputs):
             yield f"running rests on {name}, which the lab reports too late to show a stop; use a tag"
 
+    def _product_tag_faults(self) -> Iterator[str]:
+        for name in self.product_tags:
+            if name in self.inputs or name in self.tags:
+                yield f"an input or a tag is called {name!r}, which is the name of the sensor's own {name}; rename it"
+            if name in self.other_sensors:
+                yield f"an expression cannot use the {name}; name its node again in a table under tags, and use that"
+        if self.grade and (self.grade.transition or 0) > self.lag_range:
+            yield "grade.transition is longer than lag_range; raise lag_range"
+        if self.grade and (self.grade.scale != 1 or self.grade.valid_range or self.grade.spike_limit):
+            yield "a grade is a name, and has no scale, valid_range or spike_limit; leave that out"
+
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
         faults = [
@@ -281,6 +326,7 @@ class SensorSettings(Section):
             if (tag.dead_time or 0) > self.lag_range
         ]
         faults += self._signal_faults()
+        faults += self._product_tag_faults()
         if (self.look_ahead or 0) > self.lag_range:
             faults.append("look_ahead is longer than lag_range, by when the value has settled; shorten it")
         if self.min_assays > self.max_assays:

@@ -12,6 +12,7 @@ from softsensor.adapters.influx.client import InfluxClient
 from softsensor.adapters.influx.lines import to_lines
 from softsensor.adapters.influx.settings import InfluxSettings
 from softsensor.adapters.store.outbox import SET_ASIDE, Batch, OutboxCounts
+from softsensor.adapters.store.sensor.state import SensorState
 from softsensor.adapters.store.store import Store
 from softsensor.errors import UserError
 
@@ -35,6 +36,7 @@ class DeliveryState:
 class Delivery:
     def __init__(self, store: Store, settings: InfluxSettings) -> None:
         self._outbox = store.outbox
+        self._records = store.records
         self._simulated = store.simulated
         self._settings = settings
         self._outbox.expect_delivery(True)
@@ -123,8 +125,11 @@ class Delivery:
             # With nothing to send, only a probe can show that the fault has passed.
             self._client.probe()
 
+    def _grade_names(self, sensor: str) -> dict[float, str]:
+        return SensorState(self._records, sensor).grade_names()
+
     def _send(self, client: InfluxClient, batch: Batch) -> None:
-        refusals = client.write(to_lines(batch.items, self._simulated))
+        refusals = client.write(to_lines(batch.items, self._simulated, self._grade_names))
         for refusal in refusals:
             self._outbox.set_aside(refusal.lines, refusal.count, refusal.reason)
             if not self._refusal:

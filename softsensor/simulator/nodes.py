@@ -39,6 +39,9 @@ def daemon_config(source: Source, url: str, state_dir: Path, copies: int = 0) ->
         table = deepcopy(source.settings)
         for tag, settings in table["inputs"].items():
             settings["node"] = node_id(tag if copy is None else copy_name(copy, tag))
+        analyser = table.get("analyser", {})
+        for settings in filter(None, (analyser, analyser.get("valid"), table.get("grade"))):
+            settings["node"] = node_id(settings["column"])
         table["assay_nodes"] = {"value_node": node_id(LAB_VALUE), "time_node": node_id(LAB_DRAWN_AT)}
         return table
 

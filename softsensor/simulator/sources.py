@@ -12,11 +12,13 @@ from softsensor.core.records import LabResult
 from softsensor.core.signals.readings import TagSeries
 from softsensor.core.times import exact_duration, iso
 from softsensor.errors import UserError
+from softsensor.simulator import signals as site
 from softsensor.simulator.evaporator import RUNNING_FEED, UNIT, Evaporator
 
 POLLS_FOR_A_RESULT = 4  # a replayed result is shown for at least this many sample periods
 LAG_ROWS = 40
 ASSAYS_BETWEEN_RETUNES = 20
+_BIAS_MARGIN = 2.0  # g/L beyond the simulated analyser's usual bias, so that only a fault raises the notice
 
 
 class Source(Protocol):
@@ -47,6 +49,16 @@ class LivePlant(Source):
             "running": {"input": "F1", "above": RUNNING_FEED},
             "inputs": {name: {"unit": tag.unit, "expected_sign": tag.sign} for name, tag in plant.instruments.items()},
         }
+        if analyser := plant.signals.analyser:
+            self.settings["analyser"] = {
+                "column": site.ANALYSER,
+                "unit": UNIT,
+                "dead_time": exact_duration(analyser.delay),
+                "max_bias": max(map(abs, analyser.bias)) + _BIAS_MARGIN,
+                "valid": {"column": site.ANALYSER_VALID},
+            }
+        if plant.signals.grades:
+            self.settings["grade"] = {"column": site.GRADE}
 
     def advance(self, to: float) -> tuple[list[float], list[LabResult]]:
         self.plant.step_to(to)

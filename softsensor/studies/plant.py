@@ -9,11 +9,12 @@ from zoneinfo import ZoneInfo
 from softsensor.adapters.files import match_columns
 from softsensor.config import Config
 from softsensor.core.records import LabResult, PlantEvent
-from softsensor.core.settings import SensorSettings
+from softsensor.core.settings import GRADE, SensorSettings
 from softsensor.core.signals.alignment import align
 from softsensor.core.signals.candidates import InputChoice
 from softsensor.core.signals.derived.lab import LabInputs
 from softsensor.core.signals.readings import Readings, TagSeries
+from softsensor.core.signals.words import with_stable_numbers
 from softsensor.core.times import iso
 from softsensor.errors import UserError
 from softsensor.studies.defaults import derive
@@ -35,7 +36,10 @@ class Plant:
 
 def input_readings(series: dict[str, TagSeries], settings: SensorSettings, most_cells: float = inf) -> Readings:
     columns = match_columns({name: tag.column for name, tag in settings.read_tags.items()}, series)
-    return align([series[columns[name]] for name in settings.read_tags], most_cells=most_cells)
+    tags = {name: series[columns[name]] for name in settings.read_tags}
+    if settings.grade:
+        tags[GRADE] = with_stable_numbers(tags[GRADE])
+    return align(list(tags.values()), most_cells=most_cells)
 
 
 def check_overlap(series: dict[str, TagSeries], results: Sequence[LabResult]) -> None:

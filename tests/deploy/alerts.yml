@@ -60,6 +60,20 @@ tests:
         eval_time: 65m
         exp_samples: [{ labels: '{alertname="SoftSensorNoModel", sensor="waiting"}', value: 1 }]
 
+  - name: SoftSensorAnalyserDrift and SoftSensorAnalyserUnused
+    interval: 1m
+    input_series:
+      - *up
+      - { series: 'softsensor_cause{sensor="apart", cause="analyser_drift"}', values: 1x70 }
+      - { series: 'softsensor_cause{sensor="frozen", cause="analyser_lost"}', values: 1x70 }
+      - { series: 'softsensor_cause{sensor="spiked", cause="analyser_suspect"}', values: 1x15 stale }
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 65m
+        exp_samples:
+          - { labels: '{alertname="SoftSensorAnalyserDrift", sensor="apart"}', value: 1 }
+          - { labels: '{alertname="SoftSensorAnalyserUnused", sensor="frozen"}', value: 1 }
+
   - name: SoftSensorBadInput
     interval: 1m
     input_series:

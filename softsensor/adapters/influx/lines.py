@@ -1,8 +1,8 @@
 """The schema: samples and records as line protocol, with times in milliseconds."""
 
 import re
-from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cache, lru_cache
 from math import isfinite
 
 import numpy as np
@@ -11,6 +11,7 @@ from softsensor.adapters.store.outbox import Change
 from softsensor.adapters.store.records.records import Activation
 from softsensor.adapters.store.samples.blocks import NUMBERS, Block
 from softsensor.core.records import Assay, ModelRecord, Status
+from softsensor.core.settings import GRADE
 from softsensor.core.signals.readings import Quality
 
 _MAX_TEXT = 4000
@@ -19,13 +20,16 @@ _STATUS_FIELDS = [f'status="{status}",status_code={status.code}i' for status in 
 _QUALITY_FIELDS = {int(quality): f'quality="{quality.name.lower()}",quality_code={quality}i' for quality in Quality}
 
 Fields = dict[str, str | float | bool | None]
+# Gives a sensor's words for its grades, by their numbers.
+GradeNames = Callable[[str], Mapping[float, str]]
 
 
-def to_lines(items: Iterable[Block | Change], simulated: bool) -> list[str]:
+def to_lines(items: Iterable[Block | Change], simulated: bool, grade_names: GradeNames = lambda _: {}) -> list[str]:
     lines: list[str] = []
+    names_of = cache(grade_names)
     for item in items:
         tags = f"sensor={_tag(item.sensor)},simulated={str(simulated).lower()}"
-        lines += _samples(item, tags) if isinstance(item, Block) else [_record(item, tags)]
+        lines += _samples(item, tags, names_of) if isinstance(item, Block) else [_record(item, tags)]
     return lines
 
 
@@ -45,7 +49,7 @@ def _numbers(name: str, column: list[float]) -> list[str]:
     return [f"{name}={number!r}," if isfinite(number) else "" for number in column]
 
 
-def _samples(block: Block, tags: str) -> Iterator[str]:
+def _samples(block: Block, tags: str, grade_names: GradeNames) -> Iterator[str]:
     rows = block.rows
     times = np.rint(rows["at"] * 1000).astype(np.int64).tolist()
     numbers = map("".join, zip(*(_numbers(name, rows[name].tolist()) for name in NUMBERS), strict=True))
@@ -57,7 +61,11 @@ def _samples(block: Block, tags: str) -> Iterator[str]:
         )
     for name, values, codes in zip(block.inputs, rows["values"].T.tolist(), rows["quality"].T.tolist(), strict=True):
         series = f"input,input={_tag(name)},{tags}"
-        for known, code, at in zip(_numbers("value", values), codes, times, strict=True):
+        fields = _numbers("value", values)
+        if name == GRADE:
+            words = {number: f"text={_text(word)}," for number, word in grade_names(block.sensor).items()}
+            fields = [known + words.get(value, "") for known, value in zip(fields, values, strict=True)]
+        for known, code, at in zip(fields, codes, times, strict=True):
             yield f"{series} {known}{_QUALITY_FIELDS[code]} {at}"
 
 

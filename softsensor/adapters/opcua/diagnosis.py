@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from asyncua import ua
 from cryptography import x509
@@ -45,12 +45,12 @@ def session_findings(session: Session) -> Iterator[Finding]:
         yield Finding("OPC UA clock", "ok", detail)
 
 
-async def input_findings(session: Session, node_ids: Sequence[str]) -> dict[str, Finding]:
-    """By node id. A node must answer within the timeout, as it must for the daemon."""
+async def input_findings(session: Session, node_ids: Sequence[str], grades: Collection[str] = ()) -> dict[str, Finding]:
+    """By node id. A node must answer within the timeout, as it must for the daemon. Those in `grades` may hold text."""
     answers = await read_promptly(session, node_ids, ua.TimestampsToReturn.Source)
     remedy = "check the device behind the server, or raise the timeout"
     findings = {node_id: Finding(node_id, "failed", TOO_SLOW.problem, remedy) for node_id in node_ids}
-    return findings | {node_id: _tag_finding(node_id, data) for node_id, data in answers.items()}
+    return findings | {node_id: _tag_finding(node_id, data, node_id in grades) for node_id, data in answers.items()}
 
 
 async def output_findings(session: Session, sensors: Sequence[WriteBackNodes]) -> list[Finding]:
@@ -96,14 +96,16 @@ def _expiry_finding(owner: str, certificate: x509.Certificate) -> Finding:
     return Finding(subject, "warning", f"valid only until {expiry:%Y-%m-%d}", remedy)
 
 
-def _tag_finding(node_id: str, data: ua.DataValue) -> Finding:
-    tag = tag_value(data)
+def _tag_finding(node_id: str, data: ua.DataValue, is_a_grade: bool) -> Finding:
+    tag = tag_value(data).as_grade() if is_a_grade else tag_value(data)
     if not tag.has_number:
         is_wrong_node = tag.quality == Quality.MISSING or tag.raw is not None
         return Finding(
             node_id, "failed", tag.problem, _FIND_IT if is_wrong_node else "check the instrument and its link"
         )
-    detail = f"{tag.number:g}"
+    detail = f"{tag.number:g}" if tag.text is None else repr(tag.text)
+    if is_a_grade and tag.text is None and not tag.number.is_integer():
+        return Finding(node_id, "failed", f"{detail} is no whole number, so it names no grade", _FIND_IT)
     if tag.problem:
         remedy = "it is not used while it is forced or at a limit; check it in the control system"
         return Finding(node_id, "warning", f"{detail}, but {tag.problem}", remedy)

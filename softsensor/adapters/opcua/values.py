@@ -6,6 +6,7 @@ from typing import NamedTuple
 from asyncua import ua
 
 from softsensor.core.signals.readings import Quality
+from softsensor.core.signals.words import number_of
 
 _NUMBER_TYPES = frozenset(ua.VariantType(code) for code in range(1, 12))  # Boolean to Double
 _NOT_NUMBERS: dict[type, str] = {str: "text", list: "an array"}
@@ -30,6 +31,20 @@ class TagValue(NamedTuple):
     @property
     def has_number(self) -> bool:
         return not math.isnan(self.number)
+
+    @property
+    def text(self) -> str | None:
+        """None unless the node holds text, and the server calls it good."""
+        text = self.raw.Text if isinstance(self.raw, ua.LocalizedText) else self.raw
+        return text if isinstance(text, str) else None
+
+    def as_grade(self) -> "TagValue":
+        """A grade may be text. It is often set by hand, which is no fault of it."""
+        if self.text is None:
+            return TagValue(self.number, Quality.GOOD, "", self.raw) if self.has_number else self
+        if math.isnan(number := number_of(self.text)):
+            return TagValue(number, Quality.BAD, "is empty")
+        return TagValue(number, Quality.GOOD, "", self.raw)
 
 
 NO_CONNECTION = TagValue(math.nan, Quality.MISSING, "no connection to the server")

@@ -45,6 +45,10 @@ def _sensor_lines(sensor: dict[str, Any]) -> Iterator[str]:
     if sensor["reason"]:
         yield f"Cause: {sensor['reason']}"
         yield f"To do: {sensor['remedy']}"
+    if sensor["grade"]:
+        yield f"Grade: {sensor['grade']!r}"
+    if (analyser := sensor["analyser"]) and analyser["bias"] is not None:
+        yield f"Analyser: {analyser['bias']:+.2g} from the lab; it moves the value by {analyser['correction']:+.2g}"
     if sensor["off_spec"] is not None:
         yield f"Chance of off spec: {sensor['off_spec']:.0%} (spec: {spec_words(sensor['spec'])})"
     if sensor["ahead"] is not None:

@@ -14,7 +14,7 @@ from softsensor.adapters.opcua.errors import PlantError
 from softsensor.adapters.opcua.session import Session
 from softsensor.adapters.opcua.settings import OpcUaSettings
 from softsensor.config import Config
-from softsensor.core.settings import TagSettings
+from softsensor.core.settings import GradeSettings, TagSettings, ValidityTag
 from softsensor.core.signals.levels import Level
 
 Levels = Mapping[str, dict[str, Level]]  # of the imported history, by sensor and input
@@ -83,7 +83,9 @@ class _ServerCheck:
         ]
 
     async def _inputs(self, session: Session) -> list[Finding]:
-        of_node = await diagnosis.input_findings(session, list(dict.fromkeys(tag.node for *_, tag in self._tags())))
+        grades = {tag.node for *_, tag in self._tags() if isinstance(tag, GradeSettings)}
+        nodes = list(dict.fromkeys(tag.node for *_, tag in self._tags()))
+        of_node = await diagnosis.input_findings(session, nodes, grades)
         live = {
             node: tag
             for node, finding in of_node.items()
@@ -131,6 +133,11 @@ def _at(place: list[str], finding: Finding) -> Finding:
 
 
 def compare(subject: str, tag: TagSettings, live: Tag, level: Level | None) -> Iterator[Finding]:
+    if isinstance(tag, ValidityTag) and isinstance(live.value, float) and bool(live.value) == tag.inverted:
+        remedy = f"check the analyser; if it is working, set inverted = {str(not tag.inverted).lower()}"
+        yield Finding(subject, "warning", "it says that the analyser is not valid", remedy)
+    if isinstance(tag, ValidityTag | GradeSettings):
+        return
     # A scale says that the two units are known to differ.
     if tag.unit and live.unit and tag.scale == 1 and _spelling(tag.unit) != _spelling(live.unit):
         detail = f"the server's unit is {live.unit}, and the config's is {tag.unit}"

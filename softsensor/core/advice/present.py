@@ -49,7 +49,8 @@ class Present:
         self.standpoint = standpoint
         self.at = standpoint.at
         self.shown = shown
-        self.fit = fitted.fit
+        grade = standpoint.assessment.grade
+        self.fit = fitted.fit if grade is None else fitted.fit.in_grade(grade)
         self.record = fitted.model.record
         self.inputs = self.record.inputs
         self._settings = settings = standpoint.snapshot.settings

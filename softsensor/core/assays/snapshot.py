@@ -8,9 +8,11 @@ from math import inf
 import numpy as np
 
 from softsensor.core.assays.replicates import as_one, group_replicates, outvoted
+from softsensor.core.grades.tag import GradeTag
 from softsensor.core.records import Assay, AssayOutcome, PlantEvent, Window
-from softsensor.core.settings import CLOCK_SLACK, SensorSettings
+from softsensor.core.settings import CLOCK_SLACK, GRADE, SensorSettings
 from softsensor.core.signals import plant_events
+from softsensor.core.signals.analyser_log import AnalyserResults
 from softsensor.core.signals.derived.lab import AsReported, LabInputs, LabValues
 from softsensor.core.signals.detectors.jumps import Jump
 from softsensor.core.signals.detectors.stops import Stop
@@ -22,6 +24,8 @@ from softsensor.numerics.types import Bools, Floats
 _NO_TAGS = "no tags are stored for its draw time"
 _IN_THE_FUTURE = "its draw time is in the future, so the clock was wrong when it was stored; correct its time"
 _OUTVOTED = "it is far from the other results of the same sample; correct it or retract it"
+_NO_GRADE = "the grade at its draw time is not known; import the history of the grade's tag"
+_IN_TRANSITION = "it was drawn during a change of grade"
 # So many results that were all drawn before the first report are a backlog.
 _BACKLOG = 10
 
@@ -39,7 +43,9 @@ class Selection:
         """Changes when, and only when, the rows do."""
         rows = np.array([ids[0] not in without for ids in self.ids], dtype=bool)
         data = self.data
-        parts = (data.drawn_at, data.values, data.forced, data.windows)
+        parts = [data.drawn_at, data.values, data.forced, data.windows]
+        if data.grades is not None:
+            parts.append(data.grades)
         return hashlib.sha256(b"".join(part[rows].tobytes() for part in parts)).hexdigest()
 
 
@@ -58,13 +64,15 @@ class TrainingSnapshot:
     lab_inputs: LabInputs = field(default_factory=dict)
     # For a study that scores on these rows. Each lab input is then as a display showed it, and not placed at its draw.
     lab_as_reported: bool = False
+    analyser_results: AnalyserResults = field(default_factory=AnalyserResults)
 
     def select(self, inputs: tuple[str, ...], step: float) -> Selection:
         assays = _spread_backlog([assay for assay, _ in self.entries])
         drawn_at = np.array([assay.drawn_at for assay in assays])
         cells, in_stop = self.as_seen([window for _, window in self.entries], drawn_at, inputs, step)
         has_tags = np.asarray(~np.isnan(cells).all(axis=(1, 2)))
-        outcomes = self._outcomes(assays, drawn_at, has_tags, in_stop)
+        grades = self.grades_of([window for _, window in self.entries], step)
+        outcomes = self._outcomes(assays, drawn_at, has_tags, in_stop, grades)
 
         usable = [place for place, outcome in enumerate(outcomes) if outcome.state == "taken"]
         groups = _samples(assays, usable, step, outcomes)
@@ -81,6 +89,7 @@ class TrainingSnapshot:
             step=step,
             # A result that was entered twice is no second measurement.
             replicates=np.array([len({assays[place].value for place in groups[row]}) for row in order], dtype=np.intp),
+            grades=grades.latest[firsts] if grades else None,
         )
         ids = tuple(tuple(assays[place].id for place in groups[row]) for row in order)
         by_id = {assay.id: outcome for assay, outcome in zip(assays, outcomes, strict=True)}
@@ -100,7 +109,15 @@ class TrainingSnapshot:
         blank_implausible(cells, inputs, self.plausible)
         return cells, in_stop
 
-    def _outcomes(self, assays: list[Assay], drawn_at: Floats, has_tags: Bools, in_stop: Bools) -> list[AssayOutcome]:
+    def grades_of(self, windows: list[Window], step: float) -> GradeTag | None:
+        if self.settings.grade is None:
+            return None
+        cells = np.array([project(window, (GRADE,), step) for window in windows], dtype=float)
+        return GradeTag.of(Window((GRADE,), step, cells.reshape(len(windows), WINDOW_STEPS + 1, 1)), self.settings)
+
+    def _outcomes(
+        self, assays: list[Assay], drawn_at: Floats, has_tags: Bools, in_stop: Bools, grades: GradeTag | None
+    ) -> list[AssayOutcome]:
         excluded = np.zeros(len(assays), dtype=bool)
         for event in self.events:
             if event.kind == "excluded":
@@ -108,9 +125,13 @@ class TrainingSnapshot:
         forced = np.array([assay.decision == "forced" for assay in assays], dtype=bool)
         retracted = np.array([assay.decision == "retracted" for assay in assays], dtype=bool)
         unsettled = in_stop[:, 0] | (in_stop.mean(axis=1) > 0.5)
+        lacks_a_grade = ~grades.is_known if grades else np.zeros(len(assays), dtype=bool)
+        in_transition = grades.has_changed if grades else np.zeros(len(assays), dtype=bool)
         # Later rules outrank earlier ones.
         rules = [
             (~has_tags, AssayOutcome("taken", f"{_NO_TAGS}, so it only corrects the bias")),
+            (in_transition & ~forced, AssayOutcome("unused", _IN_TRANSITION)),
+            (lacks_a_grade, AssayOutcome("unused", _NO_GRADE)),
             (drawn_at < drawn_at[has_tags].min(initial=inf), AssayOutcome("unused", _NO_TAGS)),
             (unsettled & ~forced, AssayOutcome("unused", "it was drawn during a stop or just after one")),
             (excluded & ~forced, AssayOutcome("unused", "it was drawn in an excluded period")),

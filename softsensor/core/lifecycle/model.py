@@ -30,6 +30,8 @@ def settings_digest(settings: SensorSettings) -> str:
     # These are added only where they are used, so that a sensor of plain tags keeps the digest that it has.
     parts += sorted((name, parse(tag.expression).meaning) for name, tag in settings.inputs.items() if tag.expression)
     parts += sorted(settings.lab_inputs)
+    if settings.grade:
+        parts.append("grades")
     return hashlib.sha256(repr(tuple(parts)).encode()).hexdigest()[:16]
 
 

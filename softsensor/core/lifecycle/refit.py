@@ -5,6 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
+from softsensor.core.analyser.calibration import Calibration
+from softsensor.core.analyser.pairing import calibration_of
 from softsensor.core.assays.snapshot import Selection, TrainingSnapshot
 from softsensor.core.lifecycle.model import Model
 from softsensor.core.records import AssayOutcome, PlantEvent
@@ -38,6 +40,7 @@ class Fitted:
     overdue_at: float = np.inf
     recent_draws: Floats = field(default_factory=lambda: np.zeros(0), compare=False)
     usual_effects: dict[str, float] = field(default_factory=dict)  # of each input's steps
+    calibration: Calibration | None = None  # of the analyser, once enough assays lie beside its results
 
     @cached_property
     def shifted_inputs(self) -> list[str]:
@@ -96,6 +99,7 @@ def refit(snapshot: TrainingSnapshot, model: Model | None) -> Fitted:
         recent_draws=np.sort(data.drawn_at)[-_USUAL_OVER:],
         overdue_at=_overdue_at(data, taken),
         usual_effects=usual_effects,
+        calibration=calibration_of(snapshot, data[taken], result.forward[taken]),
     )
 
 

@@ -12,6 +12,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from math import inf
 
+from softsensor.core.analyser.correction import AnalyserState
+from softsensor.core.grades.transitions import GradeState
 from softsensor.core.lifecycle.refit import Fitted
 from softsensor.core.lifecycle.registry import ModelRegistry
 from softsensor.core.records import PlantEvent, Status
@@ -20,7 +22,7 @@ from softsensor.core.signals.derived.lab import LabInputs
 from softsensor.core.signals.detectors.stops import found_stops
 from softsensor.core.signals.readings import Quality
 from softsensor.core.signals.watch import InputWatch
-from softsensor.model import ONE_SIDED_RUN, OVERDUE_INTERVALS, Disagreement, Estimate
+from softsensor.model import ASSAYS_FOR_A_GRADE, ONE_SIDED_RUN, OVERDUE_INTERVALS, Disagreement, Estimate
 
 _QUALITY_WORDS = {
     Quality.BAD: "is bad",
@@ -74,6 +76,8 @@ class Situation:
     follows_an_upset: bool  # no assay has been drawn since a stop or a cleaning
     sparse: list[str]  # good inputs whose window is mostly missing
     jumped: list[str]  # inputs that have stepped further than they ever do
+    grade: GradeState | None  # None if the sensor has no grades
+    analyser: AnalyserState | None
 
 
 Check = Callable[[Situation], str | None]
@@ -123,6 +127,20 @@ def stopped(now: Situation) -> str | None:
     return "the plant is not running"
 
 
+@_cause(Status.COLLECTING, "Use lab results. Draw a sample once the plant is steady on this grade.", True)
+def unknown_grade(now: Situation) -> str | None:
+    """The plant has settled on a grade of which the model has no assay, so its level is not known."""
+    if now.grade and now.grade.assays == 0 and not now.grade.is_in_transition:
+        return "this grade is new, and has no assay yet"
+    return None
+
+
+@_cause(Status.TRANSITION, "Use lab results. Draw a sample when the change is over.", hides_the_rest=True)
+def transition_to_new_grade(now: Situation) -> str | None:
+    """The plant is changing to a grade of which the model has no assay. No value is shown."""
+    return "changing to a new grade, which has no assay yet" if now.grade and now.grade.assays == 0 else None
+
+
 @_cause(Status.COLLECTING, "Keep entering assays, or import history.")
 def collecting(now: Situation) -> str | None:
     """Fewer than `min_assays` assays have tags."""
@@ -169,6 +187,26 @@ def fault(now: Situation) -> str | None:
 def settling(now: Situation) -> str | None:
     """The plant has stopped or been cleaned within the last `lag_range`."""
     return "settling after a stop" if now.estimate and now.is_settling else None
+
+
+@_cause(Status.TRANSITION, "Wait. An assay that is drawn now is not used.", hides_the_rest=True)
+def transition(now: Situation) -> str | None:
+    """The grade has changed within the last `grade.transition`. The interval holds both grades."""
+    return "changing from one grade to another" if now.estimate and now.grade and now.grade.is_in_transition else None
+
+
+@_cause(Status.UNCERTAIN, "Check the grade's tag. The value is that of the last grade that was known.")
+def grade_lost(now: Situation) -> str | None:
+    """The grade's tag is not good, so the grade may have changed."""
+    return "the grade is not known" if now.estimate and now.grade and now.grade.grade is None else None
+
+
+@_cause(Status.UNCERTAIN, "Draw samples. The value is offered for control after the third.")
+def new_grade(now: Situation) -> str | None:
+    """The model has taken fewer than three assays of this grade."""
+    if now.grade and now.grade.assays and now.grade.assays < ASSAYS_FOR_A_GRADE:
+        return f"this grade has {now.grade.assays} of the {ASSAYS_FOR_A_GRADE} assays that it needs"
+    return None
 
 
 @_cause(Status.UNCERTAIN, "Wait: a retune starts by itself. If the model is held after a rollback, release it.")
@@ -282,6 +320,36 @@ def drift(now: Situation) -> str | None:
     """Assay after assay falls on one side of the estimate."""
     lab = _disagreement(now)
     return f"the last {ONE_SIDED_RUN} assays all fell on one side of the estimate" if lab and lab.is_one_sided else None
+
+
+@_cause(_NOTICE, "Check the analyser and its tags. The value rests on the inputs and the lab meanwhile.")
+def analyser_lost(now: Situation) -> str | None:
+    """The analyser is not valid, or it has failed or frozen."""
+    if now.estimate is None or now.analyser is None or now.is_settling:
+        return None
+    if not now.analyser.is_valid:
+        return "the analyser is not valid"
+    return "the analyser has given no new result for a long time" if now.analyser.is_silent else None
+
+
+@_cause(_NOTICE, "Check the analyser, and draw a sample. The lab settles it.")
+def analyser_suspect(now: Situation) -> str | None:
+    """The analyser has spiked or stepped, and the inputs do not bear it out. That part of its result is not used."""
+    if now.analyser and now.analyser.is_suspect:
+        return "the analyser has moved away from the estimate, and is not followed"
+    return None
+
+
+@_cause(_NOTICE, "Have the analyser recalibrated. If the bias is accepted, raise `analyser.max_bias`.")
+def analyser_drift(now: Situation) -> str | None:
+    """The analyser and the lab have drifted further apart than `analyser.max_bias`. The bias is allowed for."""
+    settings, fitted = now.standing.settings, now.standing.fitted
+    if settings.analyser is None or fitted.fit is None or (calibration := fitted.calibration) is None:
+        return None
+    limit = settings.analyser.max_bias or settings.tolerance or fitted.fit.usual_half_width
+    if abs(calibration.bias) - calibration.bias_variance**0.5 <= limit:
+        return None
+    return f"the analyser reads {abs(calibration.bias):.2g} {'above' if calibration.bias > 0 else 'below'} the lab"
 
 
 @_cause(_NOTICE, "Correct their draw times, or retract them.")

@@ -12,6 +12,7 @@ from softsensor.core.output.status import Assessment
 from softsensor.core.records import Prediction, Status, Window
 from softsensor.core.settings import LONG_GAP, SensorSettings
 from softsensor.core.times import rough_duration
+from softsensor.numerics.types import Floats
 
 # After so many sample periods with no value written, the control value ramps from the last one that was.
 _MISSED_SAMPLE = 1.5
@@ -42,11 +43,19 @@ class _Basis:
     window: Window
     fitted: Fitted
     window_revision: int
+    correction: float
+    references: Floats
 
     @classmethod
     def of_last(cls, evaluations: Evaluations) -> "_Basis":
         window = replace(evaluations.windows, cells=evaluations.windows.cells[-1:].copy())
-        return cls(window, evaluations.fitted, evaluations.window_revision)
+        return cls(
+            window,
+            evaluations.fitted,
+            evaluations.window_revision,
+            float(evaluations.corrections[-1]),
+            evaluations.references[-1],
+        )
 
 
 class Publisher:
@@ -174,7 +183,8 @@ class Publisher:
 def _undisturbed_values(last: _Basis | None, now: Evaluations) -> dict[int, float]:
     """The estimate had only the plant moved since the sample before, for the rows where something else changed too.
 
-    That is a new fit, a declared event, or a cell of the window that has gone missing or come back.
+    That is a new fit, a declared event, a result of the analyser, a change of grade, or a cell of the window that has
+    gone missing or come back.
     """
     if last and last.window.inputs != now.windows.inputs:
         # The old model's inputs are no longer read, so they are taken to have stood still.
@@ -182,7 +192,10 @@ def _undisturbed_values(last: _Basis | None, now: Evaluations) -> dict[int, floa
         return _undisturbed_values(None, now) | ({0: before[0].value} if before else {})
     new = now.windows.cells
     old = np.concatenate([new[:1] if last is None else last.window.cells, new[:-1]])
+    old_corrections = np.append(now.corrections[0] if last is None else last.correction, now.corrections[:-1])
+    old_references = np.vstack([now.references[0] if last is None else last.references, now.references[:-1]])
     changed = np.isnan(old) != np.isnan(new)
+    changed[(old_references != now.references).any(axis=1)] = True
     if last and last.window_revision != now.window_revision:
         changed[0] = True
     rows = np.flatnonzero(changed.any(axis=(1, 2)))
@@ -193,7 +206,7 @@ def _undisturbed_values(last: _Basis | None, now: Evaluations) -> dict[int, floa
     for fitted, group in groups:
         if len(group):
             windows = replace(now.windows, cells=np.where(changed[group], old[group], new[group]))
-            estimates = estimate(fitted, windows, now.times[group])
+            estimates = estimate(fitted, windows, now.times[group], correction=old_corrections[group])
             if estimates is not None:
                 values |= zip(group.tolist(), estimates.value.tolist(), strict=True)
     return values

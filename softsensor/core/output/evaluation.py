@@ -4,6 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from softsensor.core.analyser.correction import Corrections, find_corrections
+from softsensor.core.grades.transitions import find_transitions, fits_by_grade, is_on_a_known_grade
 from softsensor.core.lifecycle.refit import Fitted
 from softsensor.core.output.causes import Situation, Standing
 from softsensor.core.output.doubts import find_doubts
@@ -11,6 +13,7 @@ from softsensor.core.output.status import Assessment, judge
 from softsensor.core.records import PlantEvent, Window
 from softsensor.core.settings import SensorSettings
 from softsensor.core.signals import plant_events
+from softsensor.core.signals.analyser_log import valid_readings
 from softsensor.core.signals.derived import lab_age
 from softsensor.core.signals.derived.calculated import by_name
 from softsensor.core.signals.history import blank_implausible, project, remove_offsets, window_step
@@ -37,18 +40,33 @@ class Evaluations:
     windows: Window  # its cells are (n, ages, signals)
     fitted: Fitted
     window_revision: int
+    corrections: Floats  # (n,), what the analyser and a transition have added to each value
+    # (n, 2): the time of the analyser's result and the grade that each value rests on. A change of either is a step.
+    references: Floats
 
     def __getitem__(self, row: int) -> Evaluation:
         window = Window(self.windows.inputs, self.windows.step, self.windows.cells[row])
         return Evaluation(self.assessments[row], window)
 
 
-def estimate(fitted: Fitted, windows: Window, times: Floats, doubt: Floats | float = 0.0) -> Estimates | None:
-    """`doubt` is how far the value may be wrong, in product units, for reasons that the model cannot see."""
+def estimate(
+    fitted: Fitted, windows: Window, times: Floats, doubt: Floats | float = 0.0, correction: Floats | float = 0.0
+) -> Estimates | None:
+    """`doubt` is how far the value may be wrong, in product units, for reasons that the model cannot see.
+
+    `correction` is added to the value.
+    """
     if fitted.fit is None or fitted.model is None:
         return None
     cells = project(windows, fitted.model.record.inputs, fitted.model.record.step)
-    estimates = fitted.fit.predict_many(cells, times, doubt)
+    doubts = np.broadcast_to(doubt, times.shape)
+    corrections = np.broadcast_to(correction, times.shape)
+    estimates = Estimates.joined(
+        [
+            fit.predict_many(cells[rows], times[rows], doubts[rows], corrections[rows])
+            for fit, rows in fits_by_grade(fitted.fit, windows)
+        ]
+    )
     if not np.isfinite(estimates.value + estimates.lower + estimates.upper).all():
         raise FloatingPointError("the model gave no finite estimate")
     return estimates
@@ -59,10 +77,8 @@ def evaluate(moments: Moments, standing: Standing) -> Evaluations:
     inputs, step = settings.signals, window_step(settings)
     events = _events_in_reach(standing, float(times[0]))
     quality = with_derived(settings, lab, events, Readings(times, moments.cells[:, 0], moments.quality)).quality.copy()
-    cells = project(Window(tuple(settings.read_tags), step, moments.cells), inputs, step)
-    in_stop = complete_windows(settings, lab, events, standing.watch.stops, inputs, step, times, cells)
-    remove_offsets(cells, inputs, step, times, standing.fitted.offsets)
-    quality[blank_implausible(cells, inputs, standing.fitted.plausible)] = Quality.IMPLAUSIBLE
+    cells, in_stop, is_implausible = _as_seen(standing, moments.cells, times)
+    quality[is_implausible] = Quality.IMPLAUSIBLE
     is_good = quality == Quality.GOOD
     is_input = np.array([name in settings.inputs for name in inputs])
     is_blind = ~is_good[:, _live_inputs(settings, inputs)].any(axis=1)
@@ -70,7 +86,11 @@ def evaluate(moments: Moments, standing: Standing) -> Evaluations:
     windows = Window(inputs, step, cells)
     doubts = find_doubts(standing, times)
     lab_doubt, usual_lab_doubt = _doubts_of_lab_age(standing, windows, times)
-    estimates = estimate(standing.fitted, windows, times, np.hypot(doubts.size, lab_doubt))
+    transitions = find_transitions(settings, standing.fitted, windows, times)
+    analyser = _analyser_corrections(standing, moments)
+    corrections = transitions.correction + analyser.size
+    doubt = np.hypot(np.hypot(doubts.size, lab_doubt), transitions.doubt)
+    estimates = estimate(standing.fitted, windows, times, doubt, corrections)
     if estimates is not None:
         # A lab input is always some hours old, so the width that this usually costs is no reason to shed the loop.
         estimates = replace(estimates, usual_half_width=np.hypot(estimates.usual_half_width, usual_lab_doubt))
@@ -87,7 +107,7 @@ def evaluate(moments: Moments, standing: Standing) -> Evaluations:
         situation = Situation(
             at=at,
             standing=standing,
-            estimate=None if estimates is None else estimates[row],
+            estimate=estimates[row] if estimates is not None and transitions.has_a_level[row] else None,
             faults={name: Quality(quality[row, inputs.index(name)]) for name in faulty[row]},
             is_blind=bool(is_blind[row]),
             is_cleaning=is_cleaning[row],
@@ -96,9 +116,38 @@ def evaluate(moments: Moments, standing: Standing) -> Evaluations:
             follows_an_upset=follows_an_upset[row],
             sparse=sparse[row],
             jumped=jumped[row],
+            grade=transitions.states[row],
+            analyser=analyser.states[row],
         )
         assessments.append(judge(situation))
-    return Evaluations(times, assessments, windows, standing.fitted, standing.window_revision)
+    references = np.nan_to_num(np.column_stack([analyser.result_at, transitions.grades]))
+    return Evaluations(times, assessments, windows, standing.fitted, standing.window_revision, corrections, references)
+
+
+def _as_seen(standing: Standing, tags: Floats, times: Floats) -> tuple[Floats, Bools, Bools]:
+    """Windows of the tags as the model sees them; their rows that are in a stop; and what is implausible now."""
+    settings, fitted = standing.settings, standing.fitted
+    signals, step = settings.signals, window_step(settings)
+    events = _events_in_reach(standing, float(times[0]))
+    cells = project(Window(tuple(settings.read_tags), step, tags), signals, step)
+    in_stop = complete_windows(settings, standing.lab_inputs, events, standing.watch.stops, signals, step, times, cells)
+    remove_offsets(cells, signals, step, times, fitted.offsets)
+    return cells, in_stop, blank_implausible(cells, signals, fitted.plausible)
+
+
+def _analyser_corrections(standing: Standing, moments: Moments) -> Corrections:
+    settings, fitted, analysed = standing.settings, standing.fitted, moments.analysed
+    if settings.analyser is None or analysed is None:
+        return Corrections.none(len(moments.times))
+    values = np.full(len(analysed.times), np.nan)
+    if fitted.calibration and len(analysed.times):
+        cells, in_stop, _ = _as_seen(standing, analysed.cells, analysed.times)
+        windows = Window(settings.signals, window_step(settings), cells)
+        is_steady = ~in_stop.any(axis=1) & is_on_a_known_grade(settings, fitted, windows)
+        if estimates := estimate(fitted, windows, analysed.times):
+            values[is_steady] = estimates.value[is_steady]
+    is_valid = np.isfinite(valid_readings(settings.analyser, tuple(settings.read_tags), moments.cells[:, 0]))
+    return find_corrections(settings, fitted, analysed.results, values, moments.times, is_valid)
 
 
 def _doubts_of_lab_age(standing: Standing, windows: Window, times: Floats) -> tuple[Floats | float, Floats | float]:

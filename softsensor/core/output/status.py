@@ -7,7 +7,7 @@ from softsensor.core.records import Status
 from softsensor.core.signals.readings import Quality
 from softsensor.model import Estimate
 
-STATUSES_WITH_A_VALUE = (Status.GOOD, Status.UNCERTAIN, Status.SETTLING)
+STATUSES_WITH_A_VALUE = (Status.GOOD, Status.UNCERTAIN, Status.SETTLING, Status.TRANSITION)
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,6 +15,8 @@ class Assessment:
     causes: dict[str, str]  # in words, by key, the gravest first
     estimate: Estimate | None = None  # also when it is not to be shown, so that a backtest can score it
     faults: dict[str, Quality] = field(default_factory=dict)  # the inputs that are not good
+    grade: float | None = None  # as a number; None with no grade tag, or while the grade is not known
+    correction: float = 0.0  # the analyser's part of the value
 
     @property
     def status(self) -> Status:
@@ -47,4 +49,6 @@ def judge(now: Situation) -> Assessment:
             causes[key] = words
             if cause.hides_the_rest:
                 break
-    return Assessment(causes, now.estimate, now.faults)
+    grade = now.grade.grade if now.grade else None
+    correction = now.analyser.correction if now.analyser else 0.0
+    return Assessment(causes, now.estimate, now.faults, grade, correction)

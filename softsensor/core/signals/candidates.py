@@ -107,6 +107,7 @@ class Candidates(FixedInputs):
         screened = fresh.screen(recent)
         history = TagHistory(self.in_use)
         history.extend(screened, screened.stale_after)
+        history.analyser = tracker.analyser_log
         watch = InputWatch(self.in_use, tracker.watch.state())
         watch.learn_from(fresh)
         following = InputTracker(self.in_use, watch)

@@ -6,6 +6,7 @@ import numpy as np
 
 from softsensor.core.records import Window
 from softsensor.core.settings import SensorSettings
+from softsensor.core.signals import analyser_log
 from softsensor.core.signals.detectors.jumps import Jump
 from softsensor.core.signals.readings import Codes, Quality, Readings
 from softsensor.model.dataset import WINDOW_STEPS
@@ -29,6 +30,13 @@ def history_span(settings: SensorSettings) -> float:
     return settings.lag_range + 2 * window_step(settings)
 
 
+def live_span(settings: SensorSettings) -> float:
+    """How far back the readings for one sample go. The analyser's results are compared with windows of their time."""
+    if settings.analyser is None:
+        return history_span(settings)
+    return history_span(settings) + analyser_log.reach(settings) + settings.analyser.dead_time
+
+
 def cell_times(at: Floats, step: float) -> Floats:
     """The middle of each row of the windows that end at `at`: (n,) → (n, ages)."""
     times: Floats = at[:, None] - np.maximum(_STEPS_BACK - 0.5, 0) * step
@@ -45,7 +53,8 @@ class TagHistory:
     def __init__(self, settings: SensorSettings) -> None:
         inputs = len(settings.read_tags)
         self._step = window_step(settings)
-        self._span = history_span(settings)
+        self._span = live_span(settings)
+        self.analyser = analyser_log.AnalyserLog(settings)
         self._times = np.array([_LONG_AGO])
         self._totals = np.zeros((1, 2, inputs))
         self._latest = np.full(inputs, np.nan)
@@ -59,10 +68,17 @@ class TagHistory:
 
     def advance(self, readings: Readings, stale_after: Floats) -> Floats:
         """Extends the history, and returns the window at each of the readings: (n, ages, inputs)."""
-        totals = self._add(readings, stale_after)
-        windows = self._windows(readings.times, totals, readings.good_values)
         self._forget_old()
-        return windows
+        totals = self._add(readings, stale_after)
+        return self._windows(readings.times, totals, readings.good_values)
+
+    def earlier(self, at: Floats) -> Floats:
+        """The windows (n, ages, inputs) at rising times, each at least half a step before the last reading."""
+        totals = _totals_at(at, self._times, self._totals)
+        next_grain = _totals_at(at + self._step / _GRAINS_PER_STEP, self._times, self._totals) - totals
+        integral, covered = next_grain[:, 0], next_grain[:, 1]
+        has_a_value = covered > self._step / _GRAINS_PER_STEP / 2
+        return self._windows(at, totals, integral / np.where(has_a_value, covered, np.nan))
 
     def quality(self, at: float, stale_after: Floats) -> Codes:
         is_stale = (at - self._times[-1] > stale_after) & (self._quality == Quality.GOOD)
@@ -78,6 +94,7 @@ class TagHistory:
 
     def _add(self, readings: Readings, stale_after: Floats) -> Floats:
         """Returns the totals at each of the readings."""
+        self.analyser.extend(readings)
         values = readings.good_values
         carried = np.concatenate([self._latest[None], values[:-1]])
         spans = readings.times - np.append(self._times[-1], readings.times[:-1])
@@ -104,16 +121,21 @@ class TagHistory:
         if at[-1] > times[-1]:
             times = np.append(times, at[-1])
             totals = np.concatenate([totals, totals_now[-1:]])
-        edges = at[:, None] - _STEPS_BACK[1:] * self._step
-        after = np.maximum(times.searchsorted(edges), 1)
-        share_left = (times[after] - edges) / (times[after] - times[after - 1])
-        at_edges = totals[after] - share_left[..., None, None] * (totals[after] - totals[after - 1])
+        at_edges = _totals_at(at[:, None] - _STEPS_BACK[1:] * self._step, times, totals)
         at_edges = np.concatenate([totals_now[:, None], at_edges], axis=1)
         in_steps = at_edges[:, :-1] - at_edges[:, 1:]
         integral, covered = in_steps[:, :, 0], in_steps[:, :, 1]
         # A step needs a value for half of its time. The margin allows for rounding at exactly half.
         means = integral / np.where(covered >= self._step / 2 * (1 - 1e-6), covered, np.nan)
         return np.concatenate([present[:, None], means], axis=1)
+
+
+def _totals_at(at: Floats, times: Floats, totals: Floats) -> Floats:
+    """Between the totals that are kept: (...) → (..., 2, inputs)."""
+    after = np.maximum(times.searchsorted(at), 1)
+    share_left = (times[after] - at) / (times[after] - times[after - 1])
+    between: Floats = totals[after] - share_left[..., None, None] * (totals[after] - totals[after - 1])
+    return between
 
 
 def _increments(carried: Floats, spans: Floats, stale_after: Floats) -> Floats:

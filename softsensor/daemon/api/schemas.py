@@ -121,6 +121,13 @@ class InputView(View):
     value: float | None
     quality: str
     problem: str = Field(description="What the server said, if it gave no number")
+    text: str | None = Field(None, description="The word that the value stands for, if the tag is a grade's")
+
+
+class AnalyserView(View):
+    value: float | None
+    bias: float | None = Field(description="The analyser less the lab; null until enough assays have shown it")
+    correction: float = Field(description="What it adds to the estimate")
 
 
 class InputModelView(View):
@@ -221,6 +228,8 @@ class SensorView(View):
     settled: float | None = Field(description="Where the value ends up if nothing more is moved")
     tolerance: float | None
     inputs: list[InputView]
+    grade: str | None = Field(description="Null with no grades, or while the grade's tag is not good")
+    analyser: AnalyserView | None
     assays: int = Field(description="In the training set")
     min_assays: int
     last_assay_at: Time | None

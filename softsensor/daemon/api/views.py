@@ -10,6 +10,7 @@ from softsensor.core.output.causes import CAUSES
 from softsensor.core.output.performance import Performance
 from softsensor.core.output.status import Assessment
 from softsensor.core.records import ModelRecord, PlantEvent, Prediction
+from softsensor.core.settings import ANALYSER, GRADE
 from softsensor.core.signals.readings import Quality
 from softsensor.core.times import rough_duration
 from softsensor.daemon.api import schemas
@@ -76,6 +77,7 @@ def sensor_view(daemon: Daemon, runner: SensorRunner) -> schemas.SensorView:
         assessment = Assessment({"fault": "sampling has stalled"} if latest else {"no_inputs": "no sample yet"})
         prediction = Prediction(0, assessment.status, assessment.reason)
     link = daemon.poller.links.get(runner.name)
+    inputs = _input_views(runner)
     return schemas.SensorView(
         name=runner.name,
         unit=settings.unit,
@@ -103,7 +105,9 @@ def sensor_view(daemon: Daemon, runner: SensorRunner) -> schemas.SensorView:
         ahead=prediction.ahead,
         settled=prediction.settled,
         tolerance=settings.tolerance,
-        inputs=_input_views(runner),
+        inputs=inputs,
+        grade=_grade(inputs) if assessment.grade is not None else None,
+        analyser=_analyser_view(runner, inputs, assessment),
         assays=engine.fitted.paired,
         min_assays=settings.min_assays,
         last_assay_at=engine.fitted.last_drawn_at,
@@ -126,6 +130,7 @@ def _input_views(runner: SensorRunner) -> list[schemas.InputView]:
         return []
     sample, settings = latest.sample, runner.settings
     signals = settings.read_tags | settings.inputs
+    texts = {name: tag.text for name, tag in zip(sample.inputs, latest.tags, strict=False)}
     problems = {name: tag.problem for name, tag in zip(sample.inputs, latest.tags, strict=False)}
     return [
         schemas.InputView(
@@ -134,10 +139,31 @@ def _input_views(runner: SensorRunner) -> list[schemas.InputView]:
             value=value if math.isfinite(value) else None,
             quality=latest.assessment.faults.get(name, Quality(quality)).name.lower(),
             problem=problems.get(name, ""),
+            text=texts.get(name) if math.isfinite(value) else None,
         )
         for name, value, quality in zip(sample.inputs, sample.values, sample.quality, strict=True)
         if name in signals
     ]
+
+
+def _grade(inputs: list[schemas.InputView]) -> str | None:
+    for tag in inputs:
+        if tag.name == GRADE and tag.value is not None:
+            return tag.text or f"{tag.value:.15g}"
+    return None
+
+
+def _analyser_view(
+    runner: SensorRunner, inputs: list[schemas.InputView], assessment: Assessment
+) -> schemas.AnalyserView | None:
+    if runner.settings.analyser is None:
+        return None
+    calibration = runner.engine.fitted.calibration
+    return schemas.AnalyserView(
+        value=next((tag.value for tag in inputs if tag.name == ANALYSER), None),
+        bias=calibration.bias if calibration else None,
+        correction=assessment.correction,
+    )
 
 
 def model_view(record: ModelRecord, registry: ModelRegistry, has_served: bool = True) -> schemas.ModelView:

@@ -22,6 +22,7 @@ from softsensor.core.lifecycle.refit import refit
 from softsensor.core.output.performance import Performance
 from softsensor.core.output.status import Assessment
 from softsensor.core.records import Assay, AssayOutcome, AuditEntry, Prediction, Sample
+from softsensor.core.settings import GRADE
 from softsensor.core.signals.history import TagHistory
 from softsensor.core.signals.inputs import without_derived
 from softsensor.core.signals.readings import Quality, Readings
@@ -35,6 +36,9 @@ log = logging.getLogger(__name__)
 
 # Beyond this, stamps and draw times disagree enough to pair assays with the wrong tags.
 _CLOCK_AHEAD_LIMIT = 300.0
+# A grade's tag that is really a message or a batch number must not fill the store.
+_MOST_GRADE_NAMES = 500
+_LONGEST_GRADE_NAME = 200
 
 
 @dataclass(frozen=True)
@@ -79,6 +83,7 @@ class SensorRunner:
         self._saved_outcomes: dict[int, AssayOutcome] = {}
         self._saved_at = self.engine.watch.last_at
         self._saved_control = self.engine.control_state
+        self._grade_names = self._saved_grade_names = self.repository.state.grade_names()
 
     async def start(self) -> None:
         await self.send(events.Started(self.clock.now()))
@@ -94,6 +99,8 @@ class SensorRunner:
         """It never raises, as a fault here must not reach other sensors."""
         at = self._last_at = round(max(at, self._last_at + 0.001), 3)
         read_tags = self.settings.read_tags
+        if self.settings.grade:
+            tags = self._with_grade(list(tags), list(read_tags).index(GRADE))
         values = np.array([tag.number * own.scale for tag, own in zip(tags, read_tags.values(), strict=True)])
         quality = np.array([tag.quality for tag in tags], dtype=np.uint8)
         if (quality != Quality.MISSING).any() and NO_CONNECTION not in tags:
@@ -108,6 +115,14 @@ class SensorRunner:
         self.latest = Latest(sample, published.assessments[0], tags, self.clock.pace())
         self.note_time(at)
         return sample
+
+    def _with_grade(self, tags: list[TagValue], column: int) -> list[TagValue]:
+        """The grade's word becomes its number, and is noted for InfluxDB."""
+        grade = tags[column] = tags[column].as_grade()
+        if grade.text is not None and grade.number not in self._grade_names:
+            names = [*self._grade_names.items(), (grade.number, grade.text.strip()[:_LONGEST_GRADE_NAME])]
+            self._grade_names = dict(names[-_MOST_GRADE_NAMES:])
+        return tags
 
     def note_time(self, at: float) -> None:
         if effects.QueueRetune() in self.engine.handle(events.TimePassed(at)):
@@ -257,9 +272,11 @@ class SensorRunner:
         """What a restart needs, unless what was last taken will still do."""
         watch, control = self.engine.watch, self.engine.control_state
         watch_is_due = watch.last_at > self._saved_at + older_than
-        if control == self._saved_control and not watch_is_due:
+        new_names = None if self._grade_names is self._saved_grade_names else self._grade_names
+        if control == self._saved_control and not watch_is_due and not new_names:
             return None
+        self._saved_grade_names = self._grade_names
         self._saved_control = control
         if watch_is_due:
             self._saved_at = watch.last_at
-        return LiveState(watch.state() if watch_is_due else None, control, self.gaps.whole_until)
+        return LiveState(watch.state() if watch_is_due else None, control, self.gaps.whole_until, new_names)

@@ -4,7 +4,7 @@ import contextlib
 import math
 from array import array
 from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 import numpy as np
@@ -41,6 +41,7 @@ class History:
     coverage: float  # the share of the period for which the record has good values
     skew: float  # the seconds that were taken off the server's times, to put them on our clock
     problem: str = ""  # why there is none, or why it ends early
+    as_grade: "History | None" = None  # the record of a grade's tag, if that reads otherwise, as text does
 
 
 # Downloads some nodes of one server, from a start to an end.
@@ -68,6 +69,7 @@ class _Download:
         self._times = array("d")
         self._values = array("d")
         self._quality = array("B")
+        self._as_grades: dict[float, TagValue] = {}  # by time, for the values that read otherwise as a grade
         self._bound: TagValue | None = None  # the last value before the start
         self._undated = 0  # values that came with no usable time
 
@@ -80,7 +82,17 @@ class _Download:
             problem = str(error)
             if self._times:  # The last value must not stand for the part that we could not read.
                 self._put(len(self._times), self._times[-1] + 0.001, _UNREAD)
-        times, values, quality = np.array(self._times), np.array(self._values), np.array(self._quality)
+        history = self._history(np.array(self._values), np.array(self._quality), problem)
+        if not self._as_grades:
+            return history
+        values, quality = history.values.copy(), history.quality.copy()
+        rows = history.times.searchsorted(list(self._as_grades))
+        values[rows] = [grade.number for grade in self._as_grades.values()]
+        quality[rows] = [grade.quality for grade in self._as_grades.values()]
+        return replace(history, as_grade=self._history(values, quality, problem))
+
+    def _history(self, values: Floats, quality: Codes, problem: str) -> History:
+        times = np.array(self._times)
         if self._undated and not self._times:
             problem = f"its values have no usable time, such as a source time in 1601; {_EXPORT_IT}"
         elif not problem and not np.isfinite(values).any():
@@ -203,6 +215,9 @@ class _Download:
         self._times.insert(row, at)
         self._values.insert(row, tag.number)
         self._quality.insert(row, tag.quality)
+        self._as_grades.pop(at, None)
+        if (grade := tag.as_grade()).quality != tag.quality:
+            self._as_grades[at] = grade
 
     def _stamp(self, at: float) -> datetime:
         return datetime.fromtimestamp(at + self._skew, UTC)

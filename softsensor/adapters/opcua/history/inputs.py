@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from softsensor.adapters.opcua.history.download import History, HistorySource
-from softsensor.core.settings import SensorSettings
+from softsensor.core.settings import GRADE, SensorSettings
 from softsensor.core.signals.history import window_step
 from softsensor.core.signals.readings import Quality, Readings
 
@@ -37,6 +37,8 @@ async def server_history(
         if nodes := {name: tag.node for name, tag in settings.read_tags.items() if tag.server == server and tag.node}:
             found = await source(list(dict.fromkeys(nodes.values())), start, end)
             records |= {name: found[node] for name, node in nodes.items()}
+    if settings.grade and GRADE in records:
+        records[GRADE] = records[GRADE].as_grade or records[GRADE]
     # A server records changes only, and rows on a grid tell a steady value from a gap.
     period = max(settings.sample_period, window_step(settings) / _ROWS_PER_STEP)
     grid = period * np.arange(start // period + 1, np.ceil(end / period))

@@ -107,7 +107,7 @@ class WriteBack:
 
     def _steps(self, prediction: Prediction) -> list[tuple[str, float | Status]]:
         """Bad news goes before the value, good news after it, and the heartbeat last."""
-        is_worse = prediction.status.code > self._status.code
+        is_worse = prediction.status.severity > self._status.severity
         is_ok = prediction.ok_for_control and prediction.control_value is not None
         steps: list[tuple[str, float | Status | None]] = [
             ("ok_for_control", None if is_ok else False),

@@ -7,12 +7,14 @@ import numpy as np
 
 from softsensor.adapters.store.samples.blocks import ESTIMATE, Block
 from softsensor.adapters.store.samples.merge import GAP_STEPS, columns
-from softsensor.core.records import Status
+from softsensor.core.records import STATUSES_BY_SEVERITY, Status
 from softsensor.core.signals.readings import Codes, Quality
 from softsensor.numerics.types import Floats
 
 _CELLS_AT_ONCE = 400_000
 
+_SEVERITY_BY_CODE = np.array([status.severity for status in Status])
+_CODE_BY_SEVERITY = np.array([status.code for status in STATUSES_BY_SEVERITY])
 # Times (n,); numbers (series, n), ESTIMATE first and then the inputs; codes (1 + inputs, n), the status first.
 _Table = tuple[Floats, Floats, Codes]
 
@@ -92,4 +94,5 @@ def _extremes(table: _Table, edges: Floats) -> _Table:
     slots = np.stack([opening, closing, np.where(broken, np.nan, closing)], axis=-1)
     slot_times = np.stack([times[starts], (times[starts] + times[ends]) / 2, times[ends]], axis=-1)
     worst = np.maximum.reduceat(codes, starts, axis=1)
+    worst[0] = _CODE_BY_SEVERITY[np.maximum.reduceat(_SEVERITY_BY_CODE[codes[0]], starts)]
     return slot_times.ravel(), slots.reshape(len(numbers), -1), worst.repeat(3, axis=1)

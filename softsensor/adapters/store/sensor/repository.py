@@ -21,7 +21,7 @@ from softsensor.core.output.control import ControlState, Written
 from softsensor.core.records import Assay, AuditEntry, LabResult, PlantEvent, Prediction, Status, Window
 from softsensor.core.settings import CLOCK_SLACK, SensorSettings
 from softsensor.core.signals.derived.lab import LabInputs, LabSeries
-from softsensor.core.signals.history import history_span
+from softsensor.core.signals.history import live_span
 from softsensor.core.signals.levels import Level
 from softsensor.core.signals.tracker import InputTracker
 from softsensor.core.signals.watch import InputWatch
@@ -135,8 +135,9 @@ class SensorRepository:
         watch.learn_from(self.tags.imported)
         # A simulator's time is 0 until it has answered.
         now = now or self.tags.last_sample_at() or self.tags.imported.last_at
-        start = min(now - history_span(self._settings), max(watch.last_at, now - _LONGEST_CATCH_UP))
+        start = min(now - live_span(self._settings), max(watch.last_at, now - _LONGEST_CATCH_UP))
         tracker = InputTracker(self._settings, watch)
+        self.tags.recall_analyser(tracker.analyser_log, until=start)
         # The row before the start may be months old, and a tag that has that value again is not frozen.
         tracker.catch_up(self.tags.parts(start, now), seen_until=max(watch.last_at, start))
         return tracker

@@ -28,6 +28,7 @@ class LiveState:
     watch: WatchState | None  # None if the stored one will still do
     control: ControlState
     read_until: float  # the server has given readings with no gap up to this time
+    grade_names: dict[float, str] | None = None  # None if the stored ones will still do
 
 
 class SensorState:
@@ -76,6 +77,12 @@ class SensorState:
                 self._save("watch", dump_watch(state.watch))
             self._save("control", dump_control(state.control))
             self._save("read_until", json.dumps(state.read_until))
+            if state.grade_names:
+                self._save("grade_names", json.dumps(list(state.grade_names.items())))
+
+    def grade_names(self) -> dict[float, str]:
+        """The words that the grade's tag has shown, by the numbers that stand for them."""
+        return self._learnt("grade_names", lambda text: dict(json.loads(text))) or {}
 
     def written_nodes(self) -> dict[str, str]:
         """The write-back nodes, by role, if this sensor is their writer as far as it knows."""

@@ -9,7 +9,8 @@ import numpy as np
 from softsensor.adapters.store.samples.samples import Samples
 from softsensor.core.records import Window
 from softsensor.core.settings import SensorSettings
-from softsensor.core.signals.history import TagHistory, history_span, window_step
+from softsensor.core.signals.analyser_log import KEPT_FOR, AnalyserLog
+from softsensor.core.signals.history import TagHistory, history_span, live_span, window_step
 from softsensor.core.signals.readings import Readings
 from softsensor.core.signals.watch import InputWatch
 from softsensor.numerics.types import Floats
@@ -58,13 +59,26 @@ class StoredTags:
             yield self.after(since, until)
 
     def history(self, until: float, stale_after: Floats) -> TagHistory:
+        """All that the next live sample needs."""
         history = TagHistory(self._settings)
-        for rows in self.parts(until - history_span(self._settings), until):
+        start = until - live_span(self._settings)
+        self.recall_analyser(history.analyser, until=start)
+        return self._extended(history, start, until, stale_after)
+
+    def recall_analyser(self, log: AnalyserLog, until: float) -> None:
+        """Gives an empty log the analyser's stored results."""
+        if self._settings.analyser:
+            for rows in self.parts(until - KEPT_FOR, until):
+                log.extend(rows)
+
+    def _extended(self, history: TagHistory, start: float, until: float, stale_after: Floats) -> TagHistory:
+        for rows in self.parts(start, until):
             history.extend(rows, self._stale_after_at(until, stale_after))
         return history
 
     def window(self, at: float, stale_after: Floats) -> Window:
-        cells = self.history(at, stale_after).cells(at, self._stale_after_at(at, stale_after))
+        history = self._extended(TagHistory(self._settings), at - history_span(self._settings), at, stale_after)
+        cells = history.cells(at, self._stale_after_at(at, stale_after))
         return Window(self._inputs, window_step(self._settings), cells)
 
     def _stale_after_at(self, at: float, stale_after: Floats) -> Floats:

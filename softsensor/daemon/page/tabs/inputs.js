@@ -28,7 +28,7 @@ export function inputsTab(sensor) {
   const { data } = trendOf(sensor);
   const columns = [
     column("Input", (input) => h("b", input.name), "name"),
-    column("Reading", (input) => withUnit(number(input.value), input.unit), "number"),
+    column("Reading", (input) => input.text ?? withUnit(number(input.value), input.unit), "number"),
     column("Quality", quality),
     column("Over the trend's period", (input) => sparkline(data, input.name), "spark"),
     column("Gain", (input) => gain(sensor.model, input, sensor), "number"),

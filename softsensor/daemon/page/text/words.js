@@ -21,6 +21,7 @@ export const STATUSES = {
   lost: { words: "No contact", tone: "alarm" },
   bad: { words: "Bad", tone: "alarm" },
   uncertain: { words: "Uncertain", tone: "warning" },
+  transition: { words: "Changing grade", tone: "waiting" },
   settling: { words: "Settling", tone: "waiting" },
   collecting: { words: "Collecting", tone: "waiting" },
   out_of_service: { words: "Out of service", tone: "off" },

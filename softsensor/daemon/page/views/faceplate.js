@@ -8,7 +8,7 @@ import { action } from "../parts/actions.js";
 import { ask } from "../parts/dialog.js";
 import { h } from "../parts/dom.js";
 import { fact, facts, notice } from "../parts/notices.js";
-import { estimate, interval, number, withUnit } from "../text/numbers.js";
+import { estimate, interval, number, signed, withUnit } from "../text/numbers.js";
 import { ago, duration } from "../text/time.js";
 import { readable, sentence, STATUSES } from "../text/words.js";
 
@@ -29,7 +29,13 @@ export function faceplate(sensor) {
       h("div.notices", heldBackNotices(sensor)),
       warnings(sensor),
     ),
-    facts(!state.lost && forControl(sensor), tolerance(sensor), !state.lost && lastAssay(sensor), scores(sensor)),
+    facts(
+      !state.lost && forControl(sensor),
+      !state.lost && product(sensor),
+      tolerance(sensor),
+      !state.lost && lastAssay(sensor),
+      scores(sensor),
+    ),
     serviceButton(sensor),
   );
 }
@@ -72,6 +78,21 @@ function forControl(sensor) {
   }
   const reason = sensor.control_reason && `: ${readable(sensor.control_reason)}`;
   return fact("For control", [h("b", "Not OK"), reason]);
+}
+
+/** The grade that is being made, and what the analyser says of it. */
+function product({ grade, analyser, unit }) {
+  return [grade != null && fact("Grade", grade), analyser && analyserFacts(analyser, unit)];
+}
+
+function analyserFacts({ value, bias, correction }, unit) {
+  const reading = fact("Analyser", value == null ? "No reading" : withUnit(number(value), unit));
+  if (bias == null) return [reading, fact("Analyser less lab", "Not yet known")];
+  return [
+    reading,
+    fact("Analyser less lab", withUnit(signed(bias, 2), unit)),
+    fact("Analyser's correction", withUnit(signed(correction, 2), unit)),
+  ];
 }
 
 function tolerance(sensor) {
