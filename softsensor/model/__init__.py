@@ -17,6 +17,7 @@ from softsensor.model.limits import ABSURD, OVERDUE_INTERVALS
 from softsensor.model.serving.disagreement import ONE_SIDED_RUN, Disagreement
 from softsensor.model.serving.estimates import Estimate, Estimates
 from softsensor.model.serving.fitting import Fit, fit
+from softsensor.model.serving.hindcast import Hindcast, Workings
 from softsensor.model.training.choice import choose_inputs
 from softsensor.model.training.promotion import Verdict, challenge
 from softsensor.model.training.train import Training, train
@@ -33,10 +34,12 @@ __all__ = [
     "Estimate",
     "Estimates",
     "Fit",
+    "Hindcast",
     "Hyperparameters",
     "Training",
     "TrainingOptions",
     "Verdict",
+    "Workings",
     "challenge",
     "choose_inputs",
     "fit",

@@ -7,8 +7,9 @@ import numpy as np
 from scipy.linalg import lapack, solve_triangular
 
 from softsensor.numerics.basis import Basis
+from softsensor.numerics.cholesky import Cholesky, with_diagonal
 from softsensor.numerics.distances import rbf, squared_distances, squared_norms
-from softsensor.numerics.lssvm import Solution, cholesky, invert_lower, with_diagonal
+from softsensor.numerics.lssvm import Solution
 from softsensor.numerics.types import Floats, Progress
 
 # The share of new measurements that an interval holds.
@@ -64,8 +65,9 @@ class Regressor:
 def fit_exact(x: Floats, distances: Floats, y: Floats, c: float, sigma: float) -> Regressor:
     """Every row is a centre. `distances` are the squared ones between the rows."""
     solution = Solution.of(rbf(distances, sigma), y, c)
-    noise = _conformal(solution.left_out, c / squared_norms(solution.whitener.T))
-    return Regressor(c, sigma, x, solution.weights, solution.bias, noise, solution.whitener)
+    whitener = solution.cholesky.whitener
+    noise = _conformal(solution.left_out, c / solution.cholesky.inverse_diagonal)
+    return Regressor(c, sigma, x, solution.weights, solution.bias, noise, whitener)
 
 
 def fit_fixed_size(
@@ -88,7 +90,7 @@ def fit_fixed_size(
         moments += centred[BASIS_ROWS:][rows] @ features
         sums += features.sum(axis=0)
     means = sums / len(x)
-    factor = invert_lower(cholesky(with_diagonal(gram - np.outer(sums, means), 1 / c)))
+    factor = Cholesky.of(with_diagonal(gram - np.outer(sums, means), 1 / c)).whitener
     slopes = (factor @ moments) @ factor
 
     sample = known[:CALIBRATION_ROWS] - means

@@ -10,6 +10,9 @@ Floats = NDArray[np.float64]
 Singles = NDArray[np.float32]
 Ints = NDArray[np.intp]
 Bools = NDArray[np.bool_]
+# Picks rows of an array.
+Subset = slice | Ints
+ALL = slice(None)
 TunerName = Literal["gep", "pso", "ga", "annealing", "grid"]
 # Called with the share done, 0 to 1, and what is happening.
 Progress = Callable[[float, str], None]

@@ -10,8 +10,9 @@ from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
 from softsensor.numerics import regressor
 from softsensor.numerics.basis import Basis
+from softsensor.numerics.cholesky import Cholesky
 from softsensor.numerics.distances import rbf, squared_distances
-from softsensor.numerics.lssvm import Solution, cholesky
+from softsensor.numerics.lssvm import Solution
 from softsensor.numerics.regressor import fit_exact, fit_fixed_size
 from softsensor.numerics.spectrum import Spectrum
 from softsensor.numerics.types import no_progress
@@ -76,12 +77,12 @@ def test_the_low_rank_shortcut_equals_refitting_ridge_regression():
 
 def test_a_matrix_that_is_no_kernel_is_refused():
     with pytest.raises(np.linalg.LinAlgError, match="not positive definite"):
-        cholesky(-np.eye(3))
+        Cholesky.of(-np.eye(3))
 
 
 def test_a_matrix_that_rounding_has_spoilt_is_mended():
     matrix = np.ones((3, 3)) - 1e-15 * np.eye(3)
-    factor = cholesky(matrix)
+    factor = Cholesky.of(matrix).lower
     assert factor @ factor.T == pytest.approx(matrix, abs=1e-10)
 
 
@@ -89,19 +90,20 @@ def test_forward_predictions_equal_refitting_on_the_rows_that_were_known():
     x, y = sample(30)
     kernel = kernel_of(x, 1.5)
     known = np.maximum(np.arange(30) - np.arange(30) % 4, 0)
-    means, explained = Solution.of(kernel, y, 50.0).forward(known)
+    means, left = Solution.of(kernel, y, 50.0).forward(known)
     for row in range(4, 30):
         past = slice(known[row])
         weights, bias = papers_system(kernel[past, past], y[past], 50.0)
         solved = np.linalg.solve(kernel[past, past] + np.eye(known[row]) / 50, kernel[row, past])
         assert means[row] == pytest.approx(kernel[row, past] @ weights + bias, abs=1e-8)
-        assert explained[row] == pytest.approx(kernel[row, past] @ solved)
+        assert left[row] == pytest.approx(kernel[row, row] + 1 / 50 - kernel[row, past] @ solved)
 
 
 def test_the_inverse_is_that_of_the_matrix():
     x, y = sample(171)
     kernel = kernel_of(x, 1.5)
-    assert Solution.of(kernel, y, 10.0).inverse() @ (kernel + np.eye(171) / 10) == pytest.approx(np.eye(171), abs=1e-9)
+    inverse = Solution.of(kernel, y, 10.0).cholesky.inverse()
+    assert inverse @ (kernel + np.eye(171) / 10) == pytest.approx(np.eye(171), abs=1e-9)
 
 
 def test_a_basis_grows_until_it_explains_the_kernel():

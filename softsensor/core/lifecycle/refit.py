@@ -14,7 +14,7 @@ from softsensor.core.signals import suspects
 from softsensor.core.signals.detectors.jumps import Jump
 from softsensor.core.signals.history import PlausibleRanges, window_step
 from softsensor.core.signals.suspects import Suspect
-from softsensor.model import OVERDUE_INTERVALS, Dataset, Fit, fit
+from softsensor.model import OVERDUE_INTERVALS, Dataset, Fit, Hindcast, Workings
 from softsensor.numerics.types import Floats, Ints
 
 # The lab's usual interval and turnaround are taken over so many assays.
@@ -54,12 +54,21 @@ class _Trial:
 
     snapshot: TrainingSnapshot
     selection: Selection
-    fit: Fit
+    hindcast: Hindcast
+    workings: Workings
 
     @classmethod
-    def of(cls, snapshot: TrainingSnapshot, selection: Selection, model: Model, suspected: list[Suspect]) -> "_Trial":
+    def of(
+        cls,
+        snapshot: TrainingSnapshot,
+        selection: Selection,
+        model: Model,
+        suspected: list[Suspect],
+        workings: Workings,
+    ) -> "_Trial":
         shifts = suspects.possible_shifts(suspected, selection.data.drawn_at, snapshot.offsets)
-        return cls(snapshot, selection, fit(model.hyperparameters, replace(selection.data, shifts=shifts)))
+        hindcast = Hindcast(model.hyperparameters, replace(selection.data, shifts=shifts), workings)
+        return cls(snapshot, selection, hindcast, workings)
 
     @property
     def drawn_at(self) -> Floats:
@@ -67,10 +76,11 @@ class _Trial:
 
     @property
     def errors(self) -> Floats:
-        return self.selection.data.values - self.fit.forward
+        return self.selection.data.values - self.hindcast.forward
 
 
-def refit(snapshot: TrainingSnapshot, model: Model | None) -> Fitted:
+def refit(snapshot: TrainingSnapshot, model: Model | None, workings: Workings | None = None) -> Fitted:
+    """A caller that refits often, and has the memory, saves time by passing the same `workings` each time."""
     shape = tuple(snapshot.settings.inputs), window_step(snapshot.settings)
     if model is None:
         return _unfitted(snapshot, snapshot.select(*shape))
@@ -80,13 +90,13 @@ def refit(snapshot: TrainingSnapshot, model: Model | None) -> Fitted:
         return _unfitted(snapshot, snapshot.select(*shape))
 
     suspected = suspects.find_suspects(snapshot.jumps, snapshot.events, model.record, snapshot.settings.lag_range)
-    trial = _Trial.of(snapshot, selection, model, suspected)
+    trial = _Trial.of(snapshot, selection, model, suspected, workings or Workings())
     usual_effects = suspects.usual_effects(suspected, trial.drawn_at, trial.errors)
     if (unusual := suspects.unusual(suspected, usual_effects)) != suspected:
-        trial = _Trial.of(snapshot, selection, model, unusual)
+        trial = _Trial.of(snapshot, selection, model, unusual, trial.workings)
     trial = _without_offsets(trial, model, unusual)
 
-    snapshot, selection, result = trial.snapshot, trial.selection, trial.fit
+    snapshot, selection, result = trial.snapshot, trial.selection, Fit(trial.hindcast)
     data = selection.data
     taken = np.setdiff1d(np.arange(len(data.values)), list(result.held))
     return replace(
@@ -108,7 +118,8 @@ def _without_offsets(trial: _Trial, model: Model, suspected: list[Suspect]) -> _
 
     def without(offsets: list[Jump]) -> _Trial:
         snapshot = replace(trial.snapshot, offsets=tuple(offsets))
-        return _Trial.of(snapshot, snapshot.select(model.record.inputs, model.record.step), model, suspected)
+        selection = snapshot.select(model.record.inputs, model.record.step)
+        return _Trial.of(snapshot, selection, model, suspected, trial.workings)
 
     missed = suspects.missed_steps(suspected, trial.drawn_at, trial.errors, model.record.error or np.inf)
     if not missed:

@@ -1,12 +1,15 @@
 """What a kernel compares: windows, each at a time."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
+import numpy as np
+
+from softsensor.model.features.bank import Bank
 from softsensor.model.features.grades import Grades
 from softsensor.model.features.steps import Steps
 from softsensor.numerics.distances import single
-from softsensor.numerics.types import Floats
+from softsensor.numerics.types import ALL, Floats, Subset
 
 
 @dataclass(frozen=True)
@@ -17,20 +20,25 @@ class Points:
     times: Floats  # (n,)
     steps: Steps
     grades: Grades | None = None
+    _features: dict[Bank, Floats] = field(default_factory=dict, init=False, repr=False, compare=False)
+
+    def features(self, bank: Bank) -> Floats:
+        if bank not in self._features:
+            self._features[bank] = bank.features(self.x)
+        return self._features[bank]
 
     @cached_property
     def cells(self) -> Floats:
         """(n, inputs × ages)."""
         return self.x.transpose(1, 0, 2).reshape(len(self.times), -1)
 
-    @cached_property
-    def gaps(self) -> Floats:
+    def gaps(self, only: Subset = ALL) -> Floats:
         """(n, n): the time between each two."""
-        return abs(self.times[:, None] - self.times)
+        return abs(self.times[only, None] - self.times)
 
     @cached_property
     def single_gaps(self) -> Floats:
-        return single(self.gaps)
+        return single(self.gaps())
 
     @cached_property
     def jump_variance(self) -> Floats:
@@ -39,3 +47,9 @@ class Points:
     @cached_property
     def fouling(self) -> Floats:
         return self.steps.fouling(self.times)
+
+    @property
+    def circumstances(self) -> list[Floats]:
+        """All that a member's given terms read of each point."""
+        grades = self.grades or Grades(np.zeros(len(self.times)), level_variance=0.0)
+        return [self.jump_variance, self.fouling, grades.of_each, np.full(len(self.times), grades.level_variance)]

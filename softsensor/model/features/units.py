@@ -1,6 +1,7 @@
 """From the plant's units to those of the rows."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,6 +24,23 @@ _LARGEST_SHIFT = 10.0
 _NO_SIZE = 1e-12
 
 
+class Scored(NamedTuple):
+    """The part of the rows that follows from each window alone."""
+
+    x: Floats  # (inputs, n, ages)
+    missing_input_variance: Floats
+    draw_time_variance: Floats
+    remote_input_variance: Floats
+    blind: Bools
+
+    def first(self, count: int) -> "Scored":
+        return Scored._make([self.x[:, :count], *(part[:count] for part in self[1:])])
+
+    def followed_by(self, later: "Scored") -> "Scored":
+        x = np.concatenate([self.x, later.x], axis=1)
+        return Scored._make([x, *map(np.append, self[1:], later[1:])])
+
+
 @dataclass(frozen=True, eq=False)
 class Units:
     inputs: InputScale
@@ -40,9 +58,15 @@ class Units:
         blind = np.asarray(~np.isfinite(windows).any(axis=(1, 2)))
         return x, np.einsum("ina,ia->n", variances, self.cell_importance), blind
 
-    def rows(self, data: Dataset) -> Rows:
+    def scored(self, windows: Floats) -> Scored:
+        x, missing_input_variance, blind = self.scores(windows)
+        draw_time_variance = self.draw_time_error.variance(x) if self.draw_time_error else np.zeros(len(windows))
+        return Scored(x, missing_input_variance, draw_time_variance, self.remote_variance(x), blind)
+
+    def rows(self, data: Dataset, scored: Scored | None = None) -> Rows:
+        """`scored` is that of the data's windows, if the caller has it."""
         count = len(data.values)
-        x, missing_input_variance, blind = self.scores(data.windows)
+        scored = scored or self.scored(data.windows)
         times = data.drawn_at / self.interval
         wildest = _WILDEST_SCORE * self.spread
         reported = data.reported_at.searchsorted(data.drawn_at, side="right")
@@ -50,13 +74,13 @@ class Units:
         for at, size in data.shifts.tolist():
             steps = steps.with_jump(at / self.interval, min((size / self.spread) ** 2, _LARGEST_SHIFT**2))
         return Rows(
-            points=Points(x, times, steps, Grades.of(data, self.spread)),
+            points=Points(scored.x, times, steps, Grades.of(data, self.spread)),
             y=np.clip(data.values - self.centre, -wildest, wildest) / self.spread,
             noise_share=np.ones(count) if data.replicates is None else 1 / data.replicates,
-            missing_input_variance=missing_input_variance,
-            draw_time_variance=self.draw_time_error.variance(x) if self.draw_time_error else np.zeros(count),
-            remote_input_variance=self.remote_variance(x),
-            blind=blind,
+            missing_input_variance=scored.missing_input_variance,
+            draw_time_variance=scored.draw_time_variance,
+            remote_input_variance=scored.remote_input_variance,
+            blind=scored.blind,
             forced=data.forced,
             held_back=np.zeros(count, dtype=bool),
             # An assay that is reported at the moment of its draw must not predict itself.

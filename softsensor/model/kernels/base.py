@@ -8,7 +8,7 @@ from typing import ClassVar
 import numpy as np
 
 from softsensor.model.features.points import Points
-from softsensor.numerics.types import Bools, Floats
+from softsensor.numerics.types import ALL, Bools, Floats, Subset
 
 # A mean over about this many of the draws is as good as one over all, and quicker.
 _DRAWS_SAMPLED = 30
@@ -47,8 +47,8 @@ class Term(ABC):
     reads_inputs: ClassVar[bool] = False
 
     @abstractmethod
-    def matrix(self, assays: Points) -> Floats:
-        """k between each two assays, (n, n)."""
+    def matrix(self, assays: Points, only: Subset = ALL) -> Floats:
+        """k between each two assays, (n, n); or `only` some rows of that."""
 
     @abstractmethod
     def solved(self, assays: Points, weights: Floats, with_variance: bool) -> SolvedTerm:
@@ -83,10 +83,10 @@ class Kernel:
     def reads_inputs(self) -> bool:
         return any(term.reads_inputs for term in self.terms)
 
-    def matrix(self, assays: Points) -> Floats:
-        total = np.zeros((len(assays.times), len(assays.times)))
+    def matrix(self, assays: Points, only: Subset = ALL) -> Floats:
+        total = np.zeros((len(assays.times[only]), len(assays.times)))
         for term in self.terms:
-            total += term.matrix(assays)
+            total += term.matrix(assays, only)
         return total
 
     def slopes(self, assays: Points, weights: Floats, x: Floats, times: Floats) -> Floats:
@@ -139,4 +139,4 @@ def since_draws(assays: Points) -> Floats:
 
 def sampled_gaps(assays: Points) -> Floats:
     """(a few, n): the times from some evenly chosen draws to every draw."""
-    return assays.gaps[:: 1 + len(assays.times) // _DRAWS_SAMPLED]
+    return assays.gaps(slice(None, None, 1 + len(assays.times) // _DRAWS_SAMPLED))

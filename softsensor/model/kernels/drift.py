@@ -19,7 +19,7 @@ from softsensor.model.kernels.base import (
     since_draws,
 )
 from softsensor.numerics.distances import decay, single
-from softsensor.numerics.types import Bools, Floats
+from softsensor.numerics.types import ALL, Bools, Floats, Subset
 
 # One part lasts an assay or two, and the other some thirty.
 _FAST_TIME = LogNormal(mean=0.5, spread=1.0)
@@ -39,8 +39,9 @@ class Drift(Term):
     def slow(self, gaps: Floats) -> Floats:
         return self.slow_variance * decay(gaps, self.slow_time)
 
-    def matrix(self, assays: Points) -> Floats:
-        return self.fast(assays.gaps) + self.slow(assays.gaps)
+    def matrix(self, assays: Points, only: Subset = ALL) -> Floats:
+        gaps = assays.gaps(only)
+        return self.fast(gaps) + self.slow(gaps)
 
     def solved(self, assays: Points, weights: Floats, with_variance: bool) -> SolvedTerm:
         return _SolvedDrift(self, assays, weights, with_variance)

@@ -11,7 +11,7 @@ import numpy as np
 
 from softsensor.model.features.points import Points
 from softsensor.model.kernels.base import Part, SolvedTerm, Term
-from softsensor.numerics.types import Floats
+from softsensor.numerics.types import ALL, Floats, Subset
 
 
 @dataclass(frozen=True)
@@ -21,9 +21,9 @@ class GradeLevels(Term):
     def between(self, grades: Floats, others: Floats) -> Floats:
         return np.where(grades[:, None] == others, self.variance, 0.0)
 
-    def matrix(self, assays: Points) -> Floats:
+    def matrix(self, assays: Points, only: Subset = ALL) -> Floats:
         assert assays.grades
-        return self.between(assays.grades.of_each, assays.grades.of_each)
+        return self.between(assays.grades.of_each[only], assays.grades.of_each)
 
     def solved(self, assays: Points, weights: Floats, with_variance: bool) -> SolvedTerm:
         assert assays.grades

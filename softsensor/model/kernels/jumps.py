@@ -11,16 +11,19 @@ import numpy as np
 
 from softsensor.model.features.points import Points
 from softsensor.model.kernels.base import Part, SolvedTerm, Term
-from softsensor.numerics.types import Floats
+from softsensor.numerics.types import ALL, Floats, Subset
 
 
 @dataclass(frozen=True)
 class Jumps(Term):
     scale: float
 
-    def matrix(self, assays: Points) -> Floats:
+    def matrix(self, assays: Points, only: Subset = ALL) -> Floats:
         jumps = self.scale * assays.jump_variance
-        return np.asarray(np.minimum.outer(jumps, jumps) + np.outer(self.scale * assays.fouling, assays.fouling))
+        matrix: Floats = np.minimum.outer(jumps[only], jumps)
+        if len(assays.steps.cleanings):
+            matrix += np.outer(self.scale * assays.fouling[only], assays.fouling)
+        return matrix
 
     def solved(self, assays: Points, weights: Floats, with_variance: bool) -> SolvedTerm:
         return _SolvedJumps(self, assays, weights, with_variance)
@@ -34,7 +37,10 @@ class _SolvedJumps(SolvedTerm):
         parts = term.scale * np.array([assays.jump_variance, assays.fouling])
         self._parts = parts if with_variance else None
         self._of_jumps, self._of_fouling = (parts @ weights).tolist()
-        self._usual_level = float(term.matrix(assays).mean(axis=0) @ weights)
+        # The draws between two steps share one row of the jumps' matrix.
+        levels, draws = np.unique(parts[0], return_counts=True)
+        of_jumps = draws @ np.minimum.outer(levels, parts[0]) @ weights / draws.sum()
+        self._usual_level = float(of_jumps + assays.fouling.mean() * self._of_fouling)
 
     def at(self, points: Points, waits: Floats) -> Part:
         mean = self._of_jumps + points.fouling * self._of_fouling

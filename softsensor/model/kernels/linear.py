@@ -12,7 +12,7 @@ from softsensor.model.features.points import Points
 from softsensor.model.kernels.bank_prior import BankPrior
 from softsensor.model.kernels.base import Gradient, Part, SolvedTerm, Term, TermPrior
 from softsensor.numerics.distances import squared_norms
-from softsensor.numerics.types import Bools, Floats, Singles
+from softsensor.numerics.types import ALL, Bools, Floats, Singles, Subset
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,17 +21,17 @@ class Linear(Term):
 
     reads_inputs = True
 
-    def matrix(self, assays: Points) -> Floats:
-        features = self.bank.features(assays.x)
-        return features @ features.T
+    def matrix(self, assays: Points, only: Subset = ALL) -> Floats:
+        features = assays.features(self.bank)
+        return features[only] @ features.T
 
     def slopes(self, assays: Points, weights: Floats, x: Floats, times: Floats) -> Floats:
-        return self.bank.by_age(weights @ self.bank.features(assays.x))
+        return self.bank.by_age(weights @ assays.features(self.bank))
 
     def solved(self, assays: Points, weights: Floats, with_variance: bool) -> SolvedTerm:
         slopes = self.slopes(assays, weights, assays.x, assays.times).ravel()
         # Single precision is enough for an interval, and halves the memory.
-        features = self.bank.features(assays.x).astype(np.float32) if with_variance else None
+        features = assays.features(self.bank).astype(np.float32) if with_variance else None
         return _SolvedLinear(self.bank, slopes, features)
 
     def without(self, inputs: Bools) -> "Linear":

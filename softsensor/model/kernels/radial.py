@@ -22,7 +22,7 @@ from softsensor.model.kernels.base import (
     since_draws,
 )
 from softsensor.numerics.distances import decay, rbf, single, squared_distances, squared_norms
-from softsensor.numerics.types import Bools, Floats
+from softsensor.numerics.types import ALL, Bools, Floats, Subset
 
 # The share of the variance that never fades, so that an old operating region is still known.
 _LASTING_SHARE = 0.5
@@ -51,13 +51,13 @@ class Radial(Term):
     def fade(self, gaps: Floats) -> Floats:
         return decay(gaps, self.fade_time or inf)
 
-    def matrix(self, assays: Points) -> Floats:
-        features = self.bank.features(assays.x)
-        return self._between(features, features, assays.gaps)
+    def matrix(self, assays: Points, only: Subset = ALL) -> Floats:
+        features = assays.features(self.bank)
+        return self._between(features[only], features, assays.gaps(only))
 
     def slopes(self, assays: Points, weights: Floats, x: Floats, times: Floats) -> Floats:
         here = self.bank.features(x)
-        there = self.bank.features(assays.x)
+        there = assays.features(self.bank)
         pulls = self._between(here, there, abs(times[:, None] - assays.times)) * weights
         return self.bank.by_age(_towards(pulls, here, there) / self.sigma**2)
 
@@ -86,7 +86,7 @@ def _towards(pulls: Floats, here: Floats, there: Floats) -> Floats:
 class _SolvedRadial(SolvedTerm):
     def __init__(self, term: Radial, assays: Points, weights: Floats, with_variance: bool) -> None:
         self._term = term
-        self._features = term.bank.features(assays.x)
+        self._features = assays.features(term.bank)
         self._norms = squared_norms(self._features)
         fading = term.fading(since_draws(assays))
         self._fading = fading if with_variance else None

@@ -77,14 +77,15 @@ def is_far_out(rows: Rows) -> Bools:
 
 def left_out_scores(system: System, rows: Rows) -> Floats:
     """Each assay's distance (n,) from what all the other taken ones predict, over the spread that is expected."""
+    solution = system.solve(rows)
+    cholesky = solution.cholesky
+    scores: Floats = cholesky.unwhiten(solution.innovations) / np.sqrt(cholesky.inverse_diagonal)
     held_back = np.flatnonzero(rows.held_back)
-    covariance = system.covariance(rows)
-    of_held_back = covariance[held_back]
-    solution = system.solve_with(covariance, rows)
-    whitener = solution.whitener
-    scores: Floats = solution.innovations @ whitener / np.sqrt(squared_norms(whitener.T))
+    if not len(held_back):
+        return scores
     # The rows that are held back are no part of the solution, so they are predicted like new ones.
-    white = of_held_back @ whitener.T
+    of_held_back = system.covariance(rows, held_back)
+    white = cholesky.whiten(of_held_back)
     own_variances = of_held_back[np.arange(len(held_back)), held_back]
     variances = np.maximum(own_variances - squared_norms(white), 1 / system.member.C)
     scores[held_back] = (system.targets[held_back] - white @ solution.innovations) / np.sqrt(variances)
@@ -96,7 +97,7 @@ def _on_arrival(system: System, rows: Rows) -> tuple[Rows, Floats]:
     judged = 0
     while True:
         solution = system.solve(rows)
-        factor, errors = solution.factor, solution.innovations
+        factor, errors = solution.cholesky.lower, solution.innovations
         usual = _usual_sizes(errors, rows, system.member.variance_scale)
         surprises = [_Surprise(row, row) for row in np.flatnonzero(abs(errors) > _OUTLIER * usual).tolist()]
         if not system.member.is_static:

@@ -9,7 +9,8 @@ from softsensor.model.features.rows import Rows
 from softsensor.model.members.member import Member
 from softsensor.model.members.system import System
 from softsensor.model.members.warp import mean_stretch, unwarp
-from softsensor.numerics.types import Floats
+from softsensor.numerics.distances import squared_norms
+from softsensor.numerics.types import Floats, Ints
 
 # Gains are averaged over the operating points of this many recent assays, so that one odd point does not rule them.
 _RECENT = 30
@@ -28,9 +29,8 @@ class SolvedMember:
     def __init__(self, system: System, rows: Rows) -> None:
         self.member = system.member
         self.rows = rows
-        covariance = system.covariance(rows)
-        self._prior_variances = covariance.diagonal() - system.input_noise(rows)
-        self.solution = system.solve_with(covariance, rows)
+        self._system = system
+        self.solution = system.solve(rows)
 
     @classmethod
     def of(cls, member: Member, rows: Rows) -> "SolvedMember":
@@ -39,14 +39,22 @@ class SolvedMember:
     @cached_property
     def forward(self) -> Forward:
         member = self.member
-        means, explained = self.solution.forward(self.rows.known)
+        means, unexplained = self.solution.forward(self.rows.known)
+        if len(held_back := np.flatnonzero(self.rows.held_back)):
+            unexplained[held_back] = self._unexplained(held_back)
         means += member.pinned_effect(self.rows.points)
-        spreads = member.spread(self._prior_variances - explained)
+        spreads = member.spread(unexplained - self._system.input_noise(self.rows))
         # A running mean, since an estimate must not depend on later assays.
         usual_errors = np.exp(np.cumsum(np.log(spreads)) / np.arange(1, len(means) + 1))
         values, _ = unwarp(means, usual_errors, member.skew)
         _, unwarped_spreads = unwarp(means, spreads, member.skew)
         return Forward(values, unwarped_spreads**2, float(usual_errors[-1]))
+
+    def _unexplained(self, held_back: Ints) -> Floats:
+        """The factor's band has the noise that stands for holding back, which swamps all else."""
+        priors = self._system.covariance(self.rows, held_back)[np.arange(len(held_back)), held_back]
+        was_known = np.arange(len(self.rows)) < self.rows.known[held_back, None]
+        return np.asarray(priors - squared_norms(np.where(was_known, self.solution.cholesky.lower[held_back], 0)))
 
     def slopes(self) -> Floats:
         """∂value/∂cell (inputs, n, ages) at each assay."""

@@ -2,61 +2,27 @@
 
 from collections import Counter
 from copy import copy
-from dataclasses import dataclass, replace
-from math import inf
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from softsensor.errors import UserError
 from softsensor.model.dataset import Dataset
-from softsensor.model.features.grades import offsets_of, on_one_level
 from softsensor.model.features.points import Points
 from softsensor.model.features.region import Territory
-from softsensor.model.features.retention import bounded
 from softsensor.model.features.steps import UPSET_VARIANCE
 from softsensor.model.hyperparameters import Hyperparameters
-from softsensor.model.members.blend import Blend, optimism_factor, optimism_of_curves, was_foretold
-from softsensor.model.members.screening import is_far_out, screen
-from softsensor.model.members.solved import SolvedMember
-from softsensor.model.members.system import System
+from softsensor.model.members.blend import optimism_factor, was_foretold
+from softsensor.model.members.screening import is_far_out
 from softsensor.model.serving import interval
 from softsensor.model.serving.disagreement import Disagreement
 from softsensor.model.serving.estimates import Changes, Estimate, Estimates
+from softsensor.model.serving.hindcast import Hindcast
 from softsensor.model.serving.predictor import Predictor
-from softsensor.numerics.types import Bools, Floats, Ints
+from softsensor.numerics.types import Bools, Floats
 
-# Only a retune retires assays, so between retunes a fit takes this many times `max_assays`.
-_OVERFLOW = 1.25
-# In standard deviations of the product. However alike the assays are, a value may leave their range by this much.
-_LEAST_ROOM = 2.0
 # Windows are predicted this many at a time. That bounds the memory, and more would be no quicker.
 _BATCH = 128
-
-
-@dataclass(frozen=True)
-class _SaneRange:
-    """No value lies further outside the assays' range than that is wide."""
-
-    low: float  # this and the next are on the level that all grades share
-    high: float
-    floor: float  # of the interval too
-
-    @classmethod
-    def of(cls, assays: Floats, offsets: Floats, spread: float) -> "_SaneRange":
-        """`offsets` were taken out of the assays, for their grades."""
-        least, most = float(assays.min()), float(assays.max())
-        room = max(most - least, _LEAST_ROOM * spread)
-        # A concentration that has never been below zero is not estimated there.
-        floor = 0.0 if (assays >= -offsets).all() else -inf
-        return cls(least - room, most + room, floor)
-
-    def in_grade(self, values: Floats, offsets: Floats | float) -> Floats:
-        """The values within this range, and back on the levels of their grades."""
-        return np.maximum(np.minimum(np.maximum(values, self.low), self.high) + offsets, self.floor)
-
-    def width(self, offset: float) -> float:
-        return self.high - max(self.low, self.floor - offset)
 
 
 class _Query(NamedTuple):
@@ -76,28 +42,20 @@ class Fit:
     grade: float | None  # that it predicts for: the last assay's, unless it comes from `in_grade`
     assays_by_grade: dict[float, int]  # of those that were taken, in order of the grades' numbers
 
-    def __init__(self, hyperparameters: Hyperparameters, data: Dataset) -> None:
-        used = bounded(data, int(_OVERFLOW * hyperparameters.max_assays))
-        if not len(used):
-            raise UserError("there is no assay with a finite value; enter or import assays")
-        assays = data[used] if len(used) < len(data.values) else data
+    def __init__(self, hindcast: Hindcast) -> None:
+        hyperparameters, assays, rows, blend = hindcast.model, hindcast.assays, hindcast.rows, hindcast.blend
+        self.held = hindcast.held
+        self.forward = hindcast.forward
         self._units = units = hyperparameters.units
-        assays = on_one_level(assays, units.centre)
-        offsets = np.zeros(len(used)) if assays.grades is None else offsets_of(assays.grades, assays.grade_offsets)
-        members = _screen_and_solve(hyperparameters, assays)
+        members = hindcast.members
         leader = members[0]
-        rows = leader.rows
         self._predictor = Predictor(members)
 
-        was_tuned_on = assays.reported_at <= hyperparameters.tuned_until
-        optimism = optimism_of_curves(hyperparameters.members, was_tuned_on, hyperparameters.assays)
-        forwards = np.array([solved.forward.values for solved in members])
-        blend = Blend.of(forwards, rows, leader.member.is_static, optimism)
         self._weighting = blend.weighting
         spreads = np.sqrt(leader.forward.variances + blend.added_variance)
         misses = rows.y - blend.forward
         ratios = abs(misses) / spreads
-        ratios[was_tuned_on] *= optimism_factor(hyperparameters.assays)
+        ratios[hindcast.was_tuned_on] *= optimism_factor(hyperparameters.assays)
         scored = blend.scored & ~interval.repeats(rows.y)
         self._interval_factor, usual_factor = interval.interval_factor(ratios, scored, rows.known)
         self._least_half_width = interval.least_half_width(rows.y[rows.believed])
@@ -120,7 +78,7 @@ class Fit:
         present = assays.windows[believed, 0]
         per_unit = units.inputs.per_unit
         self._territory = Territory.of(hyperparameters.region, rows.points.x[:, believed], present, per_unit)
-        self._sane = _SaneRange.of(assays.values[believed], offsets[believed], units.spread)
+        self._sane = hindcast.sane
         self._steps = rows.points.steps
         self._last_draw = float(rows.points.times.max())
         self._last_believed_draw = float(rows.points.times[believed].max())
@@ -135,10 +93,6 @@ class Fit:
 
         settled = np.array([solved.response().sum(axis=1) for solved in members])
         self.gains = blend.weighting.with_every_input[:, 0] @ settled * per_unit * units.spread
-        expected = self._sane.in_grade(units.in_plant_units(blend.forward), offsets)
-        self.forward = np.full(len(data.values), np.nan)
-        self.forward[used] = np.where(was_foretold(rows), expected, np.nan)
-        self.held = _reasons_to_hold_back(data.values, used[rows.held_back], expected[rows.held_back])
 
     def in_grade(self, grade: float) -> "Fit":
         """The same fit, predicting for another grade."""
@@ -230,27 +184,8 @@ class Fit:
 
 def fit(hyperparameters: Hyperparameters, data: Dataset) -> Fit:
     """A pure function, so an assay that is corrected or retracted leaves no trace."""
-    return Fit(hyperparameters, data)
+    return Fit(Hindcast(hyperparameters, data))
 
 
 def _batches(count: int) -> list[slice]:
     return [slice(start, start + _BATCH) for start in range(0, count, _BATCH)]
-
-
-def _screen_and_solve(hyperparameters: Hyperparameters, assays: Dataset) -> list[SolvedMember]:
-    """The leader screens the assays for all the members."""
-    leader, *others = hyperparameters.members
-    rows = hyperparameters.units.rows(assays)
-    system = System.of(leader, rows)
-    rows = screen(system, rows)
-    return [SolvedMember(system, rows), *(SolvedMember.of(member, rows) for member in others)]
-
-
-def _reasons_to_hold_back(values: Floats, outliers: Ints, expected: Floats) -> dict[int, str]:
-    reasons = dict.fromkeys(np.flatnonzero(~np.isfinite(values)).tolist(), "it is not a finite number")
-    for row, estimate in zip(outliers.tolist(), expected, strict=True):
-        reasons[row] = (
-            f"{values[row]:g} is far from what the tags and the other assays give ({estimate:.4g}), "
-            "and no later assay has confirmed it; correct it, or force it in if it is right"
-        )
-    return reasons

@@ -104,7 +104,7 @@ class _Variance:
 
     def __init__(self, solved: SolvedMember) -> None:
         self._member = solved.member
-        packed, _ = lapack.dtrttp(solved.solution.factor, uplo="L")
+        packed, _ = lapack.dtrttp(solved.solution.cholesky.lower, uplo="L")
         self._factor = packed.astype(np.float32)
 
     def __call__(self, total: Part) -> Floats:

@@ -93,8 +93,8 @@ class Evidence:
         cost = solution.negative_log_likelihood - np.log(stretches).sum()
 
         # With a = K⁻¹y, the cost's slope is a along y, and (K⁻¹ - aaᵀ) / 2 along K.
-        by_targets = solution.unwhiten(solution.innovations)
-        sensitivity = solution.inverse()
+        by_targets = solution.cholesky.unwhiten(solution.innovations)
+        sensitivity = solution.cholesky.inverse()
         sensitivity -= np.outer(by_targets, by_targets)
         sensitivity /= 2
         by_noise = _NOISE.spread * (sensitivity.diagonal() @ rows.noise_share) * (1 / member.C - _LEAST_NOISE)

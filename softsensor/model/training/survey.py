@@ -18,7 +18,8 @@ from softsensor.model.members.solved import SolvedMember
 from softsensor.model.members.system import System
 from softsensor.model.training.evidence import Evidence
 from softsensor.model.training.structures import LATER_SCOUT, SCOUT
-from softsensor.numerics.lssvm import Solution, with_diagonal
+from softsensor.numerics.cholesky import Cholesky, with_diagonal
+from softsensor.numerics.lssvm import Solution
 from softsensor.numerics.types import Bools, Floats
 
 # Before there is any model, an assay is suspect if it lies this many interquartile ranges from the median.
@@ -138,7 +139,7 @@ def _draw_time_error(scout: Member, rows: Rows, response: Floats) -> DrawTimeErr
 
     def cost(variance: Floats | float) -> float:
         matrices = (with_diagonal(covariance, variance - share * noise) for share in _NOISE_SHARES)
-        return min(Solution(matrix, system.targets).negative_log_likelihood for matrix in matrices)
+        return min(Solution(Cholesky.of(matrix), system.targets).negative_log_likelihood for matrix in matrices)
 
     errors = [DrawTimeError(rounded(response), reach) for reach in _REACHES]
     costs = [cost(error.variance(rows.points.x)) for error in errors]

@@ -9,6 +9,7 @@ from math import ceil
 import numpy as np
 from scipy.linalg import toeplitz
 
+from softsensor.numerics.cholesky import Cholesky
 from softsensor.numerics.distances import decay, rbf, single, squared_distances
 from softsensor.numerics.lssvm import Solution
 from softsensor.numerics.selection.shortlist import Candidates
@@ -51,7 +52,7 @@ class ForwardError:
         """Each error is weighed by how sure the model was, as in a likelihood, but unsquared: labs make blunders."""
         solutions = [self._solve(logs, x[:, chosen], y) for x, y in zip(self._x, self._y, strict=True)]
         errors = np.concatenate([solution.residuals for solution in solutions])
-        spreads = np.concatenate([solution.factor.diagonal() for solution in solutions])
+        spreads = np.concatenate([solution.cholesky.lower.diagonal() for solution in solutions])
         return float((np.abs(errors).mean() + _LEAST_ERROR) * np.exp(np.log(spreads).mean()))
 
     def with_costs(self, logs: Floats, chosen: Bools) -> float:
@@ -68,7 +69,7 @@ class ForwardError:
         if self._drifts:
             kernel += toeplitz(drift * decay(np.arange(len(x), dtype=float), drift_rows))
         kernel.flat[:: len(x) + 1] += 1 / c
-        return Solution(kernel, y)
+        return Solution(Cholesky.of(kernel), y)
 
 
 def from_lattice(steps: Floats) -> Floats:

@@ -15,6 +15,7 @@ from softsensor.core.records import AssayOutcome
 from softsensor.core.settings import SensorSettings
 from softsensor.core.signals.candidates import InputChoice
 from softsensor.errors import UserError
+from softsensor.model import Workings
 
 TRAINING_DELAY = 10.0
 
@@ -37,6 +38,7 @@ class OfflineDriver:
         self.failures: list[str] = []  # of retunes
         self._delay = training_delay
         self._now = start
+        self._workings = Workings()
         self._training: RetuneJob | None = None
         self.send(events.Started(start))
 
@@ -65,7 +67,7 @@ class OfflineDriver:
                 case effects.Publish():
                     published.append(effect)
                 case effects.Refit(snapshot, model):
-                    fitted = refit(snapshot, model)
+                    fitted = refit(snapshot, model, self._workings)
                     self.outcomes |= fitted.outcomes
                     self.send(events.RefitDone(fitted))
                 case effects.QueueRetune():

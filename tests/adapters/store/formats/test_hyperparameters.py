@@ -15,7 +15,7 @@ from softsensor.adapters.store.formats.hyperparameters import from_stored, to_st
 from softsensor.errors import UserError
 from softsensor.model import Dataset, fit, train
 from softsensor.model.features.draw_times import DrawTimeError
-from softsensor.numerics import lssvm
+from softsensor.numerics.cholesky import Cholesky
 from tests.model.plants import STEP, options, plant, trained
 from tests.support.released_store import FOLDER
 
@@ -83,7 +83,7 @@ def test_a_released_model_can_be_stored_again(released):
 
 def test_loading_does_not_depend_on_the_solver(released, monkeypatch):
     stored = [released[0], through_text(trained())]
-    monkeypatch.delattr(lssvm, "cholesky")
+    monkeypatch.delattr(Cholesky, "of")
     assert [len(from_stored(one).dynamics) for one in stored] == [5, 3]
 
 
