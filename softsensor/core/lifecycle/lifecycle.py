@@ -16,7 +16,7 @@ from softsensor.core.signals.plant_events import rescalings
 from softsensor.errors import UserError
 
 # A young model does not wait for the schedule once it has half as many assays again.
-_OUTGROWN = 1.5
+OUTGROWN = 1.5
 
 
 class Lifecycle:
@@ -118,7 +118,7 @@ class Lifecycle:
 
     def _needs_a_model(self) -> bool:
         lacks_one = self.model is None or not self._suits(self.model, self.fitted.events)
-        is_outgrown = self.fitted.paired >= _OUTGROWN * self.registry.trained_assays
+        is_outgrown = self.fitted.paired >= OUTGROWN * self.registry.trained_assays
         return (lacks_one and not self.registry.shadow) or is_outgrown
 
     def _suits(self, model: Model, events: Sequence[PlantEvent]) -> bool:

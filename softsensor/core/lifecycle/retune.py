@@ -1,7 +1,9 @@
 """One retune, from the snapshot to the verdict. A pure function, run in the training process."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from math import sqrt
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,7 +27,7 @@ from softsensor.model import (
     train,
 )
 from softsensor.model.training.choice import with_inputs
-from softsensor.numerics.types import Floats, Progress, no_progress
+from softsensor.numerics.types import Bools, Floats, Progress, no_progress
 
 _SIGNS = {"+": 1, "-": -1, None: 0}
 
@@ -63,19 +65,41 @@ def training_options(settings: SensorSettings, inputs: tuple[str, ...] = ()) -> 
     )
 
 
-def retune(job: RetuneJob, progress: Progress = no_progress) -> RetuneResult:
+class Learnt(NamedTuple):
+    inputs: tuple[str, ...]  # those that were chosen
+    training: Training
+
+
+def training_selection(snapshot: TrainingSnapshot) -> Selection:
+    return snapshot.select(tuple(snapshot.settings.inputs), window_step(snapshot.settings))
+
+
+def learn(
+    settings: SensorSettings, choice: InputChoice | None, data: Dataset, progress: Progress = no_progress
+) -> Learnt:
+    """The slow part of a retune. It does not depend on the serving model."""
+    inputs = _chosen_inputs(settings, choice, data)
+    of_chosen = with_inputs(data, training_options(settings), inputs)
+    return Learnt(inputs, train(of_chosen, training_options(settings, inputs), progress))
+
+
+def retune(
+    job: RetuneJob, progress: Progress = no_progress, learn_from: Callable[[Dataset], Learnt] | None = None
+) -> RetuneResult:
+    """`learn_from` takes the place of `learn`, for a caller that may have its result already."""
     settings = job.snapshot.settings
     of_all = training_options(settings)
-    selection = job.snapshot.select(of_all.inputs, window_step(settings))
-    options = training_options(settings, _chosen_inputs(job, selection.data))
-    data = with_inputs(selection.data, of_all, options.inputs)
-    training = train(data, options, progress)
+    selection = training_selection(job.snapshot)
+    inputs, training = (
+        learn_from(selection.data) if learn_from else learn(settings, job.choice, selection.data, progress)
+    )
+    data = with_inputs(selection.data, of_all, inputs)
     hyperparameters = training.hyperparameters
-    verdict = challenge_serving(hyperparameters, job.rival, selection.data, of_all, options.inputs)
+    verdict = challenge_serving(hyperparameters, job.rival, selection.data, of_all, inputs)
     record = ModelRecord(
         version=job.version,
         trained_at=job.started_at,
-        inputs=options.inputs,
+        inputs=inputs,
         step=selection.data.step,
         seed=settings.seed,
         assays=int(training.keep.sum()),
@@ -87,14 +111,14 @@ def retune(job: RetuneJob, progress: Progress = no_progress) -> RetuneResult:
         serving_error=verdict.serving_error,
         seconds=0.0,
         tuner=settings.tuner if settings.kernel == "rbf" else "gep",
-        settings_digest=settings_digest(narrowed(settings, options.inputs)),
+        settings_digest=settings_digest(narrowed(settings, inputs)),
         rescalings=rescalings(job.snapshot.events),
-        responses=input_responses(options.inputs, hyperparameters, data, verdict.gains),
+        responses=input_responses(inputs, hyperparameters, data, verdict.gains),
         convergence=tuple(map(float, training.convergence)),
     )
-    record = with_lab_delays(record, replace(job.snapshot, settings=narrowed(settings, options.inputs)))
-    retired = _retired(selection, training if verdict.promote else None, settings.max_assays)
-    in_use = job.rival.record.inputs if job.rival and not verdict.promote else options.inputs
+    record = with_lab_delays(record, replace(job.snapshot, settings=narrowed(settings, inputs)))
+    retired = retired_assays(selection, training.keep if verdict.promote else None, settings.max_assays)
+    in_use = job.rival.record.inputs if job.rival and not verdict.promote else inputs
     if len(in_use) < len(settings.inputs):
         # A refit sees only the inputs in use, and its digest is compared with this one.
         selection = job.snapshot.select(in_use, data.step)
@@ -115,12 +139,11 @@ def with_lab_delays(record: ModelRecord, snapshot: TrainingSnapshot) -> ModelRec
     return replace(record, error=error, serving_error=serving_error, verdict=f"{record.verdict} {caveat}")
 
 
-def _chosen_inputs(job: RetuneJob, data: Dataset) -> tuple[str, ...]:
-    settings = job.snapshot.settings
+def _chosen_inputs(settings: SensorSettings, choice: InputChoice | None, data: Dataset) -> tuple[str, ...]:
     names = tuple(settings.inputs)
-    if job.choice is None:
+    if choice is None:
         return names
-    needed = job.choice.kept | settings.resting_on(settings.running.names if settings.running else ())
+    needed = choice.kept | settings.resting_on(settings.running.names if settings.running else ())
     kept = [place for place, name in enumerate(names) if name in needed]
     chosen = list(choose_inputs(data, kept, settings.seed))
     if all(settings.inputs[names[place]].lab for place in chosen):
@@ -159,10 +182,11 @@ def _span(cells: Floats) -> tuple[float, float] | None:
     return low, high
 
 
-def _retired(selection: Selection, promoted: Training | None, max_assays: int) -> frozenset[int]:
+def retired_assays(selection: Selection, keep: Bools | None, max_assays: int) -> frozenset[int]:
+    """`keep` has the rows that a new model was trained on, if it is to serve."""
     # An unused assay comes back if its exclusion is cancelled, so only the oldest of them retire.
     unused = sorted(assay_id for assay_id, outcome in selection.outcomes.items() if outcome.state != "taken")
     retired = set(unused[:-max_assays])
-    if promoted:
-        retired.update(assay_id for row in np.flatnonzero(~promoted.keep) for assay_id in selection.ids[row])
+    if keep is not None:
+        retired.update(assay_id for row in np.flatnonzero(~keep) for assay_id in selection.ids[row])
     return frozenset(retired)

@@ -1,6 +1,7 @@
 """Carries out the engine's effects at once, in this process, with no store and no clock but the history's."""
 
 import time
+from collections.abc import Callable
 from functools import partial
 from math import inf
 from zoneinfo import ZoneInfo
@@ -10,7 +11,7 @@ from softsensor.core import effects, events
 from softsensor.core.engine import Engine, EngineState
 from softsensor.core.lifecycle.model import Model
 from softsensor.core.lifecycle.refit import refit
-from softsensor.core.lifecycle.retune import RetuneJob, retune
+from softsensor.core.lifecycle.retune import RetuneJob, RetuneResult, retune
 from softsensor.core.records import AssayOutcome
 from softsensor.core.settings import SensorSettings
 from softsensor.core.signals.candidates import InputChoice
@@ -19,9 +20,14 @@ from softsensor.model import Workings
 
 TRAINING_DELAY = 10.0
 
+Retuner = Callable[[RetuneJob], RetuneResult]
+
 
 class OfflineDriver:
-    """A retune is taken to last `training_delay`, and the old model serves meanwhile."""
+    """A retune is taken to last `training_delay`, and the old model serves meanwhile.
+
+    With no `retuner`, nothing is trained or fitted, and the engine only gathers its tags and assays.
+    """
 
     def __init__(
         self,
@@ -31,11 +37,13 @@ class OfflineDriver:
         training_delay: float = TRAINING_DELAY,
         state: EngineState | None = None,
         choice: InputChoice | None = None,
+        retuner: Retuner | None = retune,
     ) -> None:
         self.engine = Engine(settings, state or EngineState(), partial(next_retune, settings, zone), choice)
         self.models: dict[int, Model] = {}  # by version
         self.outcomes: dict[int, AssayOutcome] = {}  # of every assay, as it was last judged
         self.failures: list[str] = []  # of retunes
+        self._retuner = retuner
         self._delay = training_delay
         self._now = start
         self._workings = Workings()
@@ -66,7 +74,7 @@ class OfflineDriver:
             match effect:
                 case effects.Publish():
                     published.append(effect)
-                case effects.Refit(snapshot, model):
+                case effects.Refit(snapshot, model) if self._retuner:
                     fitted = refit(snapshot, model, self._workings)
                     self.outcomes |= fitted.outcomes
                     self.send(events.RefitDone(fitted))
@@ -81,10 +89,11 @@ class OfflineDriver:
         return published
 
     def _finish_training(self, job: RetuneJob) -> None:
+        assert self._retuner
         self._training = None
         started = time.perf_counter()
         try:
-            result = retune(job)
+            result = self._retuner(job)
         except UserError as error:
             self.failures.append(str(error))
             self.send(events.RetuneFailed(self._now))

@@ -1,6 +1,8 @@
 """Replays history in arrival order through the daemon's engine."""
 
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import IntEnum
 from math import nan
@@ -8,9 +10,12 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from softsensor.adapters.schedule import next_retune
 from softsensor.core import effects, events
 from softsensor.core.assays.intake import check_result
+from softsensor.core.assays.snapshot import TrainingSnapshot
 from softsensor.core.engine import Engine
+from softsensor.core.lifecycle.retune import retune
 from softsensor.core.output.status import Assessment
 from softsensor.core.records import Assay, AssayOutcome, LabResult, ModelRecord, Window
 from softsensor.core.settings import SensorSettings
@@ -20,14 +25,16 @@ from softsensor.core.signals.readings import Readings
 from softsensor.core.times import iso, rough_duration
 from softsensor.errors import UserError
 from softsensor.numerics.types import Progress, no_progress
+from softsensor.studies.backtest.ahead import training_ahead, useful_workers
 from softsensor.studies.backtest.control_time import ControlTime
-from softsensor.studies.backtest.driver import TRAINING_DELAY, OfflineDriver
+from softsensor.studies.backtest.driver import TRAINING_DELAY, OfflineDriver, Retuner
 from softsensor.studies.plant import Plant
 
 _ROWS_FOR_THE_PERIOD = 15
 DRAW_COLUMNS = ("sampled_at", "assay", "prediction", "lower", "upper", "status")
 
 OnPublish = Callable[[effects.Publish], None]
+_Actions = list[tuple[float, events.Event]]
 
 
 class _Kind(IntEnum):
@@ -95,7 +102,11 @@ class Replay:
     """Each row of the plant's readings is a sample."""
 
     def __init__(
-        self, plant: Plant, on_publish: OnPublish | None = None, training_delay: float = TRAINING_DELAY
+        self,
+        plant: Plant,
+        on_publish: OnPublish | None = None,
+        training_delay: float = TRAINING_DELAY,
+        retuner: Retuner | None = retune,
     ) -> None:
         self._plant = plant
         self._on_publish = on_publish
@@ -107,7 +118,9 @@ class Replay:
             update={"approval": False, "sample_period": sample_period(plant.settings, raw)}
         )
         self.control_time = ControlTime(settings.sample_period)
-        self.driver = OfflineDriver(settings, plant.zone, float(start), training_delay, choice=plant.choice)
+        self.driver = OfflineDriver(
+            settings, plant.zone, float(start), training_delay, choice=plant.choice, retuner=retuner
+        )
         self._screened = Readings(raw.times, raw.values, raw.quality.copy())
         self._sampled = 0  # rows
 
@@ -153,44 +166,103 @@ class Replay:
                 self._on_publish(published)
 
 
+class _Scout:
+    """Runs ahead of the backtest with no model, which is quick, to see what the next retunes will have."""
+
+    def __init__(self, plant: Plant, actions: _Actions, agenda: list[_Item]) -> None:
+        self._plant = plant
+        self._actions = actions
+        self._agenda = agenda
+        self._seen: dict[float, TrainingSnapshot] = {}  # by time
+        self._start_again()
+
+    def snapshots_after(self, at: float) -> Iterator[TrainingSnapshot]:
+        self._seen = {time: snapshot for time, snapshot in self._seen.items() if time > at}
+        while (at := next_retune(self._plant.settings, self._plant.zone, at)) <= _end(self._plant, self._agenda):
+            if at not in self._seen:
+                self._run_until(at)
+            yield self._seen[at]
+
+    def _start_again(self) -> None:
+        self._replay = Replay(self._plant, retuner=None)
+        self._to_do = deque(item for item in self._agenda if item.kind is not _Kind.DRAW)
+        self._seen = {}
+
+    def _run_until(self, until: float) -> None:
+        if any(at > until for at in self._seen):
+            # A retune that came before its time has moved the schedule.
+            self._start_again()
+        reported = []
+        while self._to_do and self._to_do[0].at < until:
+            at, kind, place = self._to_do.popleft()
+            if kind is _Kind.ACTION:
+                self._replay.run_until(at, with_sample=False)
+                self._replay.driver.send(self._actions[place][1])
+            else:
+                with suppress(UserError):
+                    reported.append(_checked_assay(self._plant, place, at))
+        self._replay.run_until(until, with_sample=False)
+        self._replay.report(*reported)
+        self._seen[until] = self._replay.driver.engine.snapshot()
+
+
 def backtest(
     plant: Plant,
     progress: Progress = no_progress,
     on_publish: OnPublish | None = None,
     training_delay: float = TRAINING_DELAY,
     actions: Mapping[float, events.Event] | None = None,
+    workers: int | None = None,
 ) -> Backtest:
-    """`actions` are things that people do, by their time, besides declaring the plant's events as each starts."""
-    replay = Replay(plant, on_publish, training_delay)
-    result = Backtest(replay.control_time, replay.driver.engine)
-    all_actions: list[tuple[float, events.Event]] = [
+    """`actions` are things that people do, by their time, besides declaring the plant's events as each starts.
+
+    `workers` are further processes, which train ahead. They change nothing but the time that it takes.
+    """
+    all_actions: _Actions = [
         *((event.start, events.PlantEventChanged(event)) for event in plant.events),
         *lab_input_reports(plant),
         *(actions or {}).items(),
     ]
     agenda = _agenda(plant, [at for at, _ in all_actions])
+    workers = useful_workers(len(plant.results)) if workers is None else workers
+    with training_ahead(_Scout(plant, all_actions, agenda).snapshots_after, workers) as retuner:
+        return _play(Replay(plant, on_publish, training_delay, retuner), plant, all_actions, agenda, progress)
+
+
+def _play(replay: Replay, plant: Plant, actions: _Actions, agenda: list[_Item], progress: Progress) -> Backtest:
+    result = Backtest(replay.control_time, replay.driver.engine)
     for done, (at, kind, place) in enumerate(agenda):
         replay.run_until(at, with_sample=kind >= _Kind.DRAW)
         if kind is _Kind.ACTION:
-            replay.driver.send(all_actions[place][1])
+            replay.driver.send(actions[place][1])
             continue
-        lab = plant.results[place]
         if kind is _Kind.DRAW:
-            result.draws.append(replay.draw(lab))
+            result.draws.append(replay.draw(plant.results[place]))
             progress(done / len(agenda), f"assay {place + 1} of {len(plant.results)}")
             continue
         try:
-            check_result(lab, plant.settings, at)
+            assay = _checked_assay(plant, place, at)
         except UserError as error:
             result.outcomes[place] = AssayOutcome("unused", str(error))
         else:
-            replay.report(Assay(place, lab.drawn_at, at, lab.value, "import", lab.sample_id))
-    replay.run_until(max(agenda[-1].at, float(np.max(plant.readings.times))), with_sample=True)
+            replay.report(assay)
+    replay.run_until(_end(plant, agenda), with_sample=True)
     result.outcomes |= replay.driver.outcomes
     result.models = [model.record for model in replay.driver.models.values()]
     result.failures = replay.driver.failures
     result.found_stops = found_stops(plant.settings, replay.driver.engine.watch.stops)
     return result
+
+
+def _checked_assay(plant: Plant, place: int, at: float) -> Assay:
+    """Raises UserError if the daemon would refuse the result."""
+    lab = plant.results[place]
+    check_result(lab, plant.settings, at)
+    return Assay(place, lab.drawn_at, at, lab.value, "import", lab.sample_id)
+
+
+def _end(plant: Plant, agenda: list[_Item]) -> float:
+    return max(agenda[-1].at, float(plant.readings.times[-1]))
 
 
 def lab_input_reports(plant: Plant) -> Iterator[tuple[float, events.LabInputChanged]]:
