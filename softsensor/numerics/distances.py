@@ -13,7 +13,7 @@ _LEAST_SINGLE_EXPONENT = -20.0
 
 def squared_norms(rows: Floats) -> Floats:
     """(n, columns) → (n,)."""
-    norms: Floats = np.einsum("ij,ij->i", rows, rows)
+    norms: Floats = np.vecdot(rows, rows)
     return norms
 
 

@@ -193,7 +193,9 @@ def _undisturbed_values(last: _Basis | None, now: Evaluations) -> dict[int, floa
     new = now.windows.cells
     old = np.concatenate([new[:1] if last is None else last.window.cells, new[:-1]])
     old_corrections = np.append(now.corrections[0] if last is None else last.correction, now.corrections[:-1])
-    old_references = np.vstack([now.references[0] if last is None else last.references, now.references[:-1]])
+    old_references = np.concatenate(
+        [now.references[:1] if last is None else last.references[None], now.references[:-1]]
+    )
     changed = np.isnan(old) != np.isnan(new)
     changed[(old_references != now.references).any(axis=1)] = True
     if last and last.window_revision != now.window_revision:

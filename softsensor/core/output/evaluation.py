@@ -59,8 +59,8 @@ def estimate(
     if fitted.fit is None or fitted.model is None:
         return None
     cells = project(windows, fitted.model.record.inputs, fitted.model.record.step)
-    doubts = np.broadcast_to(doubt, times.shape)
-    corrections = np.broadcast_to(correction, times.shape)
+    doubts = np.full(len(times), doubt)
+    corrections = np.full(len(times), correction)
     estimates = Estimates.joined(
         [
             fit.predict_many(cells[rows], times[rows], doubts[rows], corrections[rows])
@@ -79,7 +79,7 @@ def evaluate(moments: Moments, standing: Standing) -> Evaluations:
     quality = with_derived(settings, lab, events, Readings(times, moments.cells[:, 0], moments.quality)).quality.copy()
     cells, in_stop, is_implausible = _as_seen(standing, moments.cells, times)
     quality[is_implausible] = Quality.IMPLAUSIBLE
-    is_good = quality == Quality.GOOD
+    is_good = quality == Quality.GOOD.value
     is_input = np.array([name in settings.inputs for name in inputs])
     is_blind = ~is_good[:, _live_inputs(settings, inputs)].any(axis=1)
     cells[is_blind] = np.nan
@@ -91,7 +91,7 @@ def evaluate(moments: Moments, standing: Standing) -> Evaluations:
     corrections = transitions.correction + analyser.size
     doubt = np.hypot(np.hypot(doubts.size, lab_doubt), transitions.doubt)
     estimates = estimate(standing.fitted, windows, times, doubt, corrections)
-    if estimates is not None:
+    if estimates is not None and settings.lab_inputs:
         # A lab input is always some hours old, so the width that this usually costs is no reason to shed the loop.
         estimates = replace(estimates, usual_half_width=np.hypot(estimates.usual_half_width, usual_lab_doubt))
 
@@ -120,7 +120,8 @@ def evaluate(moments: Moments, standing: Standing) -> Evaluations:
             analyser=analyser.states[row],
         )
         assessments.append(judge(situation))
-    references = np.nan_to_num(np.column_stack([analyser.result_at, transitions.grades]))
+    references = np.array([analyser.result_at, transitions.grades]).T
+    references[np.isnan(references)] = 0
     return Evaluations(times, assessments, windows, standing.fitted, standing.window_revision, corrections, references)
 
 
@@ -185,7 +186,7 @@ def _events_in_reach(standing: Standing, first_time: float) -> list[PlantEvent]:
 
 
 def _names_by_row(is_named: Bools, inputs: tuple[str, ...]) -> list[list[str]]:
-    names: list[list[str]] = [[] for _ in is_named]
-    for row, column in np.argwhere(is_named).tolist():
+    names: list[list[str]] = [[] for _ in range(len(is_named))]
+    for row, column in zip(*is_named.nonzero(), strict=True):
         names[row].append(inputs[column])
     return names

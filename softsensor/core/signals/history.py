@@ -15,6 +15,7 @@ from softsensor.numerics.types import Bools, Floats
 # Readings closer together than a quarter of a step are summed, so memory does not grow with the sample rate.
 _GRAINS_PER_STEP = 4
 _STEPS_BACK = np.arange(WINDOW_STEPS + 1)
+_MIDDLES_BACK = np.maximum(_STEPS_BACK - 0.5, 0)
 _LONG_AGO = -1e12
 
 # The lowest and the highest believable reading, by input.
@@ -39,7 +40,7 @@ def live_span(settings: SensorSettings) -> float:
 
 def cell_times(at: Floats, step: float) -> Floats:
     """The middle of each row of the windows that end at `at`: (n,) → (n, ages)."""
-    times: Floats = at[:, None] - np.maximum(_STEPS_BACK - 0.5, 0) * step
+    times: Floats = at[:, None] - _MIDDLES_BACK * step
     return times
 
 
@@ -81,7 +82,7 @@ class TagHistory:
         return self._windows(at, totals, integral / np.where(has_a_value, covered, np.nan))
 
     def quality(self, at: float, stale_after: Floats) -> Codes:
-        is_stale = (at - self._times[-1] > stale_after) & (self._quality == Quality.GOOD)
+        is_stale = (at - self._times[-1] > stale_after) & (self._quality == Quality.GOOD.value)
         return np.where(is_stale, np.uint8(Quality.STALE), self._quality)
 
     def cells(self, at: float, stale_after: Floats) -> Floats:
@@ -97,15 +98,15 @@ class TagHistory:
         self.analyser.extend(readings)
         values = readings.good_values
         carried = np.concatenate([self._latest[None], values[:-1]])
-        spans = readings.times - np.append(self._times[-1], readings.times[:-1])
-        totals: Floats = self._totals[-1] + np.cumsum(_increments(carried, spans, stale_after), axis=0)
         times = np.concatenate([self._times, readings.times])
+        spans = readings.times - times[len(self._times) - 1 : -1]
+        totals: Floats = self._totals[-1] + _increments(carried, spans, stale_after).cumsum(axis=0)
         # Grains are fixed in absolute time, so the means do not depend on when the history began.
         grains = times // (self._step / _GRAINS_PER_STEP)
-        kept = np.append(True, grains[1:] != grains[:-1])
+        kept = np.concatenate([[True], grains[1:] != grains[:-1]])
         kept[-1] = True
-        self._times = times[kept]
-        self._totals = np.concatenate([self._totals, totals])[kept]
+        self._times = times.compress(kept)
+        self._totals = np.concatenate([self._totals, totals]).compress(kept, axis=0)
         self._latest = values[-1].copy()
         self._quality = readings.quality[-1].copy()
         return totals
@@ -133,8 +134,9 @@ class TagHistory:
 def _totals_at(at: Floats, times: Floats, totals: Floats) -> Floats:
     """Between the totals that are kept: (...) → (..., 2, inputs)."""
     after = np.maximum(times.searchsorted(at), 1)
-    share_left = (times[after] - at) / (times[after] - times[after - 1])
-    between: Floats = totals[after] - share_left[..., None, None] * (totals[after] - totals[after - 1])
+    later_times, later = times[after], totals.take(after, axis=0)
+    share_left = (later_times - at) / (later_times - times[after - 1])
+    between: Floats = later - share_left[..., None, None] * (later - totals.take(after - 1, axis=0))
     return between
 
 
@@ -142,7 +144,7 @@ def _increments(carried: Floats, spans: Floats, stale_after: Floats) -> Floats:
     """What values (n, inputs), carried forward over `spans` (n,), add to the totals: (n, 2, inputs)."""
     counts = ~np.isnan(carried) & (spans[:, None] <= stale_after)
     covered = np.where(counts, spans[:, None], 0.0)
-    return np.stack([np.where(counts, carried, 0.0) * covered, covered], axis=1)
+    return np.array([np.where(counts, carried, 0.0) * covered, covered]).swapaxes(0, 1)
 
 
 def cut_window(settings: SensorSettings, readings: Readings, at: float, stale_after: Floats) -> Window:
@@ -180,9 +182,9 @@ def blank_implausible(cells: Floats, inputs: tuple[str, ...], ranges: PlausibleR
 
 def remove_offsets(cells: Floats, inputs: tuple[str, ...], step: float, at: Floats, offsets: Iterable[Jump]) -> None:
     """Puts the windows (n, ages, inputs), which end at `at`, in the terms of the instruments before they shifted."""
-    times = cell_times(at, step)
     for offset in offsets:
         if offset.input in inputs:
+            times = cell_times(at, step)
             tag = cells[..., inputs.index(offset.input)]
             tag[times >= offset.at] -= offset.size
             # The step lies somewhere in these means.

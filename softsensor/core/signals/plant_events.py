@@ -92,10 +92,11 @@ def apply_events(
                     # A mean across the change is in neither instrument's terms.
                     tag[:, 1:][abs(times[:, 1:] - event.start) < step / 2] = np.nan
     in_stop |= not_running_in_windows(settings, inputs, cells)
-    earliest, latest = times.min(initial=np.inf), times.max(initial=-np.inf)
-    for stop in found_stops(settings, stops):
-        if stop.end > earliest and stop.start <= latest:
-            in_stop |= (times >= stop.start) & (times < stop.end)
+    if found := found_stops(settings, stops):
+        earliest, latest = times.min(initial=np.inf), times.max(initial=-np.inf)
+        for stop in found:
+            if stop.end > earliest and stop.start <= latest:
+                in_stop |= (times >= stop.start) & (times < stop.end)
     cells[in_stop] = np.nan
     return in_stop
 
@@ -113,4 +114,4 @@ def breaks(events: Iterable[PlantEvent], stops: Sequence[Stop], settings: Sensor
     """The ends of stops and cleanings, after which the product's level may have moved."""
     ends = [stop.end for stop in stops if not (stop.collapsed and settings.running)]
     ends += [event.end for event in events if event.kind == "cleaning" and event.end is not None]
-    return np.unique([end for end in ends if end < np.inf])
+    return np.array(sorted({end for end in ends if end < np.inf}), dtype=float)

@@ -13,7 +13,7 @@ Codes = NDArray[np.uint8]
 
 
 class Quality(IntEnum):
-    """The numbers are stored, so they never change."""
+    """The numbers are stored, so they never change. An array is compared with a `value` far quicker than a member."""
 
     GOOD = 0
     BAD = 1
@@ -53,7 +53,7 @@ class Readings:
     @property
     def good_values(self) -> Floats:
         """NaN where the quality is not good."""
-        return np.where(self.quality == Quality.GOOD, self.values, np.nan)
+        return np.where(self.quality == Quality.GOOD.value, self.values, np.nan)
 
     def __len__(self) -> int:
         return len(self.times)

@@ -144,7 +144,7 @@ class InputWatch:
         """Marks `quality` in place, and returns `stale_after` at each row."""
         _flag(quality, np.isnan(values), Quality.BAD)
         _flag(quality, (values < self._low) | (values > self._high), Quality.OUT_OF_RANGE)
-        usable = quality == Quality.GOOD
+        usable = quality == Quality.GOOD.value
         values = np.where(usable, values, np.nan)
         places = _places_of_last_usable(usable)
         earlier = _gather(self._recent.usable, values, places)
@@ -162,12 +162,12 @@ class InputWatch:
         _flag(quality, frozen & (self._is_measurement | self._has_frozen_limit), Quality.FROZEN)
 
         # One input at zero does teach, as it may be a flow that is often shut.
-        teaches = ((quality == Quality.GOOD) | (quality == Quality.COLLAPSED)) & ~is_stopped[:, None]
+        teaches = ((quality == Quality.GOOD.value) | (quality == Quality.COLLAPSED.value)) & ~is_stopped[:, None]
         self._habits.probe(self.last_at, times, values, before, teaches)
-        gaps = np.diff(times, prepend=self.last_at)
+        gaps = times - np.concatenate([[self.last_at], times[:-1]])
         usual_gaps = self._count_gaps(gaps)
         outages = self._count_outages(times, quality, is_stopped, gaps > LONG_GAP * usual_gaps)
-        outages_then = _gather(self._recent.outages, np.broadcast_to(outages[:, None], values.shape), places)
+        outages_then = _gather(self._recent.outages, outages[:, None].repeat(values.shape[1], axis=1), places)
         comparable = usable & (outages_then[2, :-1] == outages[:, None])
         self._jumps.find(times, np.concatenate([values[None], earlier[:, :-1]]), comparable)
         self._pass_on_jumps(times, values)
@@ -190,13 +190,14 @@ class InputWatch:
 
     def _find_stops(self, times: Floats, values: Floats, quality: Codes) -> Bools:
         """Also marks an input that has collapsed while the plant runs."""
-        good = np.where(quality == Quality.GOOD, values, np.nan)
-        collapsed = self._habits.is_collapsed(good) & self._is_measurement
+        good = np.where(quality == Quality.GOOD.value, values, np.nan)
+        is_measurement = self._is_measurement
+        collapsed = self._habits.is_collapsed(good) & is_measurement
         if self._settings.running:
             is_stopped = stops.is_not_running(self._settings, self._inputs, good)
             showing = np.zeros_like(collapsed)
         else:
-            is_stopped = stops.looks_stopped(collapsed, int((self._habits.is_steady & self._is_measurement).sum()))
+            is_stopped = stops.looks_stopped(collapsed, int(np.count_nonzero(self._habits.is_steady & is_measurement)))
             showing = collapsed
         _flag(quality, collapsed & ~is_stopped[:, None], Quality.COLLAPSED)
         self.stops = stops.with_next_rows(self.stops, times, is_stopped, showing, self._inputs)
@@ -206,24 +207,24 @@ class InputWatch:
         """Returns the usual gap at each row."""
         is_gap = np.isfinite(gaps)
         octaves = np.log2(np.maximum(np.where(is_gap, gaps, 1), 0.001)).round()
-        counts = self._counts.gaps + np.cumsum(is_gap)
-        sums = self._counts.gap_octaves + np.cumsum(octaves)
+        counts = self._counts.gaps + is_gap.cumsum()
+        sums = self._counts.gap_octaves + octaves.cumsum()
         self._counts.gaps = int(counts[-1])
         self._counts.gap_octaves = int(sums[-1])
         return _usual_gaps(counts, sums)
 
     def _count_outages(self, times: Floats, quality: Codes, is_stopped: Bools, follows_a_gap: Bools) -> Floats:
         """Returns the count at each row. Over an outage the plant has had time to move, so a step across it is none."""
-        unread = (quality == Quality.MISSING) | (quality == Quality.BAD)
+        unread = (quality == Quality.MISSING.value) | (quality == Quality.BAD.value)
         # A sensor's only input may be bad because of its instrument.
-        is_outage = unread.all(axis=1) if len(self._inputs) > 1 else quality[:, 0] == Quality.MISSING
+        is_outage = unread.all(axis=1) if len(self._inputs) > 1 else quality[:, 0] == Quality.MISSING.value
         is_outage |= is_stopped | follows_a_gap
         for stop in reversed(self.stops):
             settled_at = stop.end + self._settings.lag_range
             if settled_at < times[0]:
                 break
             is_outage |= (times >= stop.end) & (times < settled_at)
-        outages: Floats = self._counts.outages + np.cumsum(is_outage, dtype=float)
+        outages: Floats = self._counts.outages + is_outage.cumsum(dtype=float)
         self._counts.outages = int(outages[-1])
         return outages
 
@@ -240,7 +241,8 @@ class InputWatch:
 
 def _flag(quality: Codes, where: Bools, mark: Quality) -> None:
     """A reading keeps the first mark that it gets."""
-    quality[where & (quality == Quality.GOOD)] = mark
+    if np.count_nonzero(where):
+        quality[where & (quality == Quality.GOOD.value)] = mark
 
 
 def _next_update(rows: int) -> int:

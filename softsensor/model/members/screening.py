@@ -101,7 +101,7 @@ def _on_arrival(system: System, rows: Rows) -> tuple[Rows, Floats]:
         usual = _usual_sizes(errors, rows, system.member.variance_scale)
         surprises = [_Surprise(row, row) for row in np.flatnonzero(abs(errors) > _OUTLIER * usual).tolist()]
         if not system.member.is_static:
-            surprises += [run for length in _RUN_LENGTHS for run in _runs(factor, errors, usual, length)]
+            surprises += _runs(factor, errors, usual)
         surprises = [surprise for surprise in surprises if surprise.first >= judged]
         if not surprises:
             return rows, usual
@@ -204,15 +204,28 @@ def _with_shift(rows: Rows, first: int, last: int, size: float) -> Rows:
     return replace(rows, known=known, points=points)
 
 
-def _runs(factor: Floats, errors: Floats, usual: Floats, length: int) -> list[_Surprise]:
-    """Where `length` assays in a row miss to one side, together by more than chance."""
-    runs = np.arange(len(errors) - length + 1)[:, None] + np.arange(length)
-    blocks = factor[runs[:, :, None], runs[:, None]]
+def _runs(factor: Floats, errors: Floats, usual: Floats) -> list[_Surprise]:
+    """Where some assays in a row miss to one side, together by more than chance."""
+    # Each array has a column for each first row, and a row for each place in the run.
+    count, longest = len(errors), max(_RUN_LENGTHS)
+    rows = np.arange(longest)[:, None] + np.arange(count)
+    exists = rows < count
+    rows[~exists] = count - 1
+    blocks = factor[rows[:, None], rows]
+    run_errors = errors[rows]
     # A shift of 1 at the start of a run would add this pattern to its errors. Its match with them is the score.
-    pattern = np.linalg.solve(blocks, np.ones((*runs.shape, 1)))[..., 0]
-    scores = (pattern * errors[runs]).sum(axis=1) / np.linalg.norm(pattern, axis=1)
-    misses = np.einsum("nij,nj->ni", blocks, errors[runs]) / np.linalg.norm(blocks, axis=2)
-    least_miss = (misses * np.sign(scores)[:, None]).min(axis=1)
-    one_sided = least_miss > _LEAST_SHARE_OF_RUN * abs(misses).max(axis=1)
-    far_out = abs(scores) > _OUTLIER * usual[runs[:, 0]]
-    return [_Surprise(first, first + length - 1) for first in np.flatnonzero(one_sided & far_out).tolist()]
+    pattern = np.zeros(rows.shape)
+    for place in range(longest):
+        pattern[place] = (1 - (blocks[place] * pattern).sum(axis=0)) / blocks[place, place]
+    scores = (pattern * run_errors).cumsum(axis=0) / np.sqrt((pattern**2).cumsum(axis=0))
+    far_out = exists & (abs(scores) > _OUTLIER * usual)
+
+    runs = []
+    for length in _RUN_LENGTHS:
+        for first in np.flatnonzero(far_out[length - 1]).tolist():
+            block = blocks[:length, :length, first]
+            misses = np.sign(scores[length - 1, first]) * (block @ run_errors[:length, first])
+            misses /= np.linalg.norm(block, axis=1)
+            if misses.min() > _LEAST_SHARE_OF_RUN * abs(misses).max():
+                runs.append(_Surprise(first, first + length - 1))
+    return runs

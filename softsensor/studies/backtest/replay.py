@@ -129,10 +129,8 @@ class Replay:
         while (timer := self.driver.next_timer) <= at:
             self._take_samples(timer, "left")
             self.driver.run_until(timer)
-        self._take_samples(at, "left")
+        self._take_samples(at, "right" if with_sample else "left")
         self.driver.run_until(at)
-        if with_sample:
-            self._take_samples(at, "right")
 
     def draw(self, result: LabResult) -> Draw:
         evaluation = self.driver.engine.evaluate(result.drawn_at)

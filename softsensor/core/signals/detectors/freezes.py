@@ -73,7 +73,7 @@ class Freezes:
         """
         count, memory = self._inputs, self.memory
         changed = self._changes(values, before, usable, band)
-        changes = memory.changes + np.cumsum(changed, axis=0)
+        changes = memory.changes + changed.cumsum(axis=0)
         all_usable = usable.all(axis=1, keepdims=True)
         restarted = changed | np.concatenate([at_rest, at_rest, at_rest, at_rest.all(axis=1, keepdims=True)], axis=1)
         restarted[:, -1:] |= ~all_usable
@@ -112,8 +112,8 @@ class Freezes:
     def _learn(self, ended: Floats, changes: Floats) -> Floats:
         """Takes the lengths of the runs that end at each row. Returns the third-longest healthy run at each row."""
         memory = self.memory
-        third_longest = np.repeat(memory.longest[None, :, 0], len(ended), axis=0)
-        for row, timed in np.argwhere(ended > third_longest).tolist():
+        third_longest = memory.longest[None, :, 0].repeat(len(ended), axis=0)
+        for row, timed in zip(*(ended > third_longest).nonzero(), strict=True):
             longest, length = memory.longest[timed], ended[row, timed]
             if length > longest[0] and self._is_healthy(timed, length, changes[row, timed]):
                 longest[0] = length

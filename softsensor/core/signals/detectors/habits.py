@@ -62,10 +62,10 @@ class Habits:
 
     def probe(self, last_at: float, times: Floats, values: Floats, before: Floats, healthy: Bools) -> None:
         """Takes the next rows (n, inputs), which follow the time `last_at`."""
+        if max(last_at, 0) // self._probe_every == times[-1] // self._probe_every:
+            return
         slots = np.append(max(last_at, 0), times) // self._probe_every
         rows = np.flatnonzero(slots[1:] != slots[:-1])
-        if not len(rows):
-            return
         memory = self.memory
         for tag in range(values.shape[1]):
             taken = rows[healthy[rows, tag]]

@@ -48,10 +48,10 @@ class Jumps:
         memory = self.memory
         new, old = readings[:2], readings[2:]
         # An instrument shifts at once. A spike, or a move of the plant, goes on in the readings to either side.
-        after, across, before = abs(np.diff(readings, axis=0))
+        after, across, before = abs(readings[1:] - readings[:-1])
         steps = across - after - before
-        counts = memory.rows + np.cumsum(comparable, axis=0)
-        for row, tag in np.argwhere(comparable & (steps > memory.largest[:, 0])).tolist():
+        counts = memory.rows + comparable.cumsum(axis=0)
+        for row, tag in zip(*(comparable & (steps > memory.largest[:, 0])).nonzero(), strict=True):
             largest, size = memory.largest[tag], steps[row, tag]
             if counts[row, tag] > _ROWS_TO_LEARN and size > _MARGIN * largest[0]:
                 rise = float(new[:, row, tag].mean() - old[:, row, tag].mean())
