@@ -106,7 +106,7 @@ def off_spec_on(folder):
 
 def steady_plant(seed):
     sensed = SensedPlant(seed, history_days=HISTORY_DAYS, settings=ADVICE)
-    while sensed.step(60).status is not Status.GOOD:
+    while sensed.step(60)[-1].status is not Status.GOOD:
         pass
     sensed.plant.keep_steady()
     sensed.step(SETTLING_MINUTES)
@@ -139,9 +139,9 @@ def moves(sensed, seed):
             f"{true[-1]:+.2f} g/L; off by {settled:.1%} when settled, and {over_time:.1%} over time (10%)",
             max(settled, over_time) <= 0.1,
         )
-        start = moment(sensed, sensed.step())
+        start = moment(sensed, sensed.step()[-1])
         sensed.plant.move(tag, step.after - step.before)
-        end = moment(sensed, sensed.step(60))
+        end = moment(sensed, sensed.step(60)[-1])
         found = explain(start, end, sensed.engine.snapshot(), sensed.engine.fitted)
         sizes = {part.input: abs(part.change) for part in found.inputs}
         share = sizes[tag] / (sum(sizes.values()) + abs(found.model) + (0 if found.assays else abs(found.lab)))
@@ -161,8 +161,8 @@ def seconds(work, repeats=5):
 
 def answer_times(sensed):
     engine = sensed.engine
-    start = moment(sensed, sensed.step())
-    end = moment(sensed, sensed.step(60))
+    start = moment(sensed, sensed.step()[-1])
+    end = moment(sensed, sensed.step(60)[-1])
     older = replace(start, model=replace(start.model, record=replace(start.model.record, version=0)))
     works = {
         "what-if": lambda: answered_step(Present(engine.standpoint()), "F2"),
@@ -201,11 +201,12 @@ def main():
     options.add_argument("--seeds", type=int, nargs="+", default=[11, 12, 13])
     options.add_argument("--plant", type=Path, action="append", default=[])
     given = options.parse_args()
-    verdicts = list(look_ahead_and_off_spec(given.seeds))
-    verdicts += map(off_spec_on, given.plant)
+    verdicts = []
     for seed in given.seeds:
         sensed = steady_plant(seed)
         verdicts += moves(sensed, seed)
+    verdicts += look_ahead_and_off_spec(given.seeds)
+    verdicts += map(off_spec_on, given.plant)
     return exit_code([*verdicts, *answer_times(sensed), sample_cost(sensed)])
 
 

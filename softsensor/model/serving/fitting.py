@@ -21,6 +21,9 @@ from softsensor.model.serving.hindcast import Hindcast
 from softsensor.model.serving.predictor import Predictor
 from softsensor.numerics.types import Bools, Floats
 
+# A gain varies with the operating point and with fouling, and a nearly linear model does not know it. On the simulated
+# evaporator, nine steps in ten settled within about this share of what the model gave.
+_DOUBT_OF_A_GAIN = 0.1
 # Windows are predicted this many at a time. That bounds the memory, and more would be no quicker.
 _BATCH = 128
 
@@ -138,8 +141,9 @@ class Fit:
         for batch in _batches(len(at)):
             query = self._query(np.concatenate([before[batch], after[batch]]), np.tile(at[batch], 2))
             variances[batch] = self._predictor.change_variance(query.points, query.waits, query.weights)
+        changes = self.values(after, at) - self.values(before, at)
         half_width = self._units.spread * self._interval_factor * np.sqrt(variances)
-        return Changes(self.values(after, at) - self.values(before, at), half_width)
+        return Changes(changes, np.hypot(half_width, _DOUBT_OF_A_GAIN * changes))
 
     def without_lab_noise(self, half_width: Floats) -> Floats:
         """Half the interval that holds the product itself, from that of an estimate."""

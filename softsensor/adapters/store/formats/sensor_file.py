@@ -4,7 +4,6 @@ import base64
 import json
 import os
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 from typing import Any, Literal
 from zoneinfo import ZoneInfo
 
@@ -62,15 +61,12 @@ class _File1(Format):
 
 def write_sensor(path: Path, sensor: PortableSensor) -> None:
     """All or nothing, so that a file that was there is not lost to a full disk."""
-    text = dump_sensor(sensor)
-    with NamedTemporaryFile("w", encoding="utf-8", dir=path.parent, prefix=f".{path.name}.", delete=False) as file:
-        try:
-            file.write(text)
-            file.flush()
-            os.replace(file.name, path)
-        except BaseException:
-            os.unlink(file.name)
-            raise
+    unfinished = path.with_name(f"{path.name}.{os.getpid()}.part")
+    try:
+        unfinished.write_text(dump_sensor(sensor), encoding="utf-8")
+        unfinished.replace(path)
+    finally:
+        unfinished.unlink(missing_ok=True)
 
 
 def read_sensor(path: Path) -> PortableSensor:
