@@ -115,8 +115,9 @@ class SensorConfig(SensorSettings):
     @model_validator(mode="after")
     def _has_what_it_writes(self) -> Self:
         needs = {"off_spec": "spec", "off_spec_chance": "spec", "ahead": "look_ahead", "settled": "look_ahead"}
+        is_set = {"spec": self.has_a_spec, "look_ahead": bool(self.look_ahead)}
         for role in self.write_back.by_role if self.write_back else ():
-            if role in needs and not getattr(self, needs[role]):
+            if role in needs and not is_set[needs[role]]:
                 raise ValueError(f"write_back.{role} would never be written; set {needs[role]}, or remove the node")
         return self
 

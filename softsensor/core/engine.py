@@ -27,7 +27,7 @@ from softsensor.core.output.causes import Standing
 from softsensor.core.output.control import ControlState, Publisher, Written
 from softsensor.core.output.evaluation import Evaluation, Evaluations, evaluate
 from softsensor.core.records import Assay, PlantEvent, Prediction, Window
-from softsensor.core.settings import SensorSettings, Spec
+from softsensor.core.settings import SensorSettings
 from softsensor.core.signals.candidates import Candidates, FixedInputs, InputChoice
 from softsensor.core.signals.derived.lab import LabInputs, LabSeries
 from softsensor.core.signals.inputs import with_derived
@@ -152,11 +152,6 @@ class Engine:
         return self._lifecycle.fitted
 
     @property
-    def spec(self) -> Spec | None:
-        """The limits that hold at the last sample."""
-        return self._settings.spec
-
-    @property
     def in_service(self) -> bool:
         return self._in_service
 
@@ -247,7 +242,7 @@ class Engine:
         """What advice about the last sample starts from."""
         at = max(self.watch.last_at, 0.0)
         evaluation = self.evaluate(at)
-        return Standpoint(at, evaluation.assessment, evaluation.window, self.fitted, self._snapshot_in_use(), self.spec)
+        return Standpoint(at, evaluation.assessment, evaluation.window, self.fitted, self._snapshot_in_use())
 
     # Samples
 

@@ -8,10 +8,12 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from softsensor.core.signals.derived.expressions import parse
+from softsensor.core.signals.words import number_of
 from softsensor.core.times import parse_duration
 from softsensor.numerics.types import TunerName
 
 MAX_INPUTS = 200
+MAX_GRADES_WITH_A_SPEC = 1000
 # Two clocks, or a watch and a clock, may differ by this many seconds with neither being wrong.
 CLOCK_SLACK = 60.0
 # Two samples that are more than so many sample periods apart have a gap between them.
@@ -169,6 +171,8 @@ class Spec(Section):
     @model_validator(mode="before")
     @classmethod
     def _from_a_pair(cls, given: object) -> object:
+        if isinstance(given, dict) and any(isinstance(limit, list | tuple | dict) for limit in given.values()):
+            raise ValueError("a limit is one number; put the limits of each grade under spec_by_grade")
         if isinstance(given, dict | Spec):
             return given
         if not isinstance(given, list | tuple) or len(given) != 2:
@@ -215,6 +219,8 @@ class SensorSettings(Section):
     """Largest useful error, in product units. The status is uncertain when half the interval is wider."""
     spec: Spec | None = None
     """The product's limits, for the chance of off spec. `spec = [230, 250]` is short for both keys."""
+    spec_by_grade: dict[Name, Spec] = Field(default={}, max_length=MAX_GRADES_WITH_A_SPEC)
+    """A grade's own limits, by its name: `spec_by_grade = {A = [230, 250], B = {low = 255}}`. Others have `spec`."""
     look_ahead: Period | None = None
     """Also publish the value that is on its way this long from now, and the settled value. At most `lag_range`."""
     min_assays: int = Field(30, ge=12, le=1000)
@@ -307,12 +313,26 @@ class SensorSettings(Section):
         for name in needed_to_run.intersection(self.lab_inputs):
             yield f"running rests on {name}, which the lab reports too late to show a stop; use a tag"
 
+    @property
+    def has_a_spec(self) -> bool:
+        return bool(self.spec or self.spec_by_grade)
+
+    def spec_of(self, grade: float | None) -> Spec | None:
+        """The limits for a grade's number. While the grade is not known, neither are limits that depend on it."""
+        if self.spec_by_grade and grade is None:
+            return None
+        return next((spec for name, spec in self.spec_by_grade.items() if number_of(name) == grade), self.spec)
+
     def _product_tag_faults(self) -> Iterator[str]:
         for name in self.product_tags:
             if name in self.inputs or name in self.tags:
                 yield f"an input or a tag is called {name!r}, which is the name of the sensor's own {name}; rename it"
             if name in self.other_sensors:
                 yield f"an expression cannot use the {name}; name its node again in a table under tags, and use that"
+        if self.spec_by_grade and not self.grade:
+            yield "spec_by_grade needs to know the grade; add a grade table, or use spec"
+        if len(set(map(number_of, self.spec_by_grade))) < len(self.spec_by_grade):
+            yield "spec_by_grade names one grade twice, as case and spacing do not count; keep one"
         if self.grade and (self.grade.transition or 0) > self.lag_range:
             yield "grade.transition is longer than lag_range; raise lag_range"
         if self.grade and (self.grade.scale != 1 or self.grade.valid_range or self.grade.spike_limit):

@@ -91,7 +91,8 @@ class BacktestResult:
             ],
             layout={"template": "plotly_white", "yaxis_title": settings.unit, "legend_orientation": "h"},
         )
-        for limit in (settings.spec.low, settings.spec.high) if settings.spec else ():
+        spec = settings.spec_of(None)
+        for limit in (spec.low, spec.high) if spec else ():
             if limit is not None:
                 figure.add_hline(limit, line_dash="dot", line_color="#b4530a")
         return figure

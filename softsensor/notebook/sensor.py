@@ -71,7 +71,7 @@ class Sensor:
     def explain(self, tags: Table, start: Time | None = None, end: Time | None = None) -> pd.DataFrame:
         """Why the value moved from `start` to `end`, which are the first and last value if they are not given.
 
-        There is a row for each input and one for the lab's corrections, and their `change` adds up to the whole.
+        There is a row for each input, for the lab's corrections and for the grade. Their `change` adds up to the whole.
         """
         driver, screened, predictions = self._run(self._readings(tags, end))
         since = -np.inf if start is None else as_seconds(start, self._zone)
@@ -87,6 +87,8 @@ class Sensor:
 
         found = explain_with(moment(shown[0]), moment(shown[-1]), engine.snapshot(), engine.fitted)
         rows = [*map(asdict, found.inputs), {"input": "the lab's corrections", "change": found.lab}]
+        if self.settings.grade:
+            rows.append({"input": "a change of grade", "change": found.grade})
         return pd.DataFrame(rows).set_index("input").rename_axis("due to")
 
     def what_if(self, tags: Table, moves: Mapping[str, str]) -> pd.DataFrame:

@@ -8,6 +8,7 @@ import pytest
 import tomli_w
 
 from softsensor.core.records import Status
+from softsensor.core.signals.words import number_of
 from softsensor.errors import UserError
 from tests.support.stored import DAY, INPUTS, T0, open_store, sample
 from tests.support.studies import run
@@ -61,3 +62,20 @@ def test_the_page_has_the_period_before_and_needs_nothing_else(config, tmp_path)
 def test_the_config_is_never_overwritten(config):
     with pytest.raises(UserError, match="would be overwritten"):
         run("report", "--all", "--html", config, "--config", config)
+
+
+def test_each_grade_is_judged_by_its_own_limits(tmp_path):
+    specs = {"A": [230, 250], "B": {"high": 270}}
+    table = {"sample_period": "1h", "grade": {}, "spec_by_grade": specs, "inputs": {"F1": {}}}
+    config = tmp_path / "softsensor.toml"
+    config.write_text(tomli_w.dumps({"state_dir": "state", "simulated": True, "sensors": {"Lout": table}}))
+    made = [("A", 234.0)] * 11 + [("B", 268.0)] * 10 + [("B", 275.0)] * 5 + [("C", 300.0)] * 5
+    with open_store(tmp_path / "state", simulated=True) as store:
+        store.samples.append(
+            [
+                sample(T0 + 3600 * hour, value, [1.0, number_of(grade)], inputs=("F1", "grade"))
+                for hour, (grade, value) in enumerate(made)
+            ]
+        )
+    [week] = json.loads(run("report", "--html", tmp_path / "week.html", "--config", config, "--json"))
+    assert (week["on_spec"], week["giveaway"]) == pytest.approx((20 / 25, (4 + 2) / 2))

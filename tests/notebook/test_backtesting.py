@@ -105,3 +105,15 @@ def test_any_other_file_than_a_whole_sensor_is_refused(result, tmp_path):
         path.write_bytes(content)
         with pytest.raises(UserError, match=words):
             softsensor.Sensor.load(path)
+
+
+def test_a_sensor_with_grades_keeps_them_through_a_file(tmp_path):
+    is_strong = pd.Series(np.arange(len(TAGS)) // 130 % 2 == 1, TAGS.index)
+    tags = TAGS.assign(product=np.where(is_strong, "strong", "weak"))
+    assays = ASSAYS.assign(value=ASSAYS["value"] + 20 * is_strong[ASSAYS["sampled_at"]].to_numpy())
+    grade = {"column": "product", "transition": "2min"}
+    result = softsensor.backtest(tags, assays, grade=grade, spec_by_grade={"strong": {"low": 50}})
+    result.sensor.save(tmp_path / "toy.json")
+    predicted = softsensor.Sensor.load(tmp_path / "toy.json").predict(tags.iloc[-200:])
+    assert predicted["value"].iloc[-1] == pytest.approx(result.published["value"].iloc[-1])
+    assert (predicted["off_spec"].notna().to_numpy() == is_strong.iloc[-200:]).all()

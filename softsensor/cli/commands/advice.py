@@ -45,7 +45,7 @@ def _as_time(text: str) -> str:
 
 def _explanation_lines(answer: dict[str, Any], sensor: dict[str, Any]) -> Iterator[str]:
     parts = answer["inputs"]
-    largest = max(abs(size) for size in (answer["lab"], answer["model"], parts[0]["change"]))
+    largest = max(abs(size) for size in (answer["lab"], answer["model"], answer["grade"], parts[0]["change"]))
 
     def shown(value: float, sign: str = "+") -> str:
         return to_its_digits(value, largest / 10, sign)
@@ -60,7 +60,10 @@ def _explanation_lines(answer: dict[str, Any], sensor: dict[str, Any]) -> Iterat
     ]
     if rest := parts[_INPUTS_SHOWN:]:
         rows.append((f"{len(rest)} other inputs", shown(sum(part["change"] for part in rest)), "", ""))
-    rows.append(("the lab's corrections", shown(answer["lab"]), "", f"new assays: {answer['assays']}"))
+    if answer["grade"]:
+        rows.append(("a change of grade", shown(answer["grade"]), "", ""))
+    corrections = "the lab and the analyser" if sensor["analyser"] else "the lab's corrections"
+    rows.append((corrections, shown(answer["lab"]), "", f"new assays: {answer['assays']}"))
     if answer["start_version"] != answer["end_version"]:
         rows.append(("a new model", shown(answer["model"]), "", f"{answer['start_version']} → {answer['end_version']}"))
     rows.append(("in all", shown(answer["change"]), "", ""))

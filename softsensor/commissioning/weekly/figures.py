@@ -10,7 +10,6 @@ import numpy as np
 from softsensor.adapters.store.samples.series import Predictions
 from softsensor.adapters.store.sensor.published import PeriodPerformance
 from softsensor.core.records import Status
-from softsensor.core.settings import Spec
 from softsensor.numerics.types import Floats
 
 _NO_SAMPLES = "no samples were taken: the daemon was not running"
@@ -40,14 +39,14 @@ class Tally:
         self._shed_by: dict[str, float] = defaultdict(float)
         self._notices: dict[str, float] = defaultdict(float)
 
-    def add(self, block: Predictions, spec: Spec | None) -> None:
+    def add(self, block: Predictions, limits: Floats) -> None:
+        """`limits` (2, n) are the low and the high one at each sample, with NaN for none."""
         spans = np.diff(block.times, prepend=self._previous or block.times[0])
         spans[spans > self._longest_span] = 0
         self._previous = float(block.times[-1])
         self._sampled += spans.sum()
         self._add_reasons(block, spans)
-        if spec:
-            self._add_spec(block, spans, spec)
+        self._add_spec(block, spans, *limits)
 
     def figures(self, scores: PeriodPerformance) -> Figures | None:
         """None if nothing was published."""
@@ -72,16 +71,14 @@ class Tally:
             elif not is_ok and status != Status.OUT_OF_SERVICE.code:
                 self._shed_by[_WAITING if status == Status.GOOD.code else reason] += seconds
 
-    def _add_spec(self, block: Predictions, spans: Floats, spec: Spec) -> None:
-        low = -np.inf if spec.low is None else spec.low
-        high = np.inf if spec.high is None else spec.high
-        has_value = ~np.isnan(block.value)
-        is_inside = (low <= block.value) & (block.value <= high)
+    def _add_spec(self, block: Predictions, spans: Floats, low: Floats, high: Floats) -> None:
+        is_judged = ~np.isnan(block.value) & ~(np.isnan(low) & np.isnan(high))
+        is_inside = is_judged & ~(block.value < low) & ~(block.value > high)
         # Samples from before the spec was set have no chance stored, so their values are taken as exact.
         chance = np.where(np.isnan(block.off_spec), is_inside, 1 - block.off_spec)
-        distance = high - block.value if spec.low is None else block.value - low
-        self._judged += spans[has_value].sum()
-        self._on_spec += (spans * chance)[has_value].sum()
+        distance = np.where(np.isnan(low), high - block.value, block.value - low)
+        self._judged += spans[is_judged].sum()
+        self._on_spec += (spans * chance)[is_judged].sum()
         self._inside += spans[is_inside].sum()
         self._distance += (spans * distance)[is_inside].sum()
 

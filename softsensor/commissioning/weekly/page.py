@@ -50,7 +50,9 @@ def render(summaries: Sequence[SensorSummary], start: float, end: float, zone: Z
 
 
 def _chart(summary: SensorSummary, start: float, end: float) -> _Chart | None:
-    trend, spec = summary.trend, summary.settings.spec
+    trend = summary.trend
+    # Limits that go by grade are not drawn.
+    spec = summary.settings.spec_of(None)
     has_value = ~np.isnan(trend.value)
     if not has_value.any():
         return None

@@ -3,15 +3,19 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import numpy as np
+
 from softsensor.adapters.store.samples.trend import Trend
 from softsensor.adapters.store.sensor.published import fresh_for
 from softsensor.adapters.store.sensor.repository import SensorRepository
 from softsensor.adapters.store.store import Store
 from softsensor.commissioning.weekly.figures import Figures, Tally
+from softsensor.core.advice.spec import limits_of
 from softsensor.core.output.performance import MIN_AVAILABILITY
 from softsensor.core.records import Assay, Status
-from softsensor.core.settings import SensorSettings
+from softsensor.core.settings import GRADE, SensorSettings
 from softsensor.core.times import rough_duration
+from softsensor.numerics.types import Floats
 
 _TREND_POINTS = 600
 _LEAST_ON_SPEC = 0.95
@@ -37,7 +41,7 @@ def summarise(store: Store, sensor: str, settings: SensorSettings, start: float,
     def figures(first: float, last: float) -> Figures | None:
         tally = Tally(fresh_for(settings))
         for block in store.samples.prediction_blocks(sensor, first, last):
-            tally.add(block, settings.spec)
+            tally.add(block, limits_of(settings, _grades_at(store, sensor, settings, block.times)))
         return tally.figures(repository.published.period_performance(first, last))
 
     now = figures(start, end)
@@ -54,6 +58,14 @@ def summarise(store: Store, sensor: str, settings: SensorSettings, start: float,
         trend=store.samples.trend(sensor, start, end, _TREND_POINTS, inputs=()),
         assays=[assay for assay in assays if assay.id in outcomes and outcomes[assay.id].state == "taken"],
     )
+
+
+def _grades_at(store: Store, sensor: str, settings: SensorSettings, times: Floats) -> Floats:
+    """NaN where the grade is not known, or does not matter."""
+    if not settings.spec_by_grade:
+        return np.full(len(times), np.nan)
+    readings = store.samples.readings(sensor, (GRADE,), times[0], times[-1])
+    return np.asarray(readings.good_values[readings.times.searchsorted(times), 0])
 
 
 def _faults_of_period(figures: Figures | None, settings: SensorSettings) -> Iterator[str]:

@@ -2,7 +2,8 @@
 
 The inputs' parts come from the fit that served at the end: it is shown the window of the start, and the inputs are
 swapped for those of the end one by one. A change of model is the difference between the two models on the same assays
-and the same window. The rest is the lab's: new and corrected assays, and the fading of older ones.
+and the same window, and a change of grade is that between the two grades. The rest is the lab's: new and corrected
+assays, the fading of older ones, and what an analyser has added.
 """
 
 from dataclasses import dataclass, replace
@@ -10,6 +11,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from softsensor.core.assays.snapshot import TrainingSnapshot
+from softsensor.core.grades.transitions import find_transitions, fits_by_grade
 from softsensor.core.lifecycle.model import Model
 from softsensor.core.lifecycle.refit import Fitted, refit
 from softsensor.core.records import ModelRecord, Window
@@ -47,6 +49,7 @@ class Explanation:
     inputs: tuple[InputPart, ...]  # the largest first
     lab: float
     model: float
+    grade: float
     assays: int  # reported in the period
     start_version: int
     end_version: int
@@ -66,34 +69,44 @@ def explain(start: Moment, end: Moment, snapshot: TrainingSnapshot, serving: Fit
 
 def explain_with(start: Moment, end: Moment, known: TrainingSnapshot, fitted: Fitted) -> Explanation:
     """`fitted` is the fit that gave the value at the end, and `known` is what it was made from."""
-    fit = _fit_of(fitted)
+    first_fit, left_at_start = _in_its_grade(known, start, fitted)
+    fit, left_at_end = _in_its_grade(known, end, fitted)
     first, last = (_cells(known, moment, fitted) for moment in (start, end))
     inputs = _input_parts(fit, end.model.record, first, last, end.at)
 
+    at = np.array([end.at])
+    first_value = first_fit.values(first[None], at)
+    grade = float((fit.values(first[None], at) - first_value)[0]) + left_at_end - left_at_start
     model = 0.0
     if start.model.record.version != end.model.record.version:
-        at = np.array([end.at])
         by_old_model = refit(known, start.model)
-        old_value = _fit_of(by_old_model).values(_cells(known, start, by_old_model)[None], at)
-        model = float((fit.values(first[None], at) - old_value)[0])
+        old_fit, _ = _in_its_grade(known, start, by_old_model)
+        model = float((first_value - old_fit.values(_cells(known, start, by_old_model)[None], at))[0])
     return Explanation(
         start=start.at,
         end=end.at,
         start_value=start.value,
         end_value=end.value,
         inputs=inputs,
-        lab=end.value - start.value - sum(part.change for part in inputs) - model,
+        lab=end.value - start.value - sum(part.change for part in inputs) - model - grade,
         model=model,
+        grade=grade,
         assays=sum(assay.reported_at > start.at for assay, _ in known.entries),
         start_version=start.model.record.version,
         end_version=end.model.record.version,
     )
 
 
-def _fit_of(fitted: Fitted) -> Fit:
+def _in_its_grade(snapshot: TrainingSnapshot, moment: Moment, fitted: Fitted) -> tuple[Fit, float]:
+    """The fit for the moment's grade, and what was then left of earlier grades in the value."""
     if fitted.fit is None:
         raise DeclinedError("the assays of that time have left the training set; choose a later period")
-    return fitted.fit
+    if snapshot.settings.grade is None:
+        return fitted.fit, 0.0
+    signals, step, at = snapshot.settings.signals, moment.window.step, np.array([moment.at])
+    windows = Window(signals, step, snapshot.as_seen([moment.window], at, signals, step)[0])
+    [(fit, _)] = fits_by_grade(fitted.fit, windows)
+    return fit, float(find_transitions(snapshot.settings, fitted, windows, at).correction[0])
 
 
 def _cells(snapshot: TrainingSnapshot, moment: Moment, fitted: Fitted) -> Floats:

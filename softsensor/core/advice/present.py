@@ -6,13 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from softsensor.core.advice.ahead import moved_on, present_levels
+from softsensor.core.advice.ahead import moved_on, present_levels, rest_of_transition
 from softsensor.core.advice.experience import Experience
 from softsensor.core.assays.snapshot import TrainingSnapshot
 from softsensor.core.lifecycle.refit import Fitted
 from softsensor.core.output.status import Assessment
 from softsensor.core.records import Window
-from softsensor.core.settings import Spec
 from softsensor.core.signals.derived.calculated import by_name, calculate
 from softsensor.core.signals.history import project
 from softsensor.errors import DeclinedError
@@ -36,7 +35,6 @@ class Standpoint:
     window: Window  # as the model saw it
     fitted: Fitted
     snapshot: TrainingSnapshot
-    spec: Spec | None
 
 
 class Present:
@@ -60,6 +58,7 @@ class Present:
         cells = project(standpoint.window, self.signals, self.record.step)
         self._cells = cells[:, : len(self.inputs)]
         self.levels = present_levels(cells)
+        self.spec = settings.spec_of(grade)
         self.settling_time = WINDOW_STEPS * self.record.step
 
     @cached_property
@@ -95,7 +94,9 @@ class Present:
         estimates = self.fit.predict_many(windows, self.at + np.append(0, waits))
         variances = (estimates.upper - estimates.value) ** 2
         added_variance = np.maximum(variances[1:] - variances[0], 0)
-        value = self.shown.value + estimates.value[1:] - estimates.value[0]
+        window = replace(self.standpoint.window, cells=self.standpoint.window.cells[None])
+        of_transition = rest_of_transition(self._settings, self.standpoint.fitted, window, np.array([self.at]), waits)
+        value = self.shown.value + estimates.value[1:] - estimates.value[0] + of_transition[:, 0]
         return Course(value, np.sqrt((self.shown.upper - self.shown.value) ** 2 + added_variance))
 
     def windows(self, levels: Floats, waits: Floats) -> Floats:

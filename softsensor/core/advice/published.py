@@ -9,25 +9,32 @@ from softsensor.core.advice.spec import off_spec_chance
 from softsensor.core.output.evaluation import Evaluations
 from softsensor.core.records import Prediction
 from softsensor.core.settings import SensorSettings
-from softsensor.core.signals.history import project
+from softsensor.core.signals.readings import with_nulls
 from softsensor.numerics.types import Floats
 
 
 def with_advice(predictions: list[Prediction], evaluations: Evaluations, settings: SensorSettings) -> list[Prediction]:
-    fit, model = evaluations.fitted.fit, evaluations.fitted.model
-    if fit is None or model is None or not (settings.spec or settings.look_ahead):
+    fit = evaluations.fitted.fit
+    if fit is None or not (settings.has_a_spec or settings.look_ahead):
         return predictions
     value, upper = np.array([(one.value, one.upper) for one in predictions], dtype=float).T
-    columns: dict[str, Floats] = {}
-    if settings.spec:
-        columns["off_spec"] = off_spec_chance(settings.spec, value, fit.without_lab_noise(upper - value))
+    off_spec = _off_spec(settings, evaluations, value, fit.without_lab_noise(upper - value))
+    coming = np.full((2, len(value)), np.nan)
     if settings.look_ahead:
-        cells = project(evaluations.windows, model.record.inputs, model.record.step)
-        coming = still_to_come(fit, cells, evaluations.times, model.record.step, settings.look_ahead)
-        columns["ahead"] = value + coming.ahead
-        columns["settled"] = value + coming.settled
-    rows = zip(*(column.tolist() for column in columns.values()), strict=True)
+        coming = value + still_to_come(settings, evaluations.fitted, evaluations.windows, evaluations.times)
+    rows = with_nulls(np.vstack([off_spec, coming]).T)
     return [
-        one if one.value is None else replace(one, **dict(zip(columns, row, strict=True)))
-        for one, row in zip(predictions, rows, strict=True)
+        replace(one, off_spec=chance, ahead=ahead, settled=settled)
+        for one, (chance, ahead, settled) in zip(predictions, rows, strict=True)
     ]
+
+
+def _off_spec(settings: SensorSettings, evaluations: Evaluations, value: Floats, half_width: Floats) -> Floats:
+    """NaN where there is no spec or no value."""
+    chances = np.full(len(value), np.nan)
+    grades = [assessment.grade for assessment in evaluations.assessments]
+    for grade in set(grades):
+        if spec := settings.spec_of(grade):
+            rows = np.array([one == grade for one in grades])
+            chances[rows] = off_spec_chance(spec, value[rows], half_width[rows])
+    return chances

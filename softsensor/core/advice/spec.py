@@ -5,7 +5,7 @@ from math import inf
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from softsensor.core.settings import Spec
+from softsensor.core.settings import SensorSettings, Spec
 from softsensor.numerics.regressor import COVERAGE
 from softsensor.numerics.types import Floats
 
@@ -32,3 +32,14 @@ def is_flagged(chance: float | None, was_flagged: bool) -> bool:
     if chance is None:
         return was_flagged
     return chance >= (FLAG_FALLS_AT if was_flagged else FLAG_RISES_AT)
+
+
+def limits_of(settings: SensorSettings, grades: Floats) -> Floats:
+    """The low and the high limit, (2, n), for readings of the grade tag (n,). NaN where there is none."""
+    limits = np.full((2, len(grades)), np.nan)
+    for grade in np.unique(grades).tolist():
+        is_unknown = np.isnan(grade)
+        if spec := settings.spec_of(None if is_unknown else grade):
+            rows = np.isnan(grades) if is_unknown else grades == grade
+            limits[:, rows] = np.array([[spec.low], [spec.high]], dtype=float)
+    return limits

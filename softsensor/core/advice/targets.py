@@ -65,7 +65,7 @@ def reach(present: Present, name: str, target: float) -> Recommendation:
 
 def stay_on_spec(present: Present, name: str, chance: float, most: bool = False) -> Recommendation:
     """The least setting, or the most, at which the settled product is on spec with that chance."""
-    spec = present.standpoint.spec
+    spec = present.spec
     if spec is None:
         raise UserError("the sensor has no spec for this product; set `spec` in its config, or give a target")
     if not 0 < chance < 1:

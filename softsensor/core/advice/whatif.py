@@ -104,7 +104,7 @@ def check_effects_are_known(present: Present, places: list[int]) -> None:
 def respond(present: Present, moved: Floats, places: list[int]) -> Response:
     waits = np.linspace(0, present.settling_time, WINDOW_STEPS + 1)
     value, half_width, change, change_half_width = course_after(present, moved, waits)
-    spec, assessment = present.standpoint.spec, present.standpoint.assessment
+    spec, assessment = present.spec, present.standpoint.assessment
     return Response(
         at=present.at,
         steps=tuple(

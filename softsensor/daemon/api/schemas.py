@@ -284,6 +284,7 @@ class TrendView(View):
     bias: list[float | None]
     control_value: list[float | None]
     status: list[Status]
+    limits: list[list[float | None]] | None = Field(description="The low and the high limit, if they go by grade")
     inputs: dict[str, list[float | None]]
 
 

@@ -76,6 +76,7 @@ def sensor_view(daemon: Daemon, runner: SensorRunner) -> schemas.SensorView:
     else:
         assessment = Assessment({"fault": "sampling has stalled"} if latest else {"no_inputs": "no sample yet"})
         prediction = Prediction(0, assessment.status, assessment.reason)
+    spec = settings.spec_of(assessment.grade)
     link = daemon.poller.links.get(runner.name)
     inputs = _input_views(runner)
     return schemas.SensorView(
@@ -99,7 +100,7 @@ def sensor_view(daemon: Daemon, runner: SensorRunner) -> schemas.SensorView:
             schemas.NoticeView(cause=key, text=words, remedy=CAUSES[key].remedy)
             for key, words in assessment.notices.items()
         ],
-        spec=schemas.SpecView.model_validate(engine.spec) if engine.spec else None,
+        spec=schemas.SpecView.model_validate(spec) if spec else None,
         off_spec=prediction.off_spec,
         look_ahead=settings.look_ahead,
         ahead=prediction.ahead,

@@ -47,7 +47,8 @@ def test_the_setting_for_a_target_reaches_it_on_the_true_plant(present):
 
 def test_a_surer_stay_on_spec_takes_more(present):
     assert stay_on_spec(present, "a", 0.95).is_at_limit
-    present = Present(replace(present.standpoint, spec=Spec(low=49, high=54)))
+    present = Present(present.standpoint)
+    present.spec = Spec(low=49, high=54)
     found = [stay_on_spec(present, "a", chance).response for chance in (0.6, 0.95)]
     assert [response.off_spec[-1] for response in found] == pytest.approx([0.4, 0.05], abs=0.01)
     assert found[0].steps[0].after < found[1].steps[0].after

@@ -42,11 +42,14 @@ def daemon(tmp_path_factory):
         }
         with_history["shifted"] = usual
         sensors = with_history | {"files": usual, "stop": usual, ODD: odd_sensor()}
+        by_grade = {"grade": {"node": nodes.node_id("gone")}, "spec_by_grade": {"1": [234, 246], "2": {"low": 238}}}
+        sensors["graded"] = usual | by_grade
         daemon = Daemon(folder, document | {"timezone": ZONE.key, "sensors": sensors})
         for name in with_history:
             daemon.import_history(input_readings(history.tags, daemon.config.sensors[name]), history.assays, name)
         with daemon.open_store() as store:
             store.samples.append(samples_with_a_stop(tuple(usual["inputs"])))
+            store.samples.append(samples_of_two_grades())
             daemon.tokens = {
                 role: add_token(store.records, f"a {role}", role, "test", 0) for role in ("lab", "engineer")
             }
@@ -72,3 +75,11 @@ def samples_with_a_stop(inputs):
         settling = replace(good.prediction, status=Status.SETTLING, value=90.0, lower=-400.0, upper=580.0)
         samples.append(replace(good, prediction=settling) if 100 <= step < 124 else good)
     return samples
+
+
+def samples_of_two_grades():
+    """Two made-up days, each of one grade."""
+    start = DEFAULT_START - 2 * DAY
+    return [
+        sample(start + 600 * step, 235.0 + step % 11, [1 + step // 144], "graded", ("grade",)) for step in range(288)
+    ]

@@ -3,8 +3,10 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from softsensor.simulator.evaporator import DEFAULT_START
 from tests.daemon.page.test_trend import drag
 from tests.support.browser import charted, open_tab, press, visit
+from tests.support.stored import DAY
 
 
 def test_the_faceplate_and_the_trend_show_the_spec_and_what_is_on_its_way(browser, daemon):
@@ -57,3 +59,12 @@ def test_what_if_answers_on_the_trend_and_declines_with_the_reason(browser, daem
         tab.locator("[name=question]").select_option("Which setting reaches a value?")
         ask("Value to reach", f"{settled:.0f}")
         expect(tab).to_contain_text(re.compile(rf"Settled{settled:.0f}(\.0+)? ±"))
+
+
+def test_limits_that_go_by_grade_are_drawn_where_they_held(browser, daemon):
+    with visit(browser, daemon, "/?sensor=graded") as page:
+        press(page, "7 d")
+        times, limits = charted(page, "trace('spec').y.includes(234) && [trace('spec').x, trace('spec').y]")
+        change = DEFAULT_START - DAY
+        drawn = {(limit, at >= change) for at, limit in zip(times, limits, strict=True) if limit}
+        assert drawn == {(234, False), (246, False), (238, True)}

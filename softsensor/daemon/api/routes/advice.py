@@ -31,7 +31,7 @@ class InputPartView(schemas.View):
 
 
 class ExplanationView(schemas.View):
-    """The inputs' parts, `lab` and `model` add up to `change`."""
+    """The inputs' parts, `lab`, `model` and `grade` add up to `change`."""
 
     start: schemas.Time
     end: schemas.Time
@@ -39,8 +39,9 @@ class ExplanationView(schemas.View):
     end_value: float
     change: float
     inputs: list[InputPartView] = Field(description="The largest first")
-    lab: float = Field(description="New and corrected assays, and the fading of older ones")
+    lab: float = Field(description="New and corrected assays, the fading of older ones, and what an analyser has added")
     model: float = Field(description="A change of the serving model")
+    grade: float = Field(description="A change of grade")
     assays: int = Field(description="Reported in the period")
     start_version: int
     end_version: int

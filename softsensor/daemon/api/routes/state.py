@@ -5,8 +5,10 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
+from softsensor.core.advice.spec import limits_of
 from softsensor.core.output.performance import not_ready_because
 from softsensor.core.records import Status
+from softsensor.core.settings import GRADE
 from softsensor.core.signals.readings import with_nulls
 from softsensor.daemon.api import schemas, views
 from softsensor.daemon.api.access import Engineer, Sensor, TheDaemon, Viewer, plant_time
@@ -50,9 +52,14 @@ async def trend(
     points: Annotated[int, Query(ge=10, le=10_000)] = 1500,
 ) -> schemas.TrendView:
     """Published values and inputs, thinned without hiding a spike, a gap or a bad status."""
-    span, inputs = period(daemon, start, end), runner.settings.signals
+    settings = runner.settings
+    span, inputs = period(daemon, start, end), settings.signals
     rows = await asyncio.to_thread(daemon.store.samples.trend, runner.name, *span, points, inputs)
+    limits = None
+    if settings.spec_by_grade:
+        limits = with_nulls(limits_of(settings, rows.values[:, inputs.index(GRADE)]))
     return schemas.TrendView(
+        limits=limits,
         times=rows.times.tolist(),
         **{name: with_nulls(getattr(rows, name)) for name in ("value", "lower", "upper", "bias", "control_value")},
         status=[_STATUSES[code] for code in rows.status],

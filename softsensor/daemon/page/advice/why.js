@@ -29,7 +29,9 @@ function partsOf(found, sensor) {
     return { key: `input ${part.input}`, name: part.input, change: part.change, halfWidth: part.half_width, note };
   }
   const parts = found.inputs.map(ofInput);
-  parts.push({ key: "lab", name: "The lab's corrections", change: found.lab, note: count(found.assays, "new assay") });
+  if (found.grade) parts.push({ key: "grade", name: "A change of grade", change: found.grade });
+  const corrections = sensor.analyser ? "The lab and the analyser" : "The lab's corrections";
+  parts.push({ key: "lab", name: corrections, change: found.lab, note: count(found.assays, "new assay") });
   if (found.start_version !== found.end_version) {
     const note = `model ${found.start_version} gave way to model ${found.end_version}`;
     parts.push({ key: "model", name: "A new model", change: found.model, note });

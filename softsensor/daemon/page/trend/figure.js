@@ -55,7 +55,7 @@ function estimatePanel(data, response, edge, sensor) {
   const traces = [
     notGoodHatching(trend, range),
     intervalBand(trend),
-    specLines(limits(sensor.spec), data.start, edge),
+    specLines(data, limits(sensor.spec), edge),
     ...(outlook ? course("outlook", outlook, "ink", "band") : []),
     ...(response ? course("what if", response, "waiting", "advice-band") : []),
     line("estimate", trend.times, trend.value, 1.6),

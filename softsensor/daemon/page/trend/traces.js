@@ -39,9 +39,12 @@ export function course(name, { at, waits, value, half_width }, lineColour, bandC
   return [band, { name, x: times, y: value, mode: "lines", line: style }];
 }
 
-export function specLines(limits, start, end) {
-  const x = limits.flatMap(() => [start, end, null]);
-  const y = limits.flatMap((limit) => [limit, limit, null]);
+/** Limits that go by grade come with the trend, and the present ones then stand only for the future. */
+export function specLines({ trend, start, end }, presentLimits, edge) {
+  const past = (trend.limits ?? []).map((heights) => ({ times: trend.times, heights }));
+  const present = presentLimits.map((limit) => ({ times: [trend.limits ? end : start, edge], heights: [limit, limit] }));
+  const x = [...past, ...present].flatMap(({ times }) => [...times, null]);
+  const y = [...past, ...present].flatMap(({ heights }) => [...heights, null]);
   return { name: "spec", x, y, mode: "lines", line: { color: colour("limit"), width: 1.2, dash: "longdashdot" } };
 }
 
