@@ -33,9 +33,10 @@ def local_user() -> str:
 class Client:
     """Finds the daemon from its config, or on another machine from SOFTSENSOR_URL and SOFTSENSOR_TOKEN."""
 
-    def __init__(self, config: Path | None, sensor: str, as_json: bool) -> None:
+    def __init__(self, config: Path | None, sensor: str, as_json: bool, lab_input: str = "") -> None:
         """People type plant time, so answers give it too, unless they are to be printed as JSON."""
         self._sensor = sensor
+        self._lab_input = lab_input
         self._zone: ZoneInfo | None = None
         if config is None and (url := os.environ.get("SOFTSENSOR_URL")):
             self.url, self._token, self._pinned = url.rstrip("/"), os.environ.get("SOFTSENSOR_TOKEN", "").strip(), ""
@@ -76,6 +77,8 @@ class Client:
         if method == "POST":
             headers |= {"Content-Type": kind, "Idempotency-Key": uuid.uuid4().hex}
         target = f"{urlsplit(self.url).path}/api/v1{path}"
+        if self._lab_input:
+            query = query | {"input": self._lab_input}
         if given := urlencode({key: value for key, value in query.items() if value is not None}, doseq=True):
             target += f"?{given}"
         try:

@@ -9,7 +9,7 @@ def study(tags: list[Path], files: FileOptions) -> None:
 import functools
 import inspect
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, fields, is_dataclass, replace
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -70,16 +70,21 @@ def _how_to_answer(error: "AmbiguousFile") -> str:
 
 
 def reads_files(command: Callable[..., None]) -> Callable[..., None]:
-    """Shows Typer the fields of `FileOptions` in place of the command's `files` parameter."""
-    shared = inspect.signature(FileOptions).parameters
-    own = [parameter for parameter in inspect.signature(command).parameters.values() if parameter.name != "files"]
-    parameters = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in (*own, *shared.values())]
+    """Shows Typer the fields of `FileOptions`, and of any other such dataclass, in place of the command's parameter."""
+    own = inspect.signature(command).parameters.values()
+    groups: dict[str, Any] = {
+        parameter.name: parameter.annotation for parameter in own if is_dataclass(parameter.annotation)
+    }
+    shown = [parameter for parameter in own if parameter.name not in groups]
+    shown += [parameter for group in groups.values() for parameter in inspect.signature(group).parameters.values()]
+    parameters = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in shown]
 
     @functools.wraps(command)
     def gather(**given: Any) -> None:
-        files = FileOptions(**{name: given.pop(name) for name in shared})
+        for name, group in groups.items():
+            given[name] = group(**{option.name: given.pop(option.name) for option in fields(group)})
         try:
-            command(files=files, **given)
+            command(**given)
         except UserError as error:
             from softsensor.adapters.files import AmbiguousFile
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from softsensor.cli.config_file import CONFIG_HERE, needed_config
+from softsensor.cli.data_options import DataOptions
 from softsensor.cli.file_options import FileOptions, typed_options
 from softsensor.errors import UserError
 
@@ -24,6 +25,7 @@ StudyConfig = Annotated[
     Path | None, typer.Option("--config", "-c", metavar="FILE", help="Take the settings from here, not from the data.")
 ]
 SensorName = Annotated[str, typer.Option("--sensor", metavar="NAME", help="Needed if there are several.")]
+LabInput = Annotated[str, typer.Option("--input", metavar="NAME", help="A lab input, in place of the product.")]
 TagFiles = Annotated[list[Path], typer.Option("--tags", metavar="FILE", help="One or more historian exports.")]
 AssayFiles = Annotated[
     list[Path],
@@ -45,12 +47,15 @@ def load_plant(
     sensor: str,
     assay_column: str,
     files: FileOptions,
+    data: DataOptions,
     every_tag: bool = False,
 ) -> tuple["Plant", dict[str, Any] | None]:
     """`studies.loading.load_plant`, with its notes on standard error."""
     from softsensor.studies import loading
 
-    sources = loading.Sources(tags, assays, config_file, sensor, assay_column, typed_options(files))
+    sources = loading.Sources(
+        tags, assays, config_file, sensor, assay_column, typed_options(files), choice=data.choice()
+    )
     return loading.load_plant(sources, lambda note: print(note, file=sys.stderr), every_tag)
 
 

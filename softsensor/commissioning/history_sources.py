@@ -17,6 +17,7 @@ from softsensor.adapters.opcua.session import skew_in_words
 from softsensor.adapters.opcua.settings import OpcUaSettings
 from softsensor.commissioning.importing import MOST_CELLS
 from softsensor.config import Config
+from softsensor.core.assays.claims import PRODUCT
 from softsensor.core.records import LabResult
 from softsensor.core.settings import OtherSensor
 from softsensor.core.signals.alignment import align
@@ -81,8 +82,8 @@ def influx_tags(
     return align(series, most_cells=MOST_CELLS)
 
 
-def influx_assays(config: Config, sensor: str, start: float, end: float) -> list[LabResult]:
-    settings = config.sensors[sensor]
+def influx_assays(config: Config, sensor: str, start: float, end: float, analysis: str = PRODUCT) -> list[LabResult]:
+    settings = config.sensors[sensor].analyses[analysis]
     if not (lab := settings.assay_influxdb):
         raise UserError(f"{sensor} names no measurement of assays; add a [sensors.NAME.assay_influxdb] table")
     results = read_assays(_influx(config), lab.model_copy(update={"look_back": end - start}), end)
@@ -91,11 +92,13 @@ def influx_assays(config: Config, sensor: str, start: float, end: float) -> list
             f"InfluxDB has no result in {lab.measurement}.{lab.field} from {iso(start)} to {iso(end)}; "
             "check the period, and the spelling and letter case of the measurement, field and tags"
         )
-    return [_with_report_time(result, settings.lab_files.turnaround) for result in results]
+    return [_with_report_time(result, config.lab_options(sensor, analysis).turnaround) for result in results]
 
 
-def sql_assays(config: Config, sensor: str, start: float, end: float, say: Callable[[str], None]) -> list[LabResult]:
-    settings = config.sensors[sensor]
+def sql_assays(
+    config: Config, sensor: str, start: float, end: float, say: Callable[[str], None], analysis: str = PRODUCT
+) -> list[LabResult]:
+    settings = config.sensors[sensor].analyses[analysis]
     if not settings.assay_sql:
         raise UserError(f"{sensor} names no LIMS database; add a [sensors.NAME.assay_sql] table")
     found = read_results(settings.assay_sql, config.zone, start, end)
@@ -103,7 +106,7 @@ def sql_assays(config: Config, sensor: str, start: float, end: float, say: Calla
         say(f"{sensor}: {found.unusable_summary}")
     if not found.results:
         raise UserError(f"the LIMS has no result from {iso(start)} to {iso(end)}; check the period and the query")
-    return [_with_report_time(result, settings.lab_files.turnaround) for result in found.results]
+    return [_with_report_time(result, config.lab_options(sensor, analysis).turnaround) for result in found.results]
 
 
 def _with_report_time(result: LabResult, turnaround: float) -> LabResult:

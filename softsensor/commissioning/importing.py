@@ -1,14 +1,16 @@
 """Puts a plant's history into the store, with or without a daemon running on it."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 
 import numpy as np
 
 from softsensor.adapters.store.lab.batches import LabFile
 from softsensor.adapters.store.sensor.repository import SensorRepository
 from softsensor.adapters.store.store import Store
+from softsensor.core.assays.claims import PRODUCT
 from softsensor.core.assays.intake import refusal
 from softsensor.core.assays.settlement import Receipt
 from softsensor.core.assays.snapshot import TrainingSnapshot
@@ -31,6 +33,7 @@ class Imported:
     period: tuple[float, float] | None = None  # of the tags
     coverage: dict[str, float] = field(default_factory=dict)  # the share of it for which each input is good
     receipts: Sequence[Receipt] = ()
+    lab_inputs: dict[str, Sequence[Receipt]] = field(default_factory=dict)
     paired: int = 0  # of the sensor's assays, as they now stand
 
 
@@ -61,25 +64,32 @@ def import_history(
     origin: str,
     column: str = "",
     accept: bool = False,
+    lab_inputs: Mapping[str, Sequence[LabResult]] | None = None,
 ) -> Imported:
     """Each part is all or nothing, and a second run changes nothing, so one that was cut short can be run again.
 
     `column` is what the lab's files call the analysis. Results that look like another one need a person to `accept`.
     """
-    now = _now(results, store.simulated)
+    lab_inputs = lab_inputs or {}
+    now = _now([*results, *chain(*lab_inputs.values())], store.simulated)
     repository, done = SensorRepository(store, sensor, settings), Imported()
-    file = LabFile("import", origin, results, column)
+    files = {PRODUCT: LabFile("import", origin, results, column)}
+    files |= {name: LabFile("import", origin, found) for name, found in lab_inputs.items()}
     importer = AuditEntry(now, who, sensor, "", "")
-    if not accept and (doubt := repository.lab.files.preview(file, importer).doubt):
-        raise UserError(f"{origin} may hold another analysis than {sensor}: {doubt}; check it, or add --accept")
+    for analysis, file in files.items():
+        if not accept and (doubt := repository.record(analysis).files.preview(file, importer).doubt):
+            meant = analysis or sensor
+            raise UserError(f"{origin} may hold another analysis than {meant}: {doubt}; check it, or add --accept")
     stale_after = repository.tags.imported.stale_after
     if readings:
         by = AuditEntry(now, who, sensor, "import tags", origin)
         stale_after = _import_tags(repository, settings, readings, by, done)
-    done.receipts = repository.lab.files.take(file, importer, accept).receipts
+    for analysis, file in files.items():
+        done.lab_inputs[analysis] = repository.record(analysis).files.take(file, importer, accept).receipts
+    done.receipts = done.lab_inputs.pop(PRODUCT)
     paired = tuple(repository.pairing.all(stale_after))
     events = tuple(event for event in repository.plant_events() if not event.cancelled)
-    snapshot = TrainingSnapshot(settings, paired, events, ())
+    snapshot = TrainingSnapshot(settings, paired, events, (), lab_inputs=repository.lab_series())
     done.paired = snapshot.select(tuple(settings.inputs), window_step(settings)).paired
     return done
 

@@ -116,6 +116,9 @@ def _server_faults(document: dict[str, object]) -> list[tuple[str, str]]:
     for sensor, table in _tables(document, "sensors"):
         users = {place: tag for place, tag in _tag_tables(table).items() if tag.get("node")}
         users |= {key: nodes for key in ("assay_nodes", "write_back") if isinstance(nodes := table.get(key), dict)}
+        for name, tag in _tables(table, "inputs"):
+            if isinstance(nodes := tag.get("assay_nodes"), dict):
+                users[f"inputs.{name}.assay_nodes"] = nodes
         choices |= {f"sensors.{sensor}.{key}": user.get("server", DEFAULT_SERVER) for key, user in users.items()}
     remedy = f"use one of {', '.join(named)}" if named else "leave the key out for [opcua]"
     faults = [

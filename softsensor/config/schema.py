@@ -5,7 +5,7 @@ from difflib import get_close_matches
 from graphlib import CycleError, TopologicalSorter
 from ipaddress import ip_address
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import Field, field_validator, model_validator
@@ -16,7 +16,9 @@ from softsensor.adapters.lims.settings import SqlAssays
 from softsensor.adapters.opcua.settings import AssayNodes, OpcUaSettings, WriteBackNodes
 from softsensor.adapters.schedule import next_cron
 from softsensor.adapters.store.settings import StoreSettings
-from softsensor.core.settings import Duration, Name, Period, Section, SensorSettings
+from softsensor.config.history import HistorySettings
+from softsensor.core.assays.claims import PRODUCT
+from softsensor.core.settings import MAX_INPUTS, Duration, InputSettings, Name, Period, Section, SensorSettings
 from softsensor.endpoint import DEFAULT_STATE_DIR
 from softsensor.errors import UserError
 
@@ -94,7 +96,9 @@ class LabFiles(Section):
     """The column of report times, if its header does not show it."""
 
 
-class SensorConfig(SensorSettings):
+class LabSources(Section):
+    """Where the results of one analysis come from, besides hand entry and uploads."""
+
     assay_nodes: AssayNodes | None = None
     """Take assays from OPC UA."""
     assay_influxdb: InfluxAssays | None = None
@@ -103,13 +107,45 @@ class SensorConfig(SensorSettings):
     """Take assays from a LIMS database."""
     lab_files: LabFiles = LabFiles()
     """How to read the lab's files, and where they arrive."""
+
+    @property
+    def has_a_feed(self) -> bool:
+        return bool(self.assay_nodes or self.assay_influxdb or self.assay_sql or self.lab_files.folder)
+
+
+class InputConfig(LabSources, InputSettings):
+    @model_validator(mode="after")
+    def _is_a_lab_result(self) -> Self:
+        if not self.lab and (self.has_a_feed or self.lab_files != LabFiles()):
+            raise ValueError("it has a source of lab results; add lab = true, or leave that table out")
+        return self
+
+
+class SensorConfig(LabSources, SensorSettings):
+    inputs: dict[Name, InputConfig] = Field(min_length=1, max_length=MAX_INPUTS)  # type: ignore[assignment]
+    """One table for each input."""
+    history: HistorySettings = HistorySettings()
+    """The part of the exports that the studies and `import` use. The daemon's own data is not touched."""
     write_back: WriteBackNodes | None = None
     """Write the result to the control system. Nothing is written without this table."""
 
     @property
+    def analyses(self) -> dict[str, LabSources]:
+        """The product's sources, and each lab input's by its name."""
+        return {PRODUCT: self, **{name: self.inputs[name] for name in self.lab_inputs}}
+
+    def lab_column(self, analysis: str) -> str:
+        """What the lab's files must call the analysis. Only the product can do without a name."""
+        column = self.analyses[analysis].lab_files.column
+        if analysis == PRODUCT:
+            return column
+        return column or self.inputs[analysis].column or analysis
+
+    @property
     def server_names(self) -> frozenset[str]:
         """The servers that the sensor reads from or writes to."""
-        users = [*(tag for tag in self.read_tags.values() if tag.node), self.assay_nodes, self.write_back]
+        assay_nodes = [sources.assay_nodes for sources in self.analyses.values()]
+        users = [*(tag for tag in self.read_tags.values() if tag.node), *assay_nodes, self.write_back]
         return frozenset(user.server for user in users if user)
 
     @model_validator(mode="after")
@@ -171,13 +207,21 @@ class Config(Section):
         faults = [
             f"sensors.{name}.assay_influxdb needs a server; add an [influxdb] table"
             for name, sensor in self.sensors.items()
-            if sensor.assay_influxdb and not self.influxdb
+            if not self.influxdb and any(sources.assay_influxdb for sources in sensor.analyses.values())
         ]
         faults += self._shared_outputs()
         faults += self._faults_between_sensors()
+        faults += self._unreadable_periods()
         if faults:
             raise ValueError(". ".join(faults))
         return self
+
+    def _unreadable_periods(self) -> Iterator[str]:
+        for name, sensor in self.sensors.items():
+            try:
+                sensor.history.periods(self.zone)
+            except UserError as error:
+                yield f"sensors.{name}.history: {error}"
 
     def _faults_between_sensors(self) -> Iterator[str]:
         for name, sensor in self.sensors.items():
@@ -231,6 +275,10 @@ class Config(Section):
     def tag_options(self) -> ReadOptions:
         return ReadOptions(timezone=self.timezone)
 
-    def lab_options(self, sensor: str) -> ReadOptions:
-        chosen = self.sensors[sensor].lab_files.model_dump(exclude={"folder", "column"})
+    def lab_options(self, sensor: str, analysis: str = PRODUCT) -> ReadOptions:
+        """A lab input's files are read as the product's are, but for what its own `lab_files` sets."""
+        settings = self.sensors[sensor]
+        chosen: dict[str, Any] = {}
+        for sources in (settings, settings.analyses.get(analysis, settings)):
+            chosen |= sources.lab_files.model_dump(exclude={"folder", "column"}, exclude_defaults=True)
         return ReadOptions(timezone=self.timezone, **chosen)

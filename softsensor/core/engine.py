@@ -152,6 +152,10 @@ class Engine:
         return self._lifecycle.fitted
 
     @property
+    def lab_inputs(self) -> LabInputs:
+        return self._lab_inputs
+
+    @property
     def in_service(self) -> bool:
         return self._in_service
 

@@ -9,6 +9,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from softsensor.adapters.files import ReadOptions
+from softsensor.config.history import HistorySettings
 from softsensor.core.records import Prediction
 from softsensor.core.times import parse_duration
 from softsensor.errors import UserError
@@ -16,10 +17,11 @@ from softsensor.notebook.sensor import Sensor
 from softsensor.notebook.tables import File, Table, as_files, as_times, published_frame
 from softsensor.numerics.types import Progress, no_progress
 from softsensor.studies.backtest import replay
-from softsensor.studies.backtest.scoring import Scores, score, why_unscored
+from softsensor.studies.backtest.scoring import Scores, score, verdict, why_unscored
+from softsensor.studies.data.choosing import DataChoice
+from softsensor.studies.data.screening import in_words
 from softsensor.studies.loading import Sources, load_plant
 from softsensor.studies.plant import Plant
-from softsensor.studies.screening import in_words
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -69,7 +71,7 @@ class BacktestResult:
 
     @property
     def conclusion(self) -> str:
-        return self._scores.conclusion()
+        return verdict(self._plant, self._result, self._scores)
 
     @cached_property
     def sensor(self) -> Sensor:
@@ -101,6 +103,18 @@ class BacktestResult:
         return f"<Backtest: RMSE {self._scores.ours:.4g} over {self._scores.scored.sum()} assays. {self.conclusion}>"
 
 
+def _data_choice(settings: dict[str, Any]) -> DataChoice:
+    """Takes its keys out of `settings`."""
+
+    def texts(key: str) -> tuple[str, ...]:
+        given = settings.pop(key, ())
+        return (given,) if isinstance(given, str) else tuple(given)
+
+    start, end = (str(settings.pop(key, "")) for key in ("start", "end"))
+    history = HistorySettings(start=start, end=end, exclude=texts("exclude"))
+    return DataChoice(history, texts("keep"), texts("drop"), texts("lab_inputs"), texts("online"))
+
+
 def backtest(
     tags: Table,
     assays: Table,
@@ -116,7 +130,8 @@ def backtest(
     `tags` is a frame indexed by time. `assays` is one with `sampled_at`, `value` and, if known, `reported_at`. Either
     may be a path or a list of paths instead. `settings` are keys of a sensor's table in the config file, such as
     `spec=[230, 250]` or `lag_range="2h"`, and options for reading, such as `timezone` and `turnaround`. What is not
-    given comes from `config`, or else from the data.
+    given comes from `config`, or else from the data. `start`, `end`, `exclude`, `keep`, `drop`, `lab_inputs` and
+    `online` choose the data, as the command's options do.
     """
     reading = {name: settings.pop(name) for name in _READ_OPTIONS & settings.keys()}
     if isinstance(turnaround := reading.get("turnaround"), str):
@@ -124,10 +139,11 @@ def backtest(
             reading["turnaround"] = parse_duration(turnaround)
         except ValueError as error:
             raise UserError(f"turnaround: {error}") from None
+    choice = _data_choice(settings)
     notes: list[str] = []
     with as_files(tags, "tags") as tag_files, as_files(assays, "assays") as assay_files:
         config_file = Path(config) if config else None
-        sources = Sources(tag_files, assay_files, config_file, sensor, assay_column, reading, settings)
+        sources = Sources(tag_files, assay_files, config_file, sensor, assay_column, reading, settings, choice)
         plant, _ = load_plant(sources, notes.append)
     notes += in_words(plant.findings)
     published: list[Prediction] = []

@@ -38,7 +38,15 @@ def daemon_config(source: Source, url: str, state_dir: Path, copies: int = 0) ->
     def sensor(copy: int | None) -> dict[str, Any]:
         table = deepcopy(source.settings)
         for tag, settings in table["inputs"].items():
-            settings["node"] = node_id(tag if copy is None else copy_name(copy, tag))
+            if settings.get("lab"):
+                settings["assay_nodes"] = {
+                    "value_node": node_id(FEED_LAB_VALUE),
+                    "time_node": node_id(FEED_LAB_DRAWN_AT),
+                }
+            else:
+                settings["node"] = node_id(tag if copy is None else copy_name(copy, tag))
+        for tag, settings in table.get("tags", {}).items():
+            settings["node"] = node_id(tag)
         analyser = table.get("analyser", {})
         for settings in filter(None, (analyser, analyser.get("valid"), table.get("grade"))):
             settings["node"] = node_id(settings["column"])

@@ -39,7 +39,7 @@ class Simulator:
     def __init__(
         self, source: Source, port: int = 0, *, speed: float = 1.0, lockstep: bool = False, copies: int = 0
     ) -> None:
-        self._tags = source.settings["inputs"]
+        self._tags = {name: tag for name, tag in source.settings["inputs"].items() if not tag.get("lab")}
         if copies * len(self._tags) > MAX_COPIED_TAGS:
             raise UserError(f"that is more than {MAX_COPIED_TAGS} tags; ask for fewer copies")
         self.source = source

@@ -13,7 +13,7 @@ from softsensor.core.signals.readings import TagSeries
 from softsensor.core.times import exact_duration, iso
 from softsensor.errors import UserError
 from softsensor.simulator import signals as site
-from softsensor.simulator.evaporator import RUNNING_FEED, UNIT, Evaporator
+from softsensor.simulator.evaporator import RUNNING_FEED, TAGS, UNIT, Evaporator
 
 POLLS_FOR_A_RESULT = 4  # a replayed result is shown for at least this many sample periods
 LAG_ROWS = 40
@@ -49,6 +49,12 @@ class LivePlant(Source):
             "running": {"input": "F1", "above": RUNNING_FEED},
             "inputs": {name: {"unit": tag.unit, "expected_sign": tag.sign} for name, tag in plant.instruments.items()},
         }
+        if plant.signals.lab_input:
+            feed = TAGS[site.LAB_INPUT]
+            self.settings["inputs"][site.LAB_INPUT] = {"lab": True, "unit": feed.unit, "expected_sign": feed.sign}
+        if plant.signals.pump:
+            self.settings["tags"] = {site.PUMP: {}}
+            self.settings["running"] = f"{site.PUMP} and F1 > {RUNNING_FEED:g}"
         if analyser := plant.signals.analyser:
             self.settings["analyser"] = {
                 "column": site.ANALYSER,

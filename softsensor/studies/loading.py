@@ -1,23 +1,42 @@
 """From a historian's and a lab's exports to a Plant, for the commands and the notebook alike."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
+from zoneinfo import ZoneInfo
 
-from softsensor.adapters.files import AssayFiles, ReadOptions, TagFiles, match_columns, read_assays, read_tags
+from softsensor.adapters.files import (
+    DEFAULT_TURNAROUND,
+    AssayFiles,
+    ReadOptions,
+    TagFiles,
+    match_columns,
+    read_assays,
+    read_tags,
+)
+from softsensor.adapters.files.columns import candidates
 from softsensor.config import Config, load
+from softsensor.config.history import HistorySettings, Periods
 from softsensor.config.loading import validate
-from softsensor.core.settings import MAX_INPUTS, InputSettings, SensorSettings
+from softsensor.config.schema import InputConfig
+from softsensor.core.assays.claims import PRODUCT
+from softsensor.core.records import LabResult
+from softsensor.core.settings import MAX_INPUTS, SensorSettings
 from softsensor.core.signals.candidates import MAX_CANDIDATES, InputChoice
 from softsensor.core.signals.readings import TagSeries
-from softsensor.core.times import exact_duration, parse_duration
+from softsensor.core.times import exact_duration
 from softsensor.errors import UserError
+from softsensor.studies.data.choosing import DataChoice
+from softsensor.studies.data.lab_columns import LabRounds
+from softsensor.studies.data.other_sensors import replayed, with_other_sensors
+from softsensor.studies.data.screening import Finding, screen_tags
+from softsensor.studies.data.signals import Exports, lab_series, product_files, within
 from softsensor.studies.defaults import derive
-from softsensor.studies.plant import Plant, check_overlap, declared_events, derived_table, input_readings
-from softsensor.studies.screening import Finding, screen_tags
+from softsensor.studies.plant import Plant, check_overlap, declared_events, exported_tags
 
 # Tells the user what was read.
 Note = Callable[[str], None]
@@ -32,7 +51,7 @@ class Sources:
     assay_column: str = ""
     reading: Mapping[str, Any] = field(default_factory=dict)  # fields of ReadOptions; they outrank the config's
     settings: Mapping[str, Any] = field(default_factory=dict)  # keys of a sensor's table; likewise
-    keep: Collection[str] = ()  # tags that are inputs whatever the screening or a retune finds
+    choice: DataChoice = field(default_factory=DataChoice)
 
 
 def load_plant(sources: Sources, note: Note, every_tag: bool = False) -> tuple[Plant, dict[str, Any] | None]:
@@ -42,44 +61,63 @@ def load_plant(sources: Sources, note: Note, every_tag: bool = False) -> tuple[P
     """
     config = load(sources.config) if sources.config else None
     sensor = config.pick_sensor(sources.sensor) if config else sources.sensor
-    history, lab = _read_history(sources, config, sensor, note)
+    periods = _periods(sources, config, sensor)
+    history, lab = _read_history(sources, config, sensor, periods, note)
     results = lab.results
-    keep = set(match_columns(dict.fromkeys(sources.keep, ""), history.columns).values())
-    series = history.series
-    if config:
-        named = match_columns(
-            {name: tag.column for name, tag in config.sensors[sensor].inputs.items()}, history.columns
-        )
-        keep |= set(named.values())
-        series = {name: tag for name, tag in series.items() if every_tag or name in keep}
-        lag_range = config.sensors[sensor].lag_range
-    else:
-        lag_range = parse_duration(derive([tag.times for tag in series.values()], results)["lag_range"])
-    if len(series) > MAX_CANDIDATES:
-        raise UserError(f"there are {len(series)} tags and the limit is {MAX_CANDIDATES}; export those of one unit")
-    findings = screen_tags(series, results, lag_range, keep)
-    series = _not_left_out(series, findings)
+    rounds = LabRounds(history.series, results, DEFAULT_TURNAROUND)
+    exports = Exports(history.columns, rounds, sources.assays, partial(_lab_options, sources, config, sensor))
+
+    own_columns = _columns_of_inputs(config.sensors[sensor], history) if config else {}
+    choice = sources.choice.among(
+        [*own_columns, *(name for name in history.columns if name not in own_columns.values())]
+    )
+    named_lab = {own_columns.get(name, name) for name in choice.lab_inputs} & history.series.keys()
+    exports = replace(
+        exports, columns=history.columns | {name: rounds.dated(history.series[name]) for name in named_lab}
+    )
+    keep = {own_columns.get(name, name) for name in (*own_columns, *choice.keep, *choice.lab_inputs)}
+    keep -= {own_columns.get(name, name) for name in choice.drop}
+    offered = history.series.keys() - {own_columns.get(name, name) for name in choice.drop}
+    if config and not every_tag:
+        offered &= keep
+    series = {name: exports.columns[name] for name in history.series if name in offered}
+    series, findings = _screened(series, exports, results, choice, keep)
+    tables = _input_tables(series, history.units, exports, choice)
+    tables = {name: table for name, table in tables.items() if name not in own_columns.values()}
 
     document = None
     if config is None:
         sensor = sensor or _name_for(lab.column)
-        table = derived_table(series, history.units, results)
-        if lab_files := _lab_files_table(sources):
-            table["lab_files"] = lab_files
-        document = {"timezone": sources.reading.get("timezone", "UTC"), "sensors": {sensor: table}}
+        table = derive([tag.times for tag in series.values()], results) | _kept_options(sources, periods)
+        document = {"timezone": sources.reading.get("timezone", "UTC"), "sensors": {sensor: table | {"inputs": tables}}}
         # A config cannot hold them all, so the rest are added below.
-        fewer = with_only(document, islice(series, MAX_INPUTS))
-        config = validate(fewer, "the config made from these files and options")
+        tags_first = sorted(tables, key=lambda name: bool(tables[name].get("lab")))
+        config = validate(with_only(document, tags_first[:MAX_INPUTS]), "the config made from these files and options")
     settings: SensorSettings = config.sensors[sensor]
     if sources.settings:
         settings = _with_settings(config, sensor, sources.settings)
     is_choosing = document is not None and "inputs" not in sources.settings
     if every_tag or is_choosing:
-        settings = _with_tags(settings, history, series)
-    events = declared_events(config, sensor) if sources.config else []
-    readings = input_readings(history.columns, settings)
-    choice = InputChoice(frozenset(keep)) if is_choosing else None
-    return Plant(sensor, settings, readings, results, config.zone, events, choice, findings), document
+        settings = _with_tags(settings, history, tables)
+    if sources.config:
+        settings = choice.applied_to(settings)
+
+    readings, late_tags = exports.readings(settings)
+    others = {name: _other_sensor(sources, name, note) for name in settings.other_sensors}
+    plant = Plant(
+        sensor,
+        settings,
+        with_other_sensors(readings, settings, others),
+        results,
+        config.zone,
+        events=declared_events(config, sensor) if sources.config else [],
+        choice=InputChoice(frozenset({*choice.keep, *choice.lab_inputs})) if is_choosing else None,
+        findings=[*findings, *late_tags, *_lab_findings(tables, exports, choice)],
+        lab_inputs=lab_series(settings, exports.lab_results(settings)),
+        rows_are_draws=rounds.rows_are_draws,
+        kept=frozenset(choice.keep),
+    )
+    return plant, document
 
 
 def with_only(document: dict[str, Any], inputs: Iterable[str]) -> dict[str, Any]:
@@ -88,37 +126,111 @@ def with_only(document: dict[str, Any], inputs: Iterable[str]) -> dict[str, Any]
     return document | {"sensors": {sensor: table | {"inputs": {name: table["inputs"][name] for name in inputs}}}}
 
 
-def _read_history(sources: Sources, config: Config | None, sensor: str, note: Note) -> tuple[TagFiles, AssayFiles]:
-    tag_options = config.tag_options() if config else ReadOptions()
-    lab_options = config.lab_options(sensor) if config else ReadOptions()
+def _periods(sources: Sources, config: Config | None, sensor: str) -> Periods:
+    options = replace(config.tag_options() if config else ReadOptions(), **sources.reading)
+    saved = config.sensors[sensor].history if config else HistorySettings()
+    return saved.under(sources.choice.history).periods(ZoneInfo(options.timezone))
+
+
+def _lab_options(sources: Sources, config: Config | None, sensor: str, analysis: str = PRODUCT) -> ReadOptions:
+    return replace(config.lab_options(sensor, analysis) if config else ReadOptions(), **sources.reading)
+
+
+def _read_history(
+    sources: Sources, config: Config | None, sensor: str, periods: Periods, note: Note
+) -> tuple[TagFiles, AssayFiles]:
     column = sources.assay_column or (config.sensors[sensor].lab_files.column if config else "")
     if not (sources.assays or column or sensor):
         raise UserError("give the lab's export with --assays, or name its column in the tags' file with --assay-column")
-    history = read_tags(sources.tags, replace(tag_options, **sources.reading))
+    history = read_tags(sources.tags, replace(config.tag_options() if config else ReadOptions(), **sources.reading))
     note(f"tags: {history.summary}")
+    lab_options = _lab_options(sources, config, sensor)
+    files = sources.assays or sources.tags
+    if config:
+        files = product_files(files, config, sensor, lab_options, column)
     try:
-        lab = read_assays(sources.assays or sources.tags, replace(lab_options, **sources.reading), column, sensor)
+        lab = read_assays(files, lab_options, column, sensor)
     except UserError as error:
         if len(history.series) > 1:
             raise
         raise UserError(f"{error}. --tags gave only one tag, so check that the two files are not swapped") from None
     note(f"assays: {lab.summary}")
     check_overlap(history.series, lab.results)
-    if set(sources.assays or sources.tags) & set(sources.tags):
-        history = replace(history, series={name: tag for name, tag in history.series.items() if name != lab.column})
-        if not history.series:
-            raise UserError(f"the only tag is the lab's result, {lab.column!r}; give --tags the historian's export")
+    if set(files) & set(sources.tags):
+        history = _without_the_product(history, lab.column)
+    if periods != Periods():
+        history = within(history, periods)
+        lab = replace(lab, results=[result for result in lab.results if periods.holds(result.drawn_at)])
+        note(f"  {len(lab.results)} assays are in the chosen periods")
+        if len(lab.results) < 2 or not any(len(tag.times) for tag in history.series.values()):
+            raise UserError("the chosen periods leave too little; check --from, --to and --exclude-period")
     return history, lab
 
 
-def _not_left_out(series: dict[str, TagSeries], findings: list[Finding]) -> dict[str, TagSeries]:
+def _without_the_product(history: TagFiles, column: str) -> TagFiles:
+    """For a table that holds both the tags and the lab's results."""
+    series = {name: tag for name, tag in history.series.items() if name != column}
+    if not series:
+        raise UserError(f"the only tag is the lab's result, {column!r}; give --tags the historian's export")
+    if all(tag.reported_at is not None for tag in series.values()):
+        # Its one column of report times is the product's, and says nothing of the tags beside it.
+        series = {name: replace(tag, reported_at=None) for name, tag in series.items()}
+    return replace(history, series=series)
+
+
+def _columns_of_inputs(settings: SensorSettings, history: TagFiles) -> dict[str, str]:
+    """For each input and further tag. One that the tags' files do not have stands for itself."""
+    columns = {name: name for name in settings.inputs}
+    for name in settings.lab_inputs:
+        columns[name] = next(iter(candidates(settings.inputs[name].column or name, history.columns)), name)
+    return columns | match_columns(exported_tags(settings), history.columns)
+
+
+def _screened(
+    series: dict[str, TagSeries], exports: Exports, results: list[LabResult], choice: DataChoice, keep: set[str]
+) -> tuple[dict[str, TagSeries], list[Finding]]:
+    """The tags that may be inputs, and what was found about all of them."""
+    if len(series) > MAX_CANDIDATES:
+        raise UserError(f"there are {len(series)} tags and the limit is {MAX_CANDIDATES}; export those of one unit")
+    late = {name: exports.lateness(name, tag, name in choice.online) for name, tag in series.items()}
+    as_known = {name: exports.rounds.dated(tag) if late[name] else tag for name, tag in series.items()}
+    findings = screen_tags(as_known, results, keep)
     left_out = {finding.tag: finding for finding in findings if finding.is_left_out}
-    if left_out and len(left_out) == len(series):
-        reasons = ", ".join(map(str, islice(left_out.values(), 3)))
+    if len(left_out) == len(series) and not keep:
+        reasons = ", ".join(map(str, islice(left_out.values(), 3))) or "all are dropped"
         raise UserError(
             f"no tag can be an input ({reasons}); give --tags the historian's export, or name one with --keep"
         )
-    return {name: tag for name, tag in series.items() if name not in left_out}
+    return {name: tag for name, tag in series.items() if name not in left_out}, findings
+
+
+def _input_tables(
+    series: dict[str, TagSeries], units: dict[str, str], exports: Exports, choice: DataChoice
+) -> dict[str, dict[str, Any]]:
+    """Each tag's table in a config."""
+    tables: dict[str, dict[str, Any]] = {name: {"unit": units[name]} if name in units else {} for name in series}
+    for name in series:
+        if name in choice.online:
+            tables[name]["lab"] = False
+        elif name in choice.lab_inputs or exports.looks_like_a_lab_input(name):
+            tables[name]["lab"] = True
+    if all(table.get("lab") for table in tables.values()):
+        # Samples are taken from tags. With none, each result counts as a tag from its report on.
+        return {name: {key: table[key] for key in table if key != "lab"} for name, table in tables.items()}
+    return tables
+
+
+def _lab_findings(tables: dict[str, dict[str, Any]], exports: Exports, choice: DataChoice) -> list[Finding]:
+    """About the columns that were taken for lab inputs with nobody saying so."""
+    guessed = [name for name, table in tables.items() if table.get("lab") and name not in choice.lab_inputs]
+    findings = (exports.lateness(name, exports.columns[name], is_online=False) for name in guessed)
+    return [finding for finding in findings if finding]
+
+
+def _other_sensor(sources: Sources, sensor: str, note: Note) -> TagSeries:
+    note(f"The value of {sensor} is needed, so its history is replayed first.")
+    own = Sources(sources.tags, sources.assays, sources.config, sensor, reading=sources.reading)
+    return replayed(load_plant(replace(own, choice=DataChoice(sources.choice.history)), note)[0])
 
 
 def _name_for(result_column: str) -> str:
@@ -126,17 +238,21 @@ def _name_for(result_column: str) -> str:
     return result_column if re.fullmatch(r"\w[\w-]{0,60}", result_column) else "product"
 
 
-def _with_tags(settings: SensorSettings, history: TagFiles, tags: Iterable[str]) -> SensorSettings:
-    """Adds those of `tags` that are no input yet, past the number that a running sensor may have."""
-    taken = set(match_columns({name: tag.column for name, tag in settings.inputs.items()}, history.columns).values())
+def _with_tags(settings: SensorSettings, history: TagFiles, tables: dict[str, dict[str, Any]]) -> SensorSettings:
+    """Adds the tags that the sensor does not read yet, past the number that a running sensor may have."""
+    taken = set(_columns_of_inputs(settings, history).values()) - set(settings.calculation_order)
+    own = set(settings.signals)
     others = {
-        f"{name} (export)" if name in settings.inputs else name: InputSettings(
-            column=name, unit=history.units.get(name, "")
-        )
-        for name in tags
+        f"{name} (export)" if name in own else name: InputConfig(column=name, **table)
+        for name, table in tables.items()
         if name not in taken
     }
     return settings.model_copy(update={"inputs": settings.inputs | others})
+
+
+def _kept_options(sources: Sources, periods: Periods) -> dict[str, Any]:
+    tables = {"lab_files": _lab_files_table(sources), "history": periods.as_table()}
+    return {key: table for key, table in tables.items() if table}
 
 
 def _lab_files_table(sources: Sources) -> dict[str, Any]:
@@ -153,5 +269,7 @@ def _lab_files_table(sources: Sources) -> dict[str, Any]:
 
 def _with_settings(config: Config, sensor: str, settings: Mapping[str, Any]) -> SensorSettings:
     """Each key takes the place of the sensor's own, as a whole."""
-    own = config.sensors[sensor].model_dump(include=set(SensorSettings.model_fields), exclude_unset=True)
-    return validate({"sensors": {sensor: own | dict(settings)}}, "the sensor with these settings").sensors[sensor]
+    keys = set(SensorSettings.model_fields)
+    tables = {name: own.model_dump(include=keys, exclude_unset=True) for name, own in config.sensors.items()}
+    tables[sensor] |= settings
+    return validate({"sensors": tables}, "the sensor with these settings").sensors[sensor]

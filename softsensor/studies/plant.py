@@ -1,15 +1,18 @@
 """A plant's history and settings, as the commands that study files need them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from math import inf
-from typing import Any
+from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo
+
+import numpy as np
 
 from softsensor.adapters.files import match_columns
 from softsensor.config import Config
 from softsensor.core.records import LabResult, PlantEvent
-from softsensor.core.settings import GRADE, SensorSettings
+from softsensor.core.settings import GRADE, GradeSettings, OtherSensor, SensorSettings
 from softsensor.core.signals.alignment import align
 from softsensor.core.signals.candidates import InputChoice
 from softsensor.core.signals.derived.lab import LabInputs
@@ -17,8 +20,12 @@ from softsensor.core.signals.readings import Readings, TagSeries
 from softsensor.core.signals.words import with_stable_numbers
 from softsensor.core.times import iso
 from softsensor.errors import UserError
-from softsensor.studies.defaults import derive
-from softsensor.studies.screening import Finding
+from softsensor.studies.data.screening import Finding
+
+if TYPE_CHECKING:
+    from softsensor.adapters.store.store import Store
+
+_INPUTS_ASKED_ABOUT = 12
 
 
 @dataclass(frozen=True)
@@ -32,11 +39,39 @@ class Plant:
     choice: InputChoice | None = None  # if the inputs are candidates, of which each retune chooses some
     findings: Sequence[Finding] = ()  # about the export's tags
     lab_inputs: LabInputs = field(default_factory=dict)
+    rows_are_draws: bool = False  # so the export cannot show which of its columns are lab results
+    kept: frozenset[str] = frozenset()  # inputs that a person has asked for
+
+    def question_about(self, inputs: Iterable[str]) -> str:
+        """For a verdict that rests on these inputs, the weightiest first. Empty if the files leave no doubt."""
+        unsure = [name for name in inputs if self.settings.inputs[name].lab is None]
+        if not (self.rows_are_draws and unsure):
+            return ""
+        return (
+            f"This rests on {', '.join(unsure[:_INPUTS_ASKED_ABOUT])}. Does the plant have each of them at the "
+            "moment of the draw? The rows are at the draws, so the files cannot tell. If one is a lab result, the "
+            "error is flattered: run again with --lab-input NAME."
+        )
 
 
-def input_readings(series: dict[str, TagSeries], settings: SensorSettings, most_cells: float = inf) -> Readings:
-    columns = match_columns({name: tag.column for name, tag in settings.read_tags.items()}, series)
-    tags = {name: series[columns[name]] for name in settings.read_tags}
+def exported_tags(settings: SensorSettings) -> dict[str, str]:
+    """The `column` of each tag that an export must have."""
+    return {name: tag.column for name, tag in settings.read_tags.items() if not isinstance(tag, OtherSensor)}
+
+
+def input_readings(series: Mapping[str, TagSeries], settings: SensorSettings, most_cells: float = inf) -> Readings:
+    """Another sensor's value is in no export, so its column is left empty."""
+    columns = match_columns(exported_tags(settings), series)
+    if not columns:
+        raise UserError("the sensor reads no tag of its own, so the files give it no samples; add one as an input")
+    for name, column in columns.items():
+        if (states := series[column].states) and not isinstance(settings.read_tags[name], GradeSettings):
+            raise UserError(
+                f"{column!r} holds words such as {states[0]!r}, so it cannot be {name}, which is a number; "
+                "check its `column`, or export it as a number"
+            )
+    empty = TagSeries(np.zeros(0), np.zeros(0))
+    tags = {name: series[columns[name]] if name in columns else empty for name in settings.read_tags}
     if settings.grade:
         tags[GRADE] = with_stable_numbers(tags[GRADE])
     return align(list(tags.values()), most_cells=most_cells)
@@ -55,18 +90,23 @@ def check_overlap(series: dict[str, TagSeries], results: Sequence[LabResult]) ->
         )
 
 
-def derived_table(series: dict[str, TagSeries], units: dict[str, str], results: Sequence[LabResult]) -> dict[str, Any]:
-    """A sensor's table of the config file, with every tag as an input."""
-    inputs = {name: {"unit": units[name]} if name in units else {} for name in series}
-    return {**derive([tag.times for tag in series.values()], results), "inputs": inputs}
-
-
 def declared_events(config: Config, sensor: str) -> list[PlantEvent]:
     """The plant events in the config's store, if it has one."""
+    with _existing_store(config) as store:
+        return [event for event in store.records.events(sensor) if not event.cancelled] if store else []
+
+
+def stored_results(config: Config, sensor: str) -> list[LabResult]:
+    """The assays in the config's store, if it has one."""
+    with _existing_store(config) as store:
+        assays = store.records.assays(sensor, include_retired=True) if store else []
+    return [LabResult(assay.drawn_at, assay.value, assay.reported_at) for assay in assays]
+
+
+def _existing_store(config: Config) -> "AbstractContextManager[Store | None]":
     from softsensor.adapters.store.database import RECORDS
     from softsensor.adapters.store.store import Store
 
     if not RECORDS.path(config.state_dir).exists():
-        return []
-    with Store(config.state_dir, config.store, simulated=None) as store:
-        return [event for event in store.records.events(sensor) if not event.cancelled]
+        return nullcontext()
+    return Store(config.state_dir, config.store, simulated=None)

@@ -1,5 +1,6 @@
 """Ranks a wide export's tags, names the few to wire up, and scores them on later assays."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -39,8 +40,8 @@ class Ranking:
         return [ranked.tag for ranked in self.tags if ranked.loss is not None]
 
 
-def rank(holdout: Holdout, seed: int = 0, progress: Progress = no_progress) -> Ranking:
-    """Sees only the earlier assays."""
+def rank(holdout: Holdout, seed: int = 0, progress: Progress = no_progress, kept: Collection[str] = ()) -> Ranking:
+    """Sees only the earlier assays. The `kept` tags count as chosen, whatever they add."""
     rows = holdout.earlier[-_MOST_ROWS:]
     delays, candidates = delayed_inputs(holdout, rows)
     y = standardised(holdout.data.values[rows])
@@ -55,13 +56,14 @@ def rank(holdout: Holdout, seed: int = 0, progress: Progress = no_progress) -> R
     for column in [*chosen.tolist(), *np.argsort(-listed.alone, kind="stable").tolist()]:
         shown.setdefault(delays[column].tag, column)
     likeness = np.abs(candidates.x[:, chosen].T @ candidates.x) / len(rows)
+    losses = {tag: 0.0 for tag, name in enumerate(holdout.settings.inputs) if name in kept} | choice.losses
     ranked = []
     for tag, column in shown.items():
         own = candidates.inputs == tag
         closeness = likeness[:, own].max(axis=1, initial=0)
-        is_alike = tag not in choice.losses and closeness.max(initial=0) >= _ALIKE
+        is_alike = tag not in losses and closeness.max(initial=0) >= _ALIKE
         like = delays[chosen[closeness.argmax()]].tag if is_alike else None
-        ranked.append(RankedTag(tag, delays[column], float(listed.alone[own].max()), choice.losses.get(tag), like))
+        ranked.append(RankedTag(tag, delays[column], float(listed.alone[own].max()), losses.get(tag), like))
     ranked.sort(key=lambda tag: np.inf if tag.loss is None else -tag.loss)
     return Ranking(ranked, choice.C, choice.sigma)
 

@@ -3,6 +3,7 @@
 import asyncio
 from dataclasses import astuple, replace
 from functools import cache
+from itertools import cycle
 
 import numpy as np
 import pytest
@@ -12,7 +13,9 @@ from softsensor.adapters.store.store import Store
 from softsensor.config import Config
 from softsensor.core.events import ModelDecided
 from softsensor.core.lifecycle.registry import ModelRegistry
-from softsensor.core.records import PlantEvent
+from softsensor.core.records import Assay, LabResult, PlantEvent
+from softsensor.core.settings import SensorSettings
+from softsensor.core.signals.derived.lab import LabSeries
 from softsensor.core.signals.readings import Quality
 from softsensor.daemon.housekeeping import Housekeeping
 from softsensor.daemon.sensor import actions
@@ -21,9 +24,6 @@ from softsensor.daemon.training.retunes import Retunes
 from softsensor.daemon.training.trainer import Trainer
 from softsensor.studies.backtest.replay import backtest
 from tests.support import toy
-
-CONFIG = Config.model_validate({"sensors": {"toy": toy.settings().model_dump()}})
-
 
 TRAINING_DELAY = 150.0
 
@@ -53,6 +53,24 @@ def troubled_plant():
     return replace(plant, readings=toy.readings(plant.readings.times, values), results=results, events=declared)
 
 
+@cache
+def site_plant():
+    """With a lab input, calculated inputs, another sensor's value, and a pump that stops the plant."""
+    plant = toy.plant(assays=40)
+    times, (a, b, c) = plant.readings.times, plant.readings.values.T
+    inputs = {"a": {"lab": True}, "ratio": {"expression": "bc / c"}, "load": {"expression": "a * upstream"}}
+    tags = {"bc": {}, "c": {}, "pump": {}}
+    settings = SensorSettings.model_validate(toy.TABLE | {"inputs": inputs, "tags": tags, "running": "pump == On"})
+    values = np.column_stack([b * c, c, np.ones(len(times)), 1 + np.sin(times / 3000) / 100])
+    values[470:474, 1] = 0
+    values[520:540, 2] = 0
+    values[600:605, 3] = np.nan
+    # Some are reported before the product's assay of the same draw, some after it, and some after the next draw.
+    delays = cycle([4, 12, 7, 22])
+    feed = [Assay(row, times[row], times[row] + 60 * next(delays), a[row], "opcua") for row in range(30, 630, 15)]
+    return replace(plant, settings=settings, readings=toy.readings(times, values), lab_inputs={"a": LabSeries(feed)})
+
+
 class SetClock:
     ahead, time = 0.0, toy.START
 
@@ -78,15 +96,16 @@ class SlowTrainer(Trainer):
         return result
 
 
-async def run_live(folder, restart_at=()):
-    plant, clock, runners, predictions = troubled_plant(), SetClock(), {}, []
+async def run_live(folder, plant, decisions, restart_at=()):
+    clock, runners, predictions = SetClock(), {}, []
+    config = Config.model_validate({"sensors": {"toy": plant.settings.model_dump(), "upstream": {"inputs": {"x": {}}}}})
     trainer = SlowTrainer(clock)
-    retunes = Retunes(runners, lambda: CONFIG.training, trainer)
+    retunes = Retunes(runners, lambda: config.training, trainer)
     training = asyncio.create_task(retunes.run())
 
     async def start():
-        store = Store(folder, CONFIG.store)
-        runners["toy"] = SensorRunner("toy", CONFIG.sensors["toy"], CONFIG.zone, store, clock, retunes.queue)
+        store = Store(folder, config.store)
+        runners["toy"] = SensorRunner("toy", config.sensors["toy"], config.zone, store, clock, retunes.queue)
         await runners["toy"].start()
         return store, runners["toy"]
 
@@ -104,8 +123,12 @@ async def run_live(folder, restart_at=()):
         await let_retunes_run()
         for event in (event for event in plant.events if event.start == clock.time):
             await actions.add_event(runner, event, runner.entry("test"))
-        if decision := DECISIONS.get(clock.time):
+        if decision := decisions.get(clock.time):
             await actions.decide_on_model(runner, decision, runner.entry("test", "decide"))
+        for name, series in plant.lab_inputs.items():
+            for assay in (assay for assay in series.assays.values() if assay.reported_at == clock.time):
+                result = LabResult(assay.drawn_at, assay.value, assay.reported_at)
+                await actions.take_results(runner, [result], "opcua", runner.entry("test"), analysis=name)
         for result in (result for result in plant.results if result.reported_at == clock.time):
             await actions.take_results(runner, [result], "opcua", runner.entry("test"))
         await let_retunes_run()
@@ -121,7 +144,7 @@ async def run_live(folder, restart_at=()):
 
 @pytest.fixture(scope="module")
 def live(tmp_path_factory):
-    return asyncio.run(run_live(tmp_path_factory.mktemp("live")))
+    return asyncio.run(run_live(tmp_path_factory.mktemp("live"), troubled_plant(), DECISIONS))
 
 
 def published_by_a_backtest(plant, decisions=DECISIONS):
@@ -150,7 +173,10 @@ def test_the_daemon_and_a_backtest_publish_the_same_at_every_sample(live):
 
 def test_a_restart_gives_what_an_uninterrupted_run_gives(live, tmp_path):
     # While collecting, in a bad spell, in a ramp, under a rollback, and on each side of a freeze being noticed.
-    assert_same(asyncio.run(run_live(tmp_path, restart_at={100, 515, 612, 660, 697, 720, 815})), live)
+    assert_same(
+        asyncio.run(run_live(tmp_path, troubled_plant(), DECISIONS, restart_at={100, 515, 612, 660, 697, 720, 815})),
+        live,
+    )
 
 
 @pytest.mark.parametrize("row", [450, 705])
@@ -164,3 +190,29 @@ def test_changing_later_data_never_changes_an_earlier_prediction(row):
     values[row + 1 :: 7] = np.nan
     other = replace(plant, readings=toy.readings(plant.readings.times, values), results=results)
     assert_same(published_by_a_backtest(other, {})[: row + 1], published_by_a_backtest(plant, {})[: row + 1])
+
+
+@cache
+def published_at_the_site():
+    return published_by_a_backtest(site_plant(), {})
+
+
+def test_with_every_kind_of_input_a_daemon_that_restarts_publishes_what_a_backtest_does(tmp_path):
+    expected = published_at_the_site()
+    assert {"good", "out_of_service", "settling"} <= {shown.status for shown in expected}
+    assert "c has fallen to zero, ratio is bad" in expected[471].reason
+    assert "load is bad" in expected[601].reason
+    # While collecting, between a draw and its report, in a division by zero, and in the stop.
+    assert_same(asyncio.run(run_live(tmp_path, site_plant(), {}, restart_at={100, 440, 472, 530})), expected)
+
+
+def test_a_lab_input_changes_nothing_before_its_report_and_the_estimate_from_then_on():
+    plant = site_plant()
+    late = plant.lab_inputs["a"].assays[435]
+    row = int(plant.readings.times.searchsorted(late.reported_at))
+    changed = {"a": plant.lab_inputs["a"].revised([replace(late, value=late.value + 1)])}
+    other = published_by_a_backtest(
+        replace(plant, readings=plant.readings[:470], results=plant.results[:28], lab_inputs=changed), {}
+    )
+    assert_same(other[:row], published_at_the_site()[:row])
+    assert other[row].value != pytest.approx(published_at_the_site()[row].value, abs=0.1)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from softsensor.cli.data_options import DataOptions
 from softsensor.cli.file_options import AssayColumn, FileOptions, reads_files
 from softsensor.cli.plant_options import (
     AssayFiles,
@@ -36,6 +37,7 @@ _ERRORS = {"softsensor": "ours", "last lab value": "last_lab", "running mean": "
 def backtest(
     tags: TagFiles,
     assays: AssayFiles,
+    data: DataOptions,
     files: FileOptions,
     predictions: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a CSV row for each assay.")] = None,
     published: Annotated[
@@ -61,7 +63,7 @@ def backtest(
 
     check_outputs([predictions, published, report, save_config, save_model], [*tags, *assays, config])
     check_new_config(save_config, config)
-    plant, document = load_plant(tags, assays, config, sensor, assay_column, files)
+    plant, document = load_plant(tags, assays, config, sensor, assay_column, files, data)
     settings = plant.settings
     print(
         f"Sample period {rough_duration(settings.sample_period)}, lag range {rough_duration(settings.lag_range)}, "
@@ -112,7 +114,8 @@ def _write_predictions(path: Path, result: "Backtest") -> None:
 
 def _print_summary(plant: "Plant", result: "Backtest", scores: "Scores") -> None:
     from softsensor.studies.backtest.control_time import meaning
-    from softsensor.studies.screening import in_words
+    from softsensor.studies.backtest.scoring import verdict
+    from softsensor.studies.data.screening import in_words
 
     promoted = sum(model.outcome == "promoted" for model in result.models)
     held = sum(outcome.state == "held" for outcome in result.outcomes.values())
@@ -133,4 +136,4 @@ def _print_summary(plant: "Plant", result: "Backtest", scores: "Scores") -> None
         print(f"Retunes that failed: {len(result.failures)}. The last: {result.failures[-1]}")
     if result.last_to_serve and len(inputs := result.last_to_serve.inputs) < len(plant.settings.inputs):
         print(f"Each retune chose its inputs from {len(plant.settings.inputs)} tags. The last: {', '.join(inputs)}.")
-    print(*in_words(plant.findings), scores.conclusion(), sep="\n")
+    print(*in_words(plant.findings), verdict(plant, result, scores), sep="\n")

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from softsensor.cli.data_options import DataOptions
 from softsensor.cli.file_options import AssayColumn, FileOptions, reads_files
 from softsensor.cli.plant_options import (
     AssayFiles,
@@ -32,6 +33,7 @@ app = typer.Typer()
 def formula(
     tags: TagFiles,
     assays: AssayFiles,
+    data: DataOptions,
     files: FileOptions,
     structured_text: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write a function block for each formula.")
@@ -49,13 +51,13 @@ def formula(
 
     from softsensor.core.settings import MAX_INPUTS
     from softsensor.numerics.types import stage
+    from softsensor.studies.data.screening import in_words
     from softsensor.studies.formula.plain_text import plain_text
     from softsensor.studies.formula.search import offer
     from softsensor.studies.holdout import hold_out
-    from softsensor.studies.screening import in_words
 
     check_outputs([structured_text, predictions], [*tags, *assays, config])
-    plant, _ = load_plant(tags, assays, config, sensor, assay_column, files)
+    plant, _ = load_plant(tags, assays, config, sensor, assay_column, files, data)
     for sentence in in_words(plant.findings):
         print(sentence, file=sys.stderr)
     if len(plant.settings.inputs) > MAX_INPUTS:
@@ -73,6 +75,9 @@ def formula(
     if predictions:
         _write_predictions(predictions, holdout, found)
     _print_errors(holdout, found)
+    names = list(holdout.settings.inputs)
+    if question := plant.question_about(names[tag] for tag in found.formulas[found.suggested].tags):
+        print(question)
 
 
 def _blocks(sensor: str, holdout: "Holdout", found: "Offer") -> list[str]:

@@ -3,15 +3,14 @@
 import sys
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
-from functools import lru_cache
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from softsensor.cli.client import local_user
-from softsensor.cli.file_options import AssayColumn, FileOptions, read_options, reads_files
+from softsensor.cli.file_options import AssayColumn, FileOptions, reads_files
 from softsensor.cli.output import AsJson, finish
 from softsensor.cli.period import From, To, period
 from softsensor.cli.plant_options import ConfigFile
@@ -19,14 +18,12 @@ from softsensor.core.times import iso
 from softsensor.errors import UserError
 
 if TYPE_CHECKING:
+    from softsensor.cli.gathering import Gathered
     from softsensor.commissioning.importing import Imported
     from softsensor.config import Config
-    from softsensor.core.records import LabResult
-    from softsensor.core.signals.readings import Readings
+    from softsensor.core.assays.settlement import Receipt
 
 app = typer.Typer()
-
-TagsOf = Callable[[str], "Readings | None"]
 
 
 def _server_option(*names: str, help: str, metavar: str | None = None) -> Any:
@@ -62,7 +59,9 @@ def import_history(
     as_json: AsJson = False,
 ) -> None:
     """Load history from files or a server, so that a sensor starts with a model. It works while the daemon runs."""
+    from softsensor.cli.gathering import Gathered
     from softsensor.config import load
+    from softsensor.config.history import HistorySettings
 
     loaded = load(config, live=opcua)
     sensors = list(dict.fromkeys(map(loaded.pick_sensor, sensor))) if sensor else list(loaded.sensors)
@@ -71,8 +70,9 @@ def import_history(
         raise UserError("tags or assays are to come from two sources; import from one at a time")
     if (where or bucket) and not influxdb:
         raise UserError("--where and --bucket go with --influxdb; add that, or leave them out")
-    readings: dict[str, Readings] = {}
-    results: dict[str, list[LabResult]] = {}
+    if not (tags or assays or opcua or influxdb or influxdb_assays or sql_assays):
+        raise UserError("there is nothing to import; give --tags, --assays or both, or a server to take them from")
+    found = Gathered(loaded, sensors, HistorySettings(start=start or "", end=end or ""), files, _say)
     if opcua or influxdb or influxdb_assays or sql_assays:
         import asyncio
 
@@ -82,27 +82,25 @@ def import_history(
         if not start or first >= span[1]:
             raise UserError('a server\'s history needs a start in the past; give one such as --from "90d ago"')
         if influxdb_assays:
-            results = {name: sources.influx_assays(loaded, name, *span) for name in sensors}
+            found.take_results("assay_influxdb", lambda name, which: sources.influx_assays(loaded, name, *span, which))
         if sql_assays:
-            results = {name: sources.sql_assays(loaded, name, *span, _say) for name in sensors}
+            found.take_results("assay_sql", lambda name, which: sources.sql_assays(loaded, name, *span, _say, which))
         if influxdb:
             wanted = dict(pair.partition("=")[::2] for pair in where or ())
-            readings = {name: sources.influx_tags(loaded, name, influxdb, wanted, bucket, *span) for name in sensors}
+            found.take_tags(
+                {name: sources.influx_tags(loaded, name, influxdb, wanted, bucket, *span) for name in sensors}
+            )
         if opcua:
-            readings = asyncio.run(sources.opcua_tags(loaded, sensors, *span, _say))
-    columns: dict[str, str] = {}
+            found.take_tags(asyncio.run(sources.opcua_tags(loaded, sensors, *span, _say)))
     if assays:
-        for name in sensors:
-            results[name], columns[name] = _lab_results(loaded, name, assays, files, assay_column, first, last)
-    if not (tags or readings or results):
-        raise UserError("there is nothing to import; give --tags, --assays or both, or a server to take them from")
-    if not sensor and len({tuple(lab) for lab in results.values()}) < len(results):
+        found.read_assays(assays, assay_column)
+    if not sensor and len({tuple(lab) for lab in found.results.values()}) < len(found.results):
         raise UserError("two sensors would get the same assays; give --sensor, or set lab_files.column for each")
+    found.read_tags(tags or [], assays or [])
     is_used = {"OPC UA": opcua, "InfluxDB": influxdb or influxdb_assays, "LIMS": sql_assays}
     servers = [name for name in is_used if is_used[name]]
     origin = ", ".join([*(path.name for path in [*(tags or ()), *(assays or ())]), *servers])
-    tags_of = _file_tags(loaded, tags, files, first, last) if tags else readings.get
-    done = _store(loaded, sensors, tags_of, results, origin, columns, accept)
+    done = _store(loaded, sensors, found, origin, accept)
     lines = (line for name in sensors for line in _summary(name, done[name], loaded.sensors[name].min_assays))
     finish({name: _figures(done[name]) for name in sensors}, as_json, lines)
 
@@ -111,75 +109,46 @@ def _say(text: str) -> None:
     print(text, file=sys.stderr)
 
 
-def _lab_results(
-    config: "Config", sensor: str, paths: list[Path], files: FileOptions, column: str, start: float, end: float
-) -> "tuple[list[LabResult], str]":
-    """With what the files call the analysis."""
-    from softsensor.adapters.files import ReadOptions, read_assays
-    from softsensor.commissioning.exporting import is_assay_export
-
-    if all(map(is_assay_export, paths)):  # the config's choices are about the lab's own files
-        lab = read_assays(paths, ReadOptions(decimal_comma=False), "value")
-    else:
-        options = read_options(files, config.lab_options(sensor))
-        lab = read_assays(paths, options, column or config.sensors[sensor].lab_files.column, sensor)
-    _say(f"assays for {sensor}: {lab.summary}")
-    if lab.results and not any(start <= result.drawn_at <= end for result in lab.results):
-        raise UserError("no assay was drawn in that period; check --from and --to")
-    return [result for result in lab.results if start <= result.drawn_at <= end], lab.column
-
-
-def _file_tags(config: "Config", paths: list[Path], files: FileOptions, start: float, end: float) -> TagsOf:
-    from softsensor.adapters.files import read_tags
-    from softsensor.commissioning.importing import MOST_CELLS
-    from softsensor.studies.plant import input_readings
-
-    history = read_tags(paths, read_options(files, config.tag_options()))
-    _say(f"tags: {history.summary}")
-
-    # One sensor's at a time, as many may share a large export.
-    @lru_cache(maxsize=1)
-    def tags_of(sensor: str) -> "Readings":
-        try:
-            rows = input_readings(history.columns, config.sensors[sensor], MOST_CELLS)
-        except UserError as error:
-            others = ", or choose sensors with --sensor" if len(config.sensors) > 1 else ""
-            raise UserError(f"{sensor}: {error}{others}") from None
-        if rows := rows[int(rows.times.searchsorted(start)) : int(rows.times.searchsorted(end, side="right"))]:
-            return rows
-        raise UserError("the files have no tags in that period; check --from and --to")
-
-    return tags_of
-
-
-def _store(
-    config: "Config",
-    sensors: list[str],
-    tags_of: TagsOf,
-    results: "dict[str, list[LabResult]]",
-    origin: str,
-    columns: dict[str, str],
-    accept: bool,
-) -> "dict[str, Imported]":
+def _store(config: "Config", sensors: list[str], found: "Gathered", origin: str, accept: bool) -> "dict[str, Imported]":
     from softsensor.adapters.store.store import Store
     from softsensor.commissioning import importing
 
     for name in sensors:
-        importing.check_history(config.sensors[name], tags_of(name), results.get(name, []), config.simulated)
+        importing.check_history(config.sensors[name], found.tags(name), found.results.get(name, []), config.simulated)
     done, who = {}, f"local:{local_user()}"
     with Store(config.state_dir, config.store, config.simulated) as store:
         for name in sensors:
-            history = tags_of(name), results.get(name, [])
+            history = found.tags(name), found.results.get(name, [])
+            column = found.columns.get(name, "")
             done[name] = importing.import_history(
-                store, name, config.sensors[name], *history, who, origin, columns.get(name, ""), accept
+                store, name, config.sensors[name], *history, who, origin, column, accept, found.lab_inputs[name]
             )
     return done
 
 
+def _counts(receipts: "Sequence[Receipt]") -> dict[str, int]:
+    kinds = Counter(receipt.kind for receipt in receipts)
+    return {kind: kinds[kind] for kind in ("new", "corrected", "unchanged", "refused")}
+
+
 def _figures(done: "Imported") -> dict[str, Any]:
-    kinds = Counter(receipt.kind for receipt in done.receipts)
-    counts = {kind: kinds[kind] for kind in ("new", "corrected", "unchanged", "refused")}
-    return {"new_rows": done.new_rows, "coverage": done.coverage, "assays": counts, "paired": done.paired}
+    figures = {
+        "new_rows": done.new_rows,
+        "coverage": done.coverage,
+        "assays": _counts(done.receipts),
+        "paired": done.paired,
+    }
+    if done.lab_inputs:
+        figures["lab_inputs"] = {name: _counts(receipts) for name, receipts in done.lab_inputs.items()}
+    return figures
+
+
+def _receipt_lines(subject: str, receipts: "Sequence[Receipt]") -> Iterator[str]:
+    if receipts:
+        counts = "{new} new, {corrected} corrected, {unchanged} already known, {refused} refused"
+        yield f"  {subject}: {counts.format(**_counts(receipts))}."
+    refused = Counter(receipt.reason for receipt in receipts if receipt.kind == "refused")
+    yield from (f"    {count} refused: {reason}" for reason, count in refused.most_common(10))
 
 
 def _summary(sensor: str, done: "Imported", min_assays: int) -> Iterator[str]:
@@ -187,12 +156,8 @@ def _summary(sensor: str, done: "Imported", min_assays: int) -> Iterator[str]:
     if done.period:
         yield f"  Rows of tags: {done.new_rows:,} new, from {iso(done.period[0])} to {iso(done.period[1])}."
         yield f"  Coverage: {', '.join(f'{name} {share:.0%}' for name, share in done.coverage.items())}."
-    if done.receipts:
-        counts = _figures(done)["assays"]
-        yield "  Assays: {new} new, {corrected} corrected, {unchanged} already known, {refused} refused.".format(
-            **counts
-        )
-    refused = Counter(receipt.reason for receipt in done.receipts if receipt.kind == "refused")
-    yield from (f"    {count} refused: {reason}" for reason, count in refused.most_common(10))
+    yield from _receipt_lines("Assays", done.receipts)
+    for name, receipts in done.lab_inputs.items():
+        yield from _receipt_lines(f"Results of {name}", receipts)
     if done.period and done.receipts and not done.paired:
         yield "  No assay has tags at its draw time; check the periods, --timezone and the order of day and month."

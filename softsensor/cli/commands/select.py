@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from softsensor.cli.data_options import DataOptions
 from softsensor.cli.file_options import AssayColumn, FileOptions, reads_files
 from softsensor.cli.plant_options import (
     AssayFiles,
@@ -33,6 +34,7 @@ _COLUMNS = ("rank", "tag", "chosen", "error_without", "explains_alone", "delay",
 def select(
     tags: TagFiles,
     assays: AssayFiles,
+    data: DataOptions,
     files: FileOptions,
     ranking: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a CSV row for each tag.")] = None,
     save_config: Annotated[Path | None, typer.Option(metavar="FILE", help="Save a config of the chosen tags.")] = None,
@@ -46,22 +48,24 @@ def select(
 
     from softsensor.adapters.files import write_csv
     from softsensor.numerics.types import stage
+    from softsensor.studies.data.screening import in_words
     from softsensor.studies.holdout import hold_out
-    from softsensor.studies.screening import in_words
     from softsensor.studies.selection import later_errors, rank
 
     check_outputs([ranking, save_config], [*tags, *assays, config])
     check_new_config(save_config, config)
-    plant, document = load_plant(tags, assays, config, sensor, assay_column, files, every_tag=True)
+    plant, document = load_plant(tags, assays, config, sensor, assay_column, files, data, every_tag=True)
     with progress_bar("Select") as progress, threadpool_limits(1):
         holdout = hold_out(plant, stage(progress, 0, 0.1, "pairing assays with tags"))
-        ranked = rank(holdout, seed, stage(progress, 0.1, 0.6))
+        ranked = rank(holdout, seed, stage(progress, 0.1, 0.6), plant.kept)
         errors = later_errors(holdout, ranked, stage(progress, 0.6, 1))
     rows = _rows(holdout, ranked)
     _print_ranking(holdout, ranked, rows)
     _print_errors(holdout, ranked, errors)
     for sentence in in_words(plant.findings):
         print(sentence)
+    if question := plant.question_about(holdout.with_inputs(ranked.chosen).settings.inputs):
+        print(question)
     if ranking:
         with ranking.open("w", encoding="utf-8", newline="") as file:
             write_csv(file, _COLUMNS, rows)

@@ -12,7 +12,7 @@ from softsensor.adapters.store.sensor.state import SensorState
 from softsensor.adapters.store.store import Store
 from softsensor.commissioning.checks.machine import check_disk, check_http, check_lab_folder, check_store, daemon_url
 from softsensor.commissioning.checks.plant import check_plant
-from softsensor.config import Config, load
+from softsensor.config import Config, SensorConfig, load
 from softsensor.errors import UserError
 
 
@@ -31,15 +31,25 @@ def check(config_file: Path) -> Iterator[Finding]:
     yield from findings
     yield from check_http(config)
     for name, sensor in config.sensors.items():
-        if sensor.lab_files.folder:
-            yield check_lab_folder(config, name, sensor.lab_files.folder)
-        if sensor.assay_sql:
-            yield from diagnose_lims(name, sensor.assay_sql, config.zone, time.time())
+        for analysis, sources in sensor.analyses.items():
+            if sources.lab_files.folder:
+                yield check_lab_folder(config, name, analysis, sources.lab_files.folder)
+            if sources.assay_sql:
+                yield from diagnose_lims(f"{name} {analysis}".strip(), sources.assay_sql, config.zone, time.time())
+        yield from _lab_inputs_by_hand(name, sensor)
     yield from asyncio.run(check_plant(config, levels, _written_by_us(config)))
     if config.influxdb:
         yield from diagnose(config.influxdb)
-        labs = filter(None, (sensor.assay_influxdb for sensor in config.sensors.values()))
+        labs = filter(None, (lab.assay_influxdb for one in config.sensors.values() for lab in one.analyses.values()))
         yield from (diagnose_assays(config.influxdb, lab, time.time()) for lab in labs)
+
+
+def _lab_inputs_by_hand(sensor: str, settings: SensorConfig) -> Iterator[Finding]:
+    for name in settings.lab_inputs:
+        if not settings.inputs[name].has_a_feed:
+            yield Finding(
+                f"{sensor} input {name}", "ok", "a lab result with no feed, so it is entered or uploaded by hand"
+            )
 
 
 def _written_by_us(config: Config) -> list[str]:

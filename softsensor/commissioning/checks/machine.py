@@ -127,9 +127,11 @@ def _tls_finding(certificate: Path, key: Path | None) -> Finding:
     return Finding("HTTP TLS", "ok", detail)
 
 
-def check_lab_folder(config: Config, sensor: str, folder: Path) -> Finding:
-    subject = f"{sensor} lab folder"
-    watch = WatchFolder(folder, config.lab_options(sensor), config.sensors[sensor].lab_files.column, sensor)
+def check_lab_folder(config: Config, sensor: str, analysis: str, folder: Path) -> Finding:
+    subject = " ".join(filter(None, [sensor, analysis, "lab folder"]))
+    watch = WatchFolder(
+        folder, config.lab_options(sensor, analysis), config.sensors[sensor].lab_column(analysis), sensor
+    )
     # A file is read once it has stood still between two polls.
     answers, results = [*watch.poll(), *watch.poll()], 0
     for _, answer in reversed(answers):

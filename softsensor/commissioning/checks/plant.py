@@ -6,6 +6,8 @@ from collections.abc import AsyncIterator, Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from unicodedata import normalize
 
+import numpy as np
+
 from softsensor.adapters.findings import Finding
 from softsensor.adapters.opcua import diagnosis
 from softsensor.adapters.opcua.browsing import Tag, browse
@@ -14,7 +16,9 @@ from softsensor.adapters.opcua.errors import PlantError
 from softsensor.adapters.opcua.session import Session
 from softsensor.adapters.opcua.settings import OpcUaSettings
 from softsensor.config import Config
-from softsensor.core.settings import GradeSettings, TagSettings, ValidityTag
+from softsensor.core.settings import GradeSettings, SensorSettings, TagSettings, ValidityTag
+from softsensor.core.signals.derived.calculated import calculate
+from softsensor.core.signals.detectors.stops import is_not_running
 from softsensor.core.signals.levels import Level
 
 Levels = Mapping[str, dict[str, Level]]  # of the imported history, by sensor and input
@@ -101,10 +105,17 @@ class _ServerCheck:
             if finding.outcome != "ok" or not doubts:
                 findings.append(replace(finding, subject=subject, detail=f"{tag.node}: {finding.detail}"))
             findings += doubts
+        for sensor, settings in self.config.sensors.items():
+            readings = {
+                name: float(value) * tag.scale
+                for owner, name, tag in self._tags()
+                if owner == sensor and tag.node in live and isinstance(value := live[tag.node].value, int | float)
+            }
+            findings += calculation_findings(sensor, settings, readings)
         return findings
 
     async def _assays(self, session: Session) -> list[Finding]:
-        labs = [sensor.assay_nodes for sensor in self.config.sensors.values()]
+        labs = [lab.assay_nodes for sensor in self.config.sensors.values() for lab in sensor.analyses.values()]
         return [await diagnosis.assay_finding(session, lab) for lab in labs if lab and lab.server == self.name]
 
     async def _outputs(self, session: Session) -> list[Finding]:
@@ -130,6 +141,21 @@ class _ServerCheck:
 def _at(place: list[str], finding: Finding) -> Finding:
     """Says which server a finding is about, where there are several."""
     return replace(finding, subject=f"{finding.subject} ({', '.join(place)})") if place else finding
+
+
+def calculation_findings(sensor: str, settings: SensorSettings, readings: dict[str, float]) -> Iterator[Finding]:
+    """What the expressions give now, where these readings are all that they need."""
+    columns = {name: np.array([value]) for name, value in readings.items()}
+    results = calculate(settings, columns)
+    for name, [value] in results.items():
+        subject, expression = f"{sensor} input {name}", settings.inputs[name].expression
+        if np.isnan(value):
+            remedy = "unless the plant is stopped, check the expression, its tags and valid_range"
+            yield Finding(subject, "warning", f"{expression} gives no good value now", remedy)
+        else:
+            yield Finding(subject, "ok", f"{expression} gives {value:.5g}")
+    if is_not_running(settings, tuple(readings), np.array(list(readings.values()))):
+        yield Finding(f"{sensor} running", "warning", "the plant counts as stopped", "if it runs, check `running`")
 
 
 def compare(subject: str, tag: TagSettings, live: Tag, level: Level | None) -> Iterator[Finding]:

@@ -68,7 +68,7 @@ class Situation:
     at: float
     standing: Standing
     estimate: Estimate | None
-    faults: dict[str, Quality]  # the inputs that are not good, and the tags that the running condition lacks
+    faults: dict[str, Quality]  # the inputs that are not good, and the tags behind them or behind `running`
     is_blind: bool  # no input is good, or only the lab's are
     is_cleaning: bool
     is_stopped: bool

@@ -99,7 +99,7 @@ def evaluate(moments: Moments, standing: Standing) -> Evaluations:
     is_stopped = in_stop[:, 0].tolist()
     is_settling = np.asarray(in_stop.any(axis=1)).tolist()
     sparse = _names_by_row(is_good & is_input & (np.isnan(cells).sum(axis=1) > cells.shape[1] / 2), inputs)
-    faulty = _names_by_row(~is_good & (is_input | _shows_running(settings, inputs)), inputs)
+    faulty = _names_by_row(~is_good & _is_needed(settings, inputs), inputs)
     jumped = _names_by_row(doubts.has_jumped, doubts.inputs)
     follows_an_upset = doubts.follows_an_upset.tolist()
     assessments = []
@@ -170,8 +170,9 @@ def _live_inputs(settings: SensorSettings, signals: tuple[str, ...]) -> list[int
     return [signals.index(name) for name in settings.inputs if not tags.isdisjoint(settings.resting_on([name]))]
 
 
-def _shows_running(settings: SensorSettings, signals: tuple[str, ...]) -> Bools:
-    names = settings.running.names if settings.running else ()
+def _is_needed(settings: SensorSettings, signals: tuple[str, ...]) -> Bools:
+    """The inputs, and the tags that they or the running condition rest on."""
+    names = settings.resting_on([*settings.inputs, *(settings.running.names if settings.running else ())])
     return np.array([name in names for name in signals])
 
 

@@ -12,10 +12,11 @@ from ipaddress import ip_address
 from typing import Annotated, get_args
 from urllib.parse import unquote
 
-from fastapi import Depends, HTTPException, Request
+from fastapi import Depends, HTTPException, Query, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from softsensor.adapters.store.records.tokens import token_hash
+from softsensor.core.assays.claims import PRODUCT
 from softsensor.core.typed_times import parse_time
 from softsensor.daemon.api.schemas import Role
 from softsensor.daemon.sensor.runner import SensorRunner
@@ -93,11 +94,20 @@ async def _runner(sensor: str, daemon: TheDaemon) -> SensorRunner:
     return daemon.runner(sensor)
 
 
+async def _analysis(
+    runner: Annotated[SensorRunner, Depends(_runner)],
+    input: Annotated[str, Query(max_length=200, description="A lab input, in place of the product")] = PRODUCT,
+) -> str:
+    runner.repository.record(input)  # It refuses a name that is no lab input.
+    return input
+
+
 def plant_time(daemon: Daemon, text: str) -> float:
     return parse_time(text, daemon.config.zone, daemon.clock.now())
 
 
 Sensor = Annotated[SensorRunner, Depends(_runner)]
+Analysis = Annotated[str, Depends(_analysis)]
 Viewer = Annotated[Caller, Depends(_needs("viewer"))]
 Lab = Annotated[Caller, Depends(_needs("lab"))]
 Operator = Annotated[Caller, Depends(_needs("operator"))]

@@ -10,9 +10,10 @@ from softsensor.adapters.files import AmbiguousFile, AssayFiles
 from softsensor.adapters.store.lab.batches import FileIntake
 from softsensor.adapters.store.records.assays import Revision
 from softsensor.adapters.store.sensor.repository import SensorRepository
-from softsensor.core.assays.claims import BatchState, Claim
+from softsensor.core.assays.claims import PRODUCT, BatchState, Claim
 from softsensor.core.assays.settlement import Change, is_revised
 from softsensor.core.output.performance import Published
+from softsensor.core.records import AssayOutcome
 from softsensor.core.times import iso
 from softsensor.daemon.api.schemas import Time, View
 
@@ -135,10 +136,15 @@ class BatchChangeView(View):
     seen: str
 
 
-def assay_views(repository: SensorRepository, assay_ids: Sequence[int]) -> list[AssayView]:
+def assay_views(repository: SensorRepository, assay_ids: Sequence[int], analysis: str = PRODUCT) -> list[AssayView]:
     """It blocks."""
-    histories = [repository.lab.revisions(assay_id) for assay_id in assay_ids]
-    rows = repository.published.at_draws([revisions[-1].assay for revisions in histories])
+    histories = [repository.record(analysis).revisions(assay_id) for assay_id in assay_ids]
+    assays = [revisions[-1].assay for revisions in histories]
+    if analysis == PRODUCT:
+        rows = repository.published.at_draws(assays)
+    else:
+        # No model judges a lab input, and no estimate of it is published.
+        rows = [Published(assay, AssayOutcome("taken"), None) for assay in assays]
     return [_assay_view(row, revisions) for row, revisions in zip(rows, histories, strict=True)]
 
 
@@ -182,11 +188,12 @@ def _revision_view(revision: Revision) -> RevisionView:
     )
 
 
-def history_view(repository: SensorRepository, assay_id: int) -> AssayHistoryView:
+def history_view(repository: SensorRepository, assay_id: int, analysis: str = PRODUCT) -> AssayHistoryView:
     """It blocks."""
-    [view] = assay_views(repository, [assay_id])
-    claims = repository.lab.claims(assay_id)
-    names = {claim.batch: repository.lab.files.batch(claim.batch).name for claim in claims if claim.batch}
+    [view] = assay_views(repository, [assay_id], analysis)
+    record = repository.record(analysis)
+    claims = record.claims(assay_id)
+    names = {claim.batch: record.files.batch(claim.batch).name for claim in claims if claim.batch}
     return AssayHistoryView(**dict(view), claims=[_claim_view(c, names[c.batch] if c.batch else "") for c in claims])
 
 

@@ -21,6 +21,12 @@ class Node(NamedTuple):
     id: str
 
 
+class _LabNodes(NamedTuple):
+    reader: AssayNodeReader
+    value: Node
+    drawn_at: Node
+
+
 class Link:
     """It holds for one version of the sensor's settings. A reload that changes them makes a new link."""
 
@@ -31,16 +37,17 @@ class Link:
         self.tag_nodes = {
             name: Node(servers[tag.server], tag.node) for name, tag in self.settings.read_tags.items() if tag.node
         }
-        self._assays: AssayNodeReader | None = None
-        self._assay_nodes: list[Node] = []
-        if lab := self.settings.assay_nodes:
-            self._assays = AssayNodeReader(lab, runner.zone)
-            self._assay_nodes = [Node(servers[lab.server], node_id) for node_id in self._assays.node_ids]
-        self.nodes = [*self.tag_nodes.values(), *self._assay_nodes]
+        self._labs: dict[str, _LabNodes] = {}  # by analysis
+        for analysis, sources in self.settings.analyses.items():
+            if lab := sources.assay_nodes:
+                reader = AssayNodeReader(lab, runner.zone)
+                self._labs[analysis] = _LabNodes(reader, *(Node(servers[lab.server], node) for node in reader.node_ids))
+        self.nodes = [*self.tag_nodes.values()]
+        self.nodes += [node for lab in self._labs.values() for node in (lab.value, lab.drawn_at)]
         self.read_from = frozenset(node.connection for node in self.nodes)
         self.due: float | None = None
         self.missed_samples = 0
-        self.results: list[LabResult] = []  # read, and not yet stored
+        self.results: list[tuple[str, LabResult]] = []  # read and not yet stored, each after its analysis
         self._servers = {name: servers[name] for name in self.settings.server_names}
 
     @property
@@ -52,8 +59,9 @@ class Link:
     def problems(self) -> list[str]:
         """Those of the assay nodes and of the write-back, but for a lost connection."""
         found = [self.writer.problem] if self.writer else []
-        if self._assays and self._assay_nodes[0].connection.connected:
-            found.append(self._assays.problem)
+        for analysis, lab in self._labs.items():
+            if lab.value.connection.connected and (problem := lab.reader.problem):
+                found.append(f"{analysis}: {problem}" if analysis else problem)
         return [problem for problem in found if problem]
 
     def uses(self, servers: Mapping[str, PlantConnection]) -> bool:
@@ -74,8 +82,7 @@ class Link:
         return pace - slot if pace - slot < _ON_TIME else 0.0
 
     def read_assay(self, tags: Mapping[Node, TagValue], at: float) -> None:
-        if self._assays:
-            value, drawn_at = (tags[node] for node in self._assay_nodes)
-            with self.runner.problems.guard("assay reader", "the assay nodes could not be read"):
-                if result := self._assays.update(value, drawn_at, at):
-                    self.results = [*self.results, result][-_RESULTS_WAITING:]
+        for analysis, lab in self._labs.items():
+            with self.runner.problems.guard(f"assay reader {analysis}".strip(), "the assay nodes could not be read"):
+                if result := lab.reader.update(tags[lab.value], tags[lab.drawn_at], at):
+                    self.results = [*self.results, (analysis, result)][-_RESULTS_WAITING:]

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from softsensor.adapters.store.sensor.lab_record import LabRecord
 from softsensor.core import events
-from softsensor.core.assays.claims import Decision
+from softsensor.core.assays.claims import PRODUCT, Decision
 from softsensor.core.assays.links import TYPED_SPAN
 from softsensor.core.assays.settlement import Intake, Receipt
 from softsensor.core.lifecycle.registry import ModelDecision
@@ -24,18 +24,28 @@ MAX_EVENTS = 10_000
 _Intake = TypeVar("_Intake", bound=Intake)
 
 
-async def change_record(runner: SensorRunner, change: Callable[[LabRecord], _Intake]) -> _Intake:
-    """Every change to the assays goes through here, so that the engine hears of it."""
+async def change_record(
+    runner: SensorRunner, change: Callable[[LabRecord], _Intake], analysis: str = PRODUCT
+) -> _Intake:
+    """Every change to the product's assays or a lab input's goes through here, so that the engine hears of it."""
     async with runner.lock:
-        intake = await threads.ASSAYS.run(change, runner.repository.lab)
-        await runner.assays_changed(intake.assays)
+        intake = await threads.ASSAYS.run(change, runner.repository.record(analysis))
+        if analysis == PRODUCT:
+            await runner.assays_changed(intake.assays)
+        elif intake.assays:
+            await runner.send(events.LabInputChanged(analysis, intake.assays))
     return intake
 
 
 async def take_results(
-    runner: SensorRunner, results: Sequence[LabResult], feed: str, by: AuditEntry, is_whole_list: bool = False
+    runner: SensorRunner,
+    results: Sequence[LabResult],
+    feed: str,
+    by: AuditEntry,
+    is_whole_list: bool = False,
+    analysis: str = PRODUCT,
 ) -> Sequence[Receipt]:
-    intake = await change_record(runner, lambda lab: lab.take(results, feed, by, is_whole_list))
+    intake = await change_record(runner, lambda lab: lab.take(results, feed, by, is_whole_list), analysis)
     return intake.receipts
 
 
@@ -47,21 +57,30 @@ async def revise_assay(
     value: float | None = None,
     drawn_at: float | None = None,
     seen_revision: int | None = None,
+    analysis: str = PRODUCT,
 ) -> Assay:
     intake = await change_record(
-        runner, lambda lab: lab.by_hand.decide(assay_id, decision, by, value, drawn_at, seen_revision)
+        runner, lambda lab: lab.by_hand.decide(assay_id, decision, by, value, drawn_at, seen_revision), analysis
     )
     return intake.assay
 
 
-async def note_held_files(runner: SensorRunner) -> None:
+def note_problem(runner: SensorRunner, key: str, problem: str, analysis: str) -> None:
+    """Each analysis has problems of its own. An empty `problem` clears it."""
+    if analysis != PRODUCT:
+        key = f"{key} of {analysis}"
+        problem = problem and f"{analysis}: {problem}"
+    runner.problems.note(key, problem)
+
+
+async def note_held_files(runner: SensorRunner, analysis: str = PRODUCT) -> None:
     """Keeps the files that wait for a person among the sensor's problems."""
-    held = await asyncio.to_thread(runner.repository.lab.files.held)
+    held = await asyncio.to_thread(runner.repository.record(analysis).files.held)
     problem = ""
     if held:
         more = f" (and {len(held) - 1} more)" if len(held) > 1 else ""
         problem = f"lab file {held[0].id}, {held[0].name}{more}, is not used: {held[0].doubt}; accept it or undo it"
-    runner.problems.note("held files", problem)
+    note_problem(runner, "held files", problem, analysis)
 
 
 async def add_event(

@@ -14,7 +14,7 @@ from softsensor.core.times import rough_duration
 from softsensor.studies.backtest.control_time import meaning
 from softsensor.studies.backtest.driver import TRAINING_DELAY
 from softsensor.studies.backtest.replay import Backtest
-from softsensor.studies.backtest.scoring import Scores
+from softsensor.studies.backtest.scoring import Scores, verdict
 from softsensor.studies.plant import Plant
 
 
@@ -35,6 +35,7 @@ def render_report(plant: Plant, result: Backtest, scores: Scores) -> str:
         settings=plant.settings,
         result=result,
         scores=scores,
+        verdict=verdict(plant, result, scores),
         errors={"soft sensor": scores.ours, **scores.baselines},
         mean_residual=np.mean([draw["assay"] - draw["estimate"]["value"] for draw in draws if draw["estimate"]]),
         statuses=Counter(draw["status"] for draw in draws).most_common(),

@@ -13,6 +13,7 @@ from softsensor.core.signals.history import project
 from softsensor.model.features.lags import block_means
 from softsensor.numerics.types import Bools, Floats, Ints
 from softsensor.studies.backtest.replay import Backtest, Draw
+from softsensor.studies.plant import Plant
 
 _BIAS_GAIN = 0.3
 _REFIT_EVERY = 10
@@ -79,6 +80,15 @@ class Scores:
             if count < _FEW:
                 sentences.append(f"{count} assays are few, so a longer history may show more.")
         return " ".join(sentences)
+
+
+def verdict(plant: Plant, result: Backtest, scores: Scores) -> str:
+    """The conclusion, and the question that it hangs on if the files cannot show which inputs are lab results."""
+    responses = result.last_to_serve.responses if result.last_to_serve and scores.tags_predict else {}
+    weightiest = sorted(
+        (name for name in responses if responses[name].weight), key=lambda name: -responses[name].weight
+    )
+    return f"{scores.conclusion()} {plant.question_about(weightiest)}".strip()
 
 
 def score(result: Backtest) -> Scores | None:

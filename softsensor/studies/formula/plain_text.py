@@ -4,7 +4,8 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-from softsensor.core.settings import SensorSettings
+from softsensor.core.settings import InputSettings, SensorSettings
+from softsensor.core.signals.derived.expressions import parse
 from softsensor.core.times import exact_duration
 from softsensor.model import WINDOW_STEPS
 from softsensor.numerics.symbolic.expression import literal, render
@@ -39,6 +40,13 @@ def result(formula: Formula) -> list[tuple[str, str]]:
     return [("y", expression), ("Raw", _limited("y", *formula.limits))]
 
 
+def source_in_words(tag: InputSettings) -> str:
+    """What the control system must wire to an input that is no tag. Empty for a tag."""
+    if tag.expression:
+        return f"calculated as {parse(tag.expression).meaning}"
+    return "the last result that the lab has reported" if tag.lab else ""
+
+
 def plain_text(formulas: list[Formula], settings: SensorSettings, step: float) -> str:
     """The formulas of one search share their inputs, so those come once."""
     tags = list(settings.inputs)
@@ -54,6 +62,9 @@ def plain_text(formulas: list[Formula], settings: SensorSettings, step: float) -
         source = f"delayed({names[delay.tag]}, {delay.dead_steps}, {literal(delay.decay)})"
         lines.append(f"  d{column + 1} = {source}  # {tags[delay.tag]}: {delay.describe(step)}")
     lines += ["  {} = {}".format(*scaled_input(first, column)) for column in used]
+    for tag in sorted({first.delays[column].tag for column in used}):
+        if source := source_in_words(settings.inputs[tags[tag]]):
+            lines.append(f"  # {tags[tag]} is {source}")
     for number, formula in enumerate(formulas, start=1):
         lines += ["", f"Formula {number}, with a lab bias gain of {formula.bias_gain:g}:"]
         lines += [f"  {name} = {value}" for name, value in result(formula)]

@@ -3,11 +3,11 @@
 import re
 import textwrap
 
-from softsensor.core.settings import SensorSettings
+from softsensor.core.settings import InputSettings, SensorSettings
 from softsensor.model import WINDOW_STEPS
 from softsensor.numerics.symbolic.expression import literal
 from softsensor.studies.delays import Delay
-from softsensor.studies.formula.plain_text import identifiers, result, scaled_input
+from softsensor.studies.formula.plain_text import identifiers, result, scaled_input, source_in_words
 from softsensor.studies.formula.search import Formula
 
 # The output is valid once the history holds this share of every delayed input's weight.
@@ -90,7 +90,7 @@ def function_block(formula: Formula, settings: SensorSettings, step: float, name
     return _BLOCK.format(
         heading="\n".join(map(_comment, textwrap.wrap(heading, _WIDTH))),
         name=name,
-        inputs=_indented([f"{names[t]} : LREAL; {_comment(tags[t][0] + ' ' + tags[t][1].unit)}" for t in formula.tags]),
+        inputs=_indented([f"{names[t]} : LREAL; {_input_comment(*tags[t])}" for t in formula.tags]),
         step=literal(step),
         steps=WINDOW_STEPS,
         histories=", ".join(f"h{tag + 1}" for tag in formula.tags),
@@ -108,6 +108,12 @@ def function_block(formula: Formula, settings: SensorSettings, step: float, name
         gain=literal(formula.bias_gain),
         settled=max(int(delay.weights().cumsum().searchsorted(_SETTLED)) for delay in delays.values()),
     )
+
+
+def _input_comment(name: str, tag: InputSettings) -> str:
+    # A star could end the comment.
+    source = source_in_words(tag).replace("**", "^")
+    return _comment(f"{name} {tag.unit} {source}")
 
 
 def _delayed(variable: str, delay: Delay, step: float) -> list[str]:

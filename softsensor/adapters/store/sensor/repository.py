@@ -14,6 +14,7 @@ from softsensor.adapters.store.sensor.state import SensorState
 from softsensor.adapters.store.sensor.tags import StoredTags
 from softsensor.adapters.store.store import Store
 from softsensor.core.advice.explain import Moment
+from softsensor.core.assays.claims import PRODUCT
 from softsensor.core.engine import EngineState
 from softsensor.core.events import ControlResumed
 from softsensor.core.lifecycle.model import Model
@@ -25,7 +26,7 @@ from softsensor.core.signals.history import live_span
 from softsensor.core.signals.levels import Level
 from softsensor.core.signals.tracker import InputTracker
 from softsensor.core.signals.watch import InputWatch
-from softsensor.errors import UserError
+from softsensor.errors import NotFoundError, UserError
 from softsensor.numerics.types import Floats
 
 log = logging.getLogger(__name__)
@@ -62,6 +63,15 @@ class SensorRepository:
             last_retune_at=self.state.last_retune_at(),
             lab_inputs=self.lab_series(),
         )
+
+    def record(self, analysis: str) -> LabRecord:
+        """The product's, or that of the lab input of this name."""
+        if analysis == PRODUCT:
+            return self.lab
+        if analysis not in self.lab_inputs:
+            remedy = f"use one of {', '.join(self.lab_inputs)}" if self.lab_inputs else "set lab = true for that input"
+            raise NotFoundError(f"{self._sensor} has no lab input {analysis!r}; {remedy}")
+        return self.lab_inputs[analysis]
 
     def lab_series(self) -> LabInputs:
         return {name: LabSeries(record.assays()) for name, record in self.lab_inputs.items()}

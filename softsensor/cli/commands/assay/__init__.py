@@ -8,7 +8,7 @@ import typer
 from softsensor.cli.client import Client
 from softsensor.cli.commands.assay import files
 from softsensor.cli.output import TIME_FORMS, AsJson, Why, finish, number, table
-from softsensor.cli.plant_options import OptionalConfig, SensorName
+from softsensor.cli.plant_options import LabInput, OptionalConfig, SensorName
 from softsensor.errors import UserError
 
 app = typer.Typer()
@@ -52,6 +52,7 @@ def add(
     why: Why = "",
     config: OptionalConfig = None,
     sensor: SensorName = "",
+    lab_input: LabInput = "",
     as_json: AsJson = False,
 ) -> None:
     """Enter a result. Exits with 4 if it is stored but held back or not used."""
@@ -59,7 +60,7 @@ def add(
         raise UserError("the draw time is missing; add --drawn-at 14:30 or --drawn-at now, or a noted --sample-id")
     if not math.isfinite(value):
         raise UserError(f"{value} is not a usable number; enter the lab's result")
-    client = Client(config, sensor, as_json)
+    client = Client(config, sensor, as_json, lab_input)
     answer = client.post(
         f"{client.sensor}/assays", value=value, drawn_at=drawn_at, sample_id=sample_id, draw=draw, why=why
     )
@@ -75,10 +76,11 @@ def correct(
     why: Why = "",
     config: OptionalConfig = None,
     sensor: SensorName = "",
+    lab_input: LabInput = "",
     as_json: AsJson = False,
 ) -> None:
     """Put a value or a draw time right. The model is then as if it had always been so."""
-    client = Client(config, sensor, as_json)
+    client = Client(config, sensor, as_json, lab_input)
     _show(_revise(client, assay_id, "correct", revision, value=value, drawn_at=drawn_at, why=why), as_json)
 
 
@@ -90,9 +92,10 @@ def _decision(verb: str, help: str) -> None:
         why: Why = "",
         config: OptionalConfig = None,
         sensor: SensorName = "",
+        lab_input: LabInput = "",
         as_json: AsJson = False,
     ) -> None:
-        client = Client(config, sensor, as_json)
+        client = Client(config, sensor, as_json, lab_input)
         _show(_revise(client, assay_id, verb, revision, why=why), as_json)
 
 
@@ -105,19 +108,26 @@ def list_assays(
     limit: Annotated[int, typer.Option(min=1, help="How many of the latest.")] = 20,
     config: OptionalConfig = None,
     sensor: SensorName = "",
+    lab_input: LabInput = "",
     as_json: AsJson = False,
 ) -> None:
     """List assays with what was published at each draw."""
-    client = Client(config, sensor, as_json)
+    client = Client(config, sensor, as_json, lab_input)
     assays = client.get(f"{client.sensor}/assays", limit=limit)
     keys = ("id", "drawn_at", "value", "published", "source", "sample_id", "revision", "state", "reason")
     finish(assays, as_json, table(keys, ([row[key] for key in keys] for row in assays)))
 
 
 @assay.command()
-def history(assay_id: AssayId, config: OptionalConfig = None, sensor: SensorName = "", as_json: AsJson = False) -> None:
+def history(
+    assay_id: AssayId,
+    config: OptionalConfig = None,
+    sensor: SensorName = "",
+    lab_input: LabInput = "",
+    as_json: AsJson = False,
+) -> None:
     """Show all that the lab and people have said about an assay's sample, and how the assay has changed."""
-    client = Client(config, sensor, as_json)
+    client = Client(config, sensor, as_json, lab_input)
     answer = client.get(f"{client.sensor}/assays/{assay_id}")
     keys = ("at", "who", "kind", "value", "drawn_at", "sample_id", "file", "counts")
     lines = table(keys, ([row[key] for key in keys] for row in answer["claims"]))
@@ -129,18 +139,24 @@ def history(assay_id: AssayId, config: OptionalConfig = None, sensor: SensorName
 
 @assay.command()
 def draw(
-    sample_id: SampleId = "", config: OptionalConfig = None, sensor: SensorName = "", as_json: AsJson = False
+    sample_id: SampleId = "",
+    config: OptionalConfig = None,
+    sensor: SensorName = "",
+    lab_input: LabInput = "",
+    as_json: AsJson = False,
 ) -> None:
     """Note that a sample is being taken now. A result with the same sample id gets this draw time."""
-    client = Client(config, sensor, as_json)
+    client = Client(config, sensor, as_json, lab_input)
     answer = client.post(f"{client.sensor}/draws", sample_id=sample_id)
     finish(answer, as_json, [f"Noted a sample drawn at {answer['drawn_at']}."])
 
 
 @assay.command()
-def draws(config: OptionalConfig = None, sensor: SensorName = "", as_json: AsJson = False) -> None:
+def draws(
+    config: OptionalConfig = None, sensor: SensorName = "", lab_input: LabInput = "", as_json: AsJson = False
+) -> None:
     """List the noted samples that wait for a result."""
-    client = Client(config, sensor, as_json)
+    client = Client(config, sensor, as_json, lab_input)
     waiting = client.get(f"{client.sensor}/draws")
     keys = ("id", "drawn_at", "sample_id", "who")
     finish(waiting, as_json, table(keys, ([row[key] for key in keys] for row in waiting)))
@@ -152,10 +168,11 @@ def drop(
     why: Why = "",
     config: OptionalConfig = None,
     sensor: SensorName = "",
+    lab_input: LabInput = "",
     as_json: AsJson = False,
 ) -> None:
     """Drop a noted sample that will have no result."""
-    client = Client(config, sensor, as_json)
+    client = Client(config, sensor, as_json, lab_input)
     answer = client.post(f"{client.sensor}/draws/{draw_id}/drop", why=why)
     finish(answer, as_json, [f"Dropped the sample drawn at {answer['drawn_at']}."])
 

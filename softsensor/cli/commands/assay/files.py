@@ -1,5 +1,6 @@
 """The commands of `softsensor assay` that deal with whole files."""
 
+import shlex
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,7 +10,7 @@ import typer
 
 from softsensor.cli.client import Client
 from softsensor.cli.output import AsJson, Why, finish, table
-from softsensor.cli.plant_options import OptionalConfig, SensorName
+from softsensor.cli.plant_options import LabInput, OptionalConfig, SensorName
 from softsensor.errors import UserError
 
 commands = typer.Typer()
@@ -30,10 +31,11 @@ def upload(
     why: Why = "",
     config: OptionalConfig = None,
     sensor: SensorName = "",
+    lab_input: LabInput = "",
     as_json: AsJson = False,
 ) -> None:
     """Send a lab file to the daemon. Exits with 4 if a result in it is refused."""
-    client = Client(config, sensor, as_json)
+    client = Client(config, sensor, as_json, lab_input)
     path = f"{client.sensor}/assay-files"
     query: dict[str, object] = {setting: value for setting, _, value in (pair.partition("=") for pair in answer or ())}
     shown = client.upload(path, file, query | {"preview": True})
@@ -50,7 +52,8 @@ def upload(
     saved = client.upload(path, file, query | {"seen": shown["seen"], "accept": accept, "why": why})
     lines = list(_upload_lines(saved))
     if saved["new"] or saved["corrected"]:
-        lines.append(f"To undo it: softsensor assay undo {saved['batch']}")
+        which = f" --input {shlex.quote(lab_input)}" if lab_input else ""
+        lines.append(f"To undo it: softsensor assay undo {saved['batch']}{which}")
     finish(saved, as_json, lines, not saved["refused"])
 
 
@@ -83,10 +86,11 @@ def list_files(
     limit: Annotated[int, typer.Option(min=1, help="How many of the latest.")] = 20,
     config: OptionalConfig = None,
     sensor: SensorName = "",
+    lab_input: LabInput = "",
     as_json: AsJson = False,
 ) -> None:
     """List uploads, imports and files from the watch folder. Exits with 4 if one is held for a person."""
-    client = Client(config, sensor, as_json)
+    client = Client(config, sensor, as_json, lab_input)
     batches = client.get(f"{client.sensor}/batches", limit=limit)
     keys = ("id", "at", "who", "source", "name", "results", "state", "doubt")
     lines = table(keys, ([row[key] for key in keys] for row in batches))
@@ -101,9 +105,10 @@ def _decision(verb: str, help: str) -> None:
         why: Why = "",
         config: OptionalConfig = None,
         sensor: SensorName = "",
+        lab_input: LabInput = "",
         as_json: AsJson = False,
     ) -> None:
-        client = Client(config, sensor, as_json)
+        client = Client(config, sensor, as_json, lab_input)
         path = f"{client.sensor}/batches/{file_id}/{verb}"
         answer = client.post(path, preview=True)
         outcome = _NOTHING_SAVED

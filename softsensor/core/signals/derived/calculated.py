@@ -15,6 +15,9 @@ from softsensor.core.signals.readings import Codes, Quality
 from softsensor.model import ABSURD
 from softsensor.numerics.types import Floats
 
+# The other marks describe a tag's own value. A ratio has not fallen to zero because its divisor has, so it is bad.
+_PASSED_ON = (Quality.MISSING, Quality.STALE, Quality.FROZEN, Quality.MAINTENANCE)
+
 
 def by_name(names: Iterable[str], values: Floats) -> dict[str, Floats]:
     """The columns of values that are shaped (..., names)."""
@@ -48,6 +51,7 @@ def with_quality(
         cause = np.full(len(values), Quality.BAD, dtype=np.uint8)
         for source in reversed(expression.names):
             cause = np.where(quality[source] == Quality.GOOD, cause, quality[source])
+        cause[~np.isin(cause, _PASSED_ON)] = Quality.BAD
         cause[np.isfinite(unchecked)] = Quality.OUT_OF_RANGE
         quality[name] = np.where(np.isnan(values), cause, np.uint8(Quality.GOOD))
         yield name, unchecked, quality[name]

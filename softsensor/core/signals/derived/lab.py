@@ -53,6 +53,10 @@ class LabSeries:
         recent = slice(-_RESULTS_JUDGED, None)
         self._habit = _Habit.of(self._drawn_at[recent], self._reported_at[recent], self._values[recent])
 
+    @property
+    def last_drawn_at(self) -> float | None:
+        return float(self._drawn_at[-1]) if len(self._drawn_at) else None
+
     def revised(self, assays: Iterable[Assay]) -> "LabSeries":
         return LabSeries([*self.assays.values(), *assays])
 

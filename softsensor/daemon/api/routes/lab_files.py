@@ -14,7 +14,7 @@ from softsensor.adapters.files import AmbiguousFile, AssayFiles, ReadOptions, re
 from softsensor.adapters.store.lab.batches import LabFile
 from softsensor.core.assays.claims import BatchState
 from softsensor.daemon.api import lab_views, schemas
-from softsensor.daemon.api.access import Caller, Lab, Sensor, TheDaemon
+from softsensor.daemon.api.access import Analysis, Caller, Lab, Sensor, TheDaemon
 from softsensor.daemon.api.retries import RetrySafeRoute
 from softsensor.daemon.sensor import actions
 from softsensor.daemon.sensor.runner import SensorRunner
@@ -52,12 +52,17 @@ class Upload(Answers):
 
 @router.post("/assay-files", openapi_extra=FILE_BODY, response_model=lab_views.UploadView)
 async def upload_assays(
-    request: Request, daemon: TheDaemon, caller: Lab, runner: Sensor, upload: Annotated[Upload, Query()]
+    request: Request,
+    daemon: TheDaemon,
+    caller: Lab,
+    runner: Sensor,
+    analysis: Analysis,
+    upload: Annotated[Upload, Query()],
 ) -> lab_views.UploadView | JSONResponse:
     """The body is a lab file. It is read with the sensor's `lab_files` settings. Role: lab."""
     answers = upload.model_dump(include=set(Answers.model_fields), exclude_none=True)
-    options = replace(daemon.config.lab_options(runner.name), **answers)
-    expected = runner.settings.lab_files.column
+    options = replace(daemon.config.lab_options(runner.name, analysis), **answers)
+    expected = runner.settings.lab_column(analysis)
     column = expected if upload.column is None else upload.column
     try:
         found = await asyncio.to_thread(_read, await request.body(), upload.name, options, column, runner.name)
@@ -70,8 +75,12 @@ async def upload_assays(
     file = LabFile("upload", upload.name, found.results, found.column, expected)
     by = runner.entry(caller.name, why=upload.why)
     if upload.preview:
-        return lab_views.upload_view(found, await asyncio.to_thread(runner.repository.lab.files.preview, file, by))
-    intake = await actions.change_record(runner, lambda lab: lab.files.take(file, by, upload.accept, upload.seen))
+        return lab_views.upload_view(
+            found, await asyncio.to_thread(runner.repository.record(analysis).files.preview, file, by)
+        )
+    intake = await actions.change_record(
+        runner, lambda lab: lab.files.take(file, by, upload.accept, upload.seen), analysis
+    )
     return lab_views.upload_view(found, intake)
 
 
@@ -90,35 +99,39 @@ def _read(content: bytes, name: str, options: ReadOptions, column: str, sensor: 
 
 
 @router.get("/batches")
-async def list_batches(runner: Sensor, limit: Annotated[int, Query(ge=1, le=5000)] = 50) -> list[lab_views.BatchView]:
+async def list_batches(
+    runner: Sensor, analysis: Analysis, limit: Annotated[int, Query(ge=1, le=5000)] = 50
+) -> list[lab_views.BatchView]:
     """Uploads, imports and files from the watch folder, newest first. Those that are held are always listed."""
-    batches = await asyncio.to_thread(runner.repository.lab.files.latest, limit)
+    batches = await asyncio.to_thread(runner.repository.record(analysis).files.latest, limit)
     return [lab_views.BatchView.model_validate(batch) for batch in batches]
 
 
 @router.post("/batches/{batch_id}/undo")
 async def undo_batch(
-    caller: Lab, runner: Sensor, batch_id: schemas.Id, body: schemas.BatchDecision = schemas.UNSEEN
+    caller: Lab, runner: Sensor, analysis: Analysis, batch_id: schemas.Id, body: schemas.BatchDecision = schemas.UNSEEN
 ) -> lab_views.BatchChangeView:
     """The assays are then as if the file had never come. Role: lab."""
-    return await _set_state(caller, runner, batch_id, "undone", body)
+    return await _set_state(caller, runner, analysis, batch_id, "undone", body)
 
 
 @router.post("/batches/{batch_id}/accept")
 async def accept_batch(
-    caller: Lab, runner: Sensor, batch_id: schemas.Id, body: schemas.BatchDecision = schemas.UNSEEN
+    caller: Lab, runner: Sensor, analysis: Analysis, batch_id: schemas.Id, body: schemas.BatchDecision = schemas.UNSEEN
 ) -> lab_views.BatchChangeView:
     """Takes a file that is held or undone. Role: lab."""
-    return await _set_state(caller, runner, batch_id, "taken", body)
+    return await _set_state(caller, runner, analysis, batch_id, "taken", body)
 
 
 async def _set_state(
-    caller: Caller, runner: SensorRunner, batch_id: int, state: BatchState, body: schemas.BatchDecision
+    caller: Caller, runner: SensorRunner, analysis: str, batch_id: int, state: BatchState, body: schemas.BatchDecision
 ) -> lab_views.BatchChangeView:
     if body.preview:
-        intake = await asyncio.to_thread(runner.repository.lab.files.preview_state, batch_id, state)
+        intake = await asyncio.to_thread(runner.repository.record(analysis).files.preview_state, batch_id, state)
     else:
         by = runner.entry(caller.name, why=body.why)
-        intake = await actions.change_record(runner, lambda lab: lab.files.set_state(batch_id, state, by, body.seen))
-        await actions.note_held_files(runner)
+        intake = await actions.change_record(
+            runner, lambda lab: lab.files.set_state(batch_id, state, by, body.seen), analysis
+        )
+        await actions.note_held_files(runner, analysis)
     return lab_views.batch_change_view(intake)

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
+from softsensor.core.assays.claims import PRODUCT
 from softsensor.core.records import EventKind
 from softsensor.core.typed_times import (
     from_now,
@@ -28,6 +29,9 @@ class TimeQuery(BaseModel):
     text: schemas.TypedTime
     purpose: Literal["draw", "correction", "event_start", "event_end", "period"] = "draw"
     assay: int | None = Field(None, description="The assay that is being corrected")
+    input: schemas.Name | None = Field(
+        None, description="The lab input that this assay is of, if it is not the product"
+    )
     kind: EventKind = Field("maintenance", description="Of the event that is being declared")
     start: schemas.TypedTime = Field("now", description="Of the event that is being declared")
     event: int | None = Field(None, description="The event that is being ended")
@@ -49,7 +53,7 @@ async def _parse(runner: SensorRunner, query: TimeQuery) -> float:
         case "correction":
             if query.assay is None:
                 raise UserError("a corrected time takes its date from the assay; say which assay it is")
-            return await corrected_time(runner, query.assay, query.text)
+            return await corrected_time(runner, query.input or PRODUCT, query.assay, query.text)
         case "event_start":
             return parse_event_start(query.text, zone, now, query.kind)
         case "event_end":

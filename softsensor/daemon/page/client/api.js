@@ -23,16 +23,21 @@ export class Refusal extends Error {
   }
 }
 
-export const under = (sensor, path) => `sensors/${encodeURIComponent(sensor.name)}/${path}`;
+/** A sensor that has a `labInput` stands for that input's results, in place of its product's. */
+export function under(sensor, path) {
+  const query = sensor.labInput ? `?${new URLSearchParams({ input: sensor.labInput })}` : "";
+  return `sensors/${encodeURIComponent(sensor.name)}/${path}${query}`;
+}
 
 async function call(path, { query = {}, wait = USUAL_WAIT, whenSilent = SILENT, ...request }) {
   const headers = new Headers(request.headers);
   if (currentToken()) headers.set("Authorization", `Bearer ${currentToken()}`);
   const signal = AbortSignal.timeout(wait * 1000);
+  const joint = path.includes("?") ? "&" : "?";
   let reply;
   let answer;
   try {
-    reply = await fetch(`api/v1/${path}?${new URLSearchParams(query)}`, { ...request, headers, signal });
+    reply = await fetch(`api/v1/${path}${joint}${new URLSearchParams(query)}`, { ...request, headers, signal });
     answer = await reply.json();
   } catch {
     if (reply?.ok === false)

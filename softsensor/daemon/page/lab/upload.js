@@ -80,7 +80,7 @@ function askToUpload(sensor) {
   }
 
   ask({
-    title: `Upload a lab file: ${sensor.name}`,
+    title: `Upload a lab file: ${sensor.labInput ?? sensor.name}`,
     text: "A CSV, TSV or xlsx file of draw times and results. You see what it would change before anything is saved.",
     fields: () => [
       field("Lab file", { name: "file", type: "file", required: true, onclick: forgetFile, onchange: chooseFile }),

@@ -1,10 +1,11 @@
 // Each input's reading and quality, its course over the trend's period, and what the model makes of it.
 
+import { labInputResults } from "../lab/lab_inputs.js";
 import { h } from "../parts/dom.js";
 import { badge } from "../parts/notices.js";
 import { column, table } from "../parts/table.js";
 import { NONE, number, signed, withUnit } from "../text/numbers.js";
-import { duration } from "../text/time.js";
+import { duration, toMinute } from "../text/time.js";
 import { capital, readable } from "../text/words.js";
 import { trendOf } from "../trend/period.js";
 import { sparkline } from "../trend/sparkline.js";
@@ -27,7 +28,7 @@ export function inputsTab(sensor) {
   }
   const { data } = trendOf(sensor);
   const columns = [
-    column("Input", (input) => h("b", input.name), "name"),
+    column("Input", (input) => [h("b", input.name), source(input) && h("small.revision", source(input))], "name"),
     column("Reading", (input) => input.text ?? withUnit(number(input.value), input.unit), "number"),
     column("Quality", quality),
     column("Over the trend's period", (input) => sparkline(data, input.name), "spark"),
@@ -38,7 +39,17 @@ export function inputsTab(sensor) {
   ];
   const faulty = sensor.inputs.filter((input) => input.quality !== "good");
   const good = sensor.inputs.filter((input) => input.quality === "good");
-  return table(columns, [...faulty, ...good], (input) => input.name, "No sample has been read yet.");
+  return [
+    table(columns, [...faulty, ...good], (input) => input.name, "No sample has been read yet."),
+    sensor.inputs.filter((input) => input.kind === "lab").map((input) => labInputResults(sensor, input)),
+  ];
+}
+
+/** Nothing for an input that is a plain tag. */
+function source(input) {
+  if (input.kind === "lab") return input.drawn_at ? `lab, drawn ${toMinute(input.drawn_at)}` : "lab";
+  if (input.kind === "calculated") return `= ${input.expression}`;
+  return { tag: "read, but no input", sensor: "another sensor's value" }[input.kind];
 }
 
 function quality(input) {

@@ -13,12 +13,12 @@ import numpy as np
 
 from softsensor.core.records import LabResult
 from softsensor.core.signals.readings import TagSeries
-from softsensor.core.times import iso, rough_duration
+from softsensor.core.times import iso
 from softsensor.numerics.types import Floats
+from softsensor.studies.data.giveaways import find_giveaways
 from softsensor.studies.defaults import FIRST_MODEL
-from softsensor.studies.giveaways import find_giveaways
 
-Kind = Literal["empty", "constant", "copy", "late", "giveaway"]
+Kind = Literal["empty", "constant", "copy", "late", "giveaway", "lab", "reported late"]
 # Few, so that later data cannot change which tags are inputs.
 _ASSAYS_COMPARED = 10
 _NAMED = 5
@@ -46,14 +46,14 @@ class Finding:
 
 
 def screen_tags(
-    series: Mapping[str, TagSeries], results: Sequence[LabResult], lag_range: float, keep: Collection[str] = ()
+    series: Mapping[str, TagSeries], results: Sequence[LabResult], keep: Collection[str] = ()
 ) -> list[Finding]:
     """At most one finding for each tag. The tags to `keep` are reported, and not left out."""
     drawn_at, values = np.array([(result.drawn_at, result.value) for result in results]).T
     found: dict[str, Finding] = {}
     originals: dict[bytes, str] = {}
     for name, tag in series.items():
-        fault = _fault(tag, drawn_at, values, lag_range)
+        fault = _fault(tag, drawn_at, values)
         if not fault and (original := originals.setdefault(_fingerprint(tag), name)) != name:
             fault = "copy", f"is a copy of {original!r}"
         if fault:
@@ -82,9 +82,13 @@ def in_words(findings: Sequence[Finding]) -> Iterator[str]:
             yield f"Warning: {finding}. Unless the plant really has it before the lab reports, the error is flattered."
         elif finding.kind == "giveaway":
             yield f"Left out: {finding}. If the plant really has it before the lab reports, name it with --keep."
+        elif finding.kind == "lab":
+            yield f"{finding}. If the plant has it at once, name it with --online, or set lab = false for it."
+        elif finding.kind == "reported late":
+            yield f"{finding}."
 
 
-def _fault(tag: TagSeries, drawn_at: Floats, values: Floats, lag_range: float) -> tuple[Kind, str] | None:
+def _fault(tag: TagSeries, drawn_at: Floats, values: Floats) -> tuple[Kind, str] | None:
     has_number = np.isfinite(tag.values)
     if not has_number.any():
         return "empty", "holds no number"
@@ -96,10 +100,6 @@ def _fault(tag: TagSeries, drawn_at: Floats, values: Floats, lag_range: float) -
     # A retune passes over a tag that is missing at most of the assays, of which it has at least FIRST_MODEL.
     if np.count_nonzero(drawn_at >= first) < FIRST_MODEL / 2 <= np.count_nonzero(drawn_at < first):
         return "late", f"starts only at {iso(first)}, too late for a model to learn from"
-    if tag.reported_at is not None:
-        delay = float(np.min((tag.reported_at - tag.times)[has_number][:_ASSAYS_COMPARED]))
-        if delay > lag_range:
-            return "late", f"is reported {rough_duration(delay)} late, which is longer than the lag range"
     return None
 
 

@@ -3,10 +3,9 @@ import pytest
 
 from softsensor.core.records import LabResult
 from softsensor.core.signals.readings import TagSeries
-from softsensor.studies.screening import in_words, screen_tags
+from softsensor.studies.data.screening import in_words, screen_tags
 
 TIMES = 1.7e9 + 3600.0 * np.arange(80)
-LAG_RANGE = 40 * 3600.0
 
 
 def export(count=300, seed=0):
@@ -19,7 +18,7 @@ def export(count=300, seed=0):
 def screened(tags, target, keep=()):
     series = {name: tag if isinstance(tag, TagSeries) else TagSeries(TIMES, tag) for name, tag in tags.items()}
     results = [LabResult(at, value, at + 1800) for at, value in zip(TIMES, target, strict=True)]
-    return {finding.tag: finding for finding in screen_tags(series, results, LAG_RANGE, keep)}
+    return {finding.tag: finding for finding in screen_tags(series, results, keep)}
 
 
 def noise(size):
@@ -67,12 +66,10 @@ def test_copies_constants_and_late_tags_are_left_out():
     tags |= {
         "twin": tags["t1"].copy(),
         "new": np.where(np.arange(80) < 75, np.nan, noise(1)),
-        "slow": TagSeries(TIMES, noise(2), reported_at=TIMES + 2 * LAG_RANGE),
         "still at first": np.where(np.arange(80) < 40, 1.0, noise(3)),
     }
     assert list(in_words(list(screened(tags, tags["t0"] + noise(1)[::-1]).values()))) == [
         "Left out: 9 tags that are constant, such as 'flat0', 'flat1', 'flat2', 'flat3', 'flat4'.",
         "Left out: 'twin' is a copy of 't1'.",
         "Left out: 'new' starts only at 2023-11-18T01:13:20Z, too late for a model to learn from.",
-        "Left out: 'slow' is reported 3.3 d late, which is longer than the lag range.",
     ]

@@ -1,0 +1,1 @@
+"""From exports to what a sensor would have been given, and when."""
