@@ -36,8 +36,9 @@ def site(tmp_path_factory):
         daemon.sensor = "evaporator"
         files = "--tags", folder / "tags.csv", "--tags", folder / "Lin.csv", "--assays", folder / "assays.csv"
         softsensor("import", "-c", daemon.config_file, "--sensor", "evaporator", *files)
-        daemon.checked = softsensor("check", "-c", daemon.config_file).out
+        daemon.checked = daemon.command("check").stdout
         with daemon:
+            daemon.tokens = {"engineer": daemon.token}
             daemon.wait_for(lambda view: view["status"] == "good")
             yield daemon
 

@@ -33,7 +33,9 @@ def test_quality_propagates_through_a_chain():
     signals = with_derived(chain, {}, [], tags)
     assert chain.signals == ("a", "b", "twice", "ratio")
     np.testing.assert_array_equal(signals.values[:, 2:].T, [[4, np.nan, np.nan, np.nan], [2, np.nan, np.nan, 20]])
-    assert signals.quality[:, 2:].T.tolist() == [[Quality.GOOD, Quality.BAD, Quality.FROZEN, Quality.OUT_OF_RANGE]] * 2
+    twice, ratio = signals.quality[:, 2:].T.tolist()
+    assert ratio == [Quality.GOOD, Quality.BAD, Quality.FROZEN, Quality.OUT_OF_RANGE]
+    assert twice == [Quality.GOOD, Quality.BAD, Quality.FROZEN, Quality.BAD]
 
 
 def test_a_model_learns_from_a_calculated_input_and_names_it_when_its_tag_fails(plant):
