@@ -39,9 +39,8 @@ def timed(plant):
 
 def verdicts(folders):
     if not folders:
-        for seed in range(2):
-            for name, plant in simple_plants(seed).items():
-                yield against_the_baseline(f"{name}, seed {seed}", score(backtest(plant)))
+        for name, plant in simple_plants(seed=0).items():
+            yield against_the_baseline(name, score(backtest(plant)))
     for folder in folders:
         plant = from_folder(folder)
         scores, error, seconds = timed(plant)

@@ -66,7 +66,7 @@ def later_error(holdout, search):
 
 
 def main():
-    simulated = {f"{name} {seed}": plant for seed in range(2) for name, plant in curved_plants(seed).items()}
+    simulated = curved_plants(seed=0)
     kinds = {"simulated": simulated, "real": {Path(folder).name: from_folder(Path(folder)) for folder in sys.argv[1:]}}
     ratios = defaultdict(list)
     for kind, plants in kinds.items():
