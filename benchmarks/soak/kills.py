@@ -101,7 +101,9 @@ def _send(assays, daemon, tally):
     """Goes on until the daemon is killed."""
     with suppress(httpx.TransportError):
         for sensor, drawn_at, value in assays:
-            answer = daemon.http.post(f"/api/v1/sensors/{sensor}/assays", json={"value": value, "drawn_at": drawn_at})
+            # With no ids of their own, results that are seconds apart could be one result and its correction.
+            result = {"value": value, "drawn_at": drawn_at, "sample_id": f"S{drawn_at}"}
+            answer = daemon.http.post(f"/api/v1/sensors/{sensor}/assays", json=result)
             # One that is drawn within a minute of an imported assay is taken to be that sample.
             assert answer.is_success or "this sample already" in answer.text, answer.text
             if answer.is_success and answer.json()["drawn_at"] == drawn_at:

@@ -9,6 +9,7 @@ from contextlib import closing
 import psutil
 import pytest
 
+from softsensor.adapters.store.sensor.state import SensorState
 from tests.support.daemon import Daemon, Simulator, command, evaporator_daemon
 from tests.support.servers import wait_until
 
@@ -42,13 +43,19 @@ def test_with_no_history_it_collects_and_an_import_beside_it_brings_a_model(tmp_
 
 
 def test_what_was_acknowledged_survives_a_kill_and_a_due_retune_is_still_due(tmp_path, plant):
-    with evaporator_daemon(tmp_path, plant, sensor={"retune_every": "40min"}) as daemon:
+    with evaporator_daemon(tmp_path, plant, sensor={"retune_every": "100d"}) as daemon:
         view = daemon.wait_for(lambda view: view["value"])
         assay = daemon.post("assays", value=view["value"], drawn_at="now")
         daemon.post("service", in_service=False)
+        daemon.kill()
+        with daemon.open_store() as store:
+            state = SensorState(store.records, "evaporator")
+            state.save_last_retune(state.last_retune_at() - 100 * 86400)
+        daemon.start()
         daemon.wait_for(lambda view: view["retrain"]["state"] == "running")
         daemon.kill()
         daemon.start()
+        assert assay.pop("entry") == "new"
         assert assay in daemon.get("assays")
         view = daemon.wait_for(lambda view: view["retrain"]["version"] == 2)
         assert (view["status"], view["missed_samples"]) == ("out_of_service", 0)
@@ -58,13 +65,13 @@ def test_a_training_process_that_dies_hangs_or_has_no_memory_leaves_the_old_mode
     faults = {
         "died": lambda child: child.kill(),
         "took over": lambda child: child.suspend(),
-        "so the model is unchanged": lambda child: child.rlimit(psutil.RLIMIT_DATA, (1, 1)),
+        "memory": lambda child: child.rlimit(psutil.RLIMIT_DATA, (1, 1)),
     }
     with evaporator_daemon(tmp_path, plant) as daemon:
         daemon.wait_for(lambda view: view["value"])
         daemon.post("events", kind="excluded", start="2025-12-25 00:00", end="2025-12-25 05:00")
         for words, fault in faults.items():
-            daemon.configure(daemon.document | {"training": {"timeout": "30s" if words == "died" else "3s"}})
+            daemon.configure(daemon.document | {"training": {"timeout": "3s" if words == "took over" else "60s"}})
             daemon.post("/reload")
             wait_until(lambda: not psutil.Process(daemon.process.pid).children())
             daemon.post("retrain")

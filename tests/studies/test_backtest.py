@@ -1,4 +1,5 @@
 import csv
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -79,13 +80,13 @@ def test_an_export_for_each_tag_can_be_given_by_a_wildcard(tmp_path):
 
 def test_the_summary_names_a_frozen_tag(tmp_path):
     frozen = np.where(np.arange(len(TAGS["c"])) < 400, TAGS["c"], 10.0)
-    assert "uncertain: c is frozen" in softsensor("backtest", *files(tmp_path, TAGS | {"c": frozen})).out
+    assert re.search(r"\n +\d+ c is frozen", softsensor("backtest", *files(tmp_path, TAGS | {"c": frozen})).out)
 
 
 def test_an_input_whose_column_is_blank_has_failed_and_the_others_predict(tmp_path):
     given = files(tmp_path, TAGS | {"c": np.full(len(TAGS["c"]), np.nan)})
     rows = predictions(tmp_path, *given, *config(tmp_path))[-10:]
-    assert all(row[5] == "uncertain" and abs(float(row[1]) - float(row[2])) < 2 for row in rows)
+    assert all(row[5] == "good" and abs(float(row[1]) - float(row[2])) < 2 for row in rows)
     said = softsensor("import", *given, *config(tmp_path))
     assert "blank throughout: 'c'" in said.err
     assert "c 0%" in said.out

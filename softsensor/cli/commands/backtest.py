@@ -126,6 +126,11 @@ def _print_summary(plant: "Plant", result: "Backtest", scores: "Scores") -> None
         print(f"  {name:16}{getattr(scores, key):.4g}{taken}")
     print(f"The 90% interval held {scores.coverage:.0%} of them. Assays held back: {held}.")
     print(f"Status at the draws: {', '.join(f'{count} {status}' for status, count in statuses.most_common())}.")
+    noticed = Counter(words for draw in result.draws for words in draw.assessment.notices.values())
+    if noticed:
+        print("Noticed most often at the draws:")
+    for words, count in noticed.most_common(3):
+        print(f"  {count} {words}")
     print(f"OK for control: {result.control_time.share:.1%} of the time in service, from the first value on.")
     for cause, share in result.control_time.shed_by.items():
         print(f"  {share:5.1%} {cause}: {meaning(cause)}")

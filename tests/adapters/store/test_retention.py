@@ -86,7 +86,7 @@ def test_without_influxdb_nothing_waits_and_nothing_is_lost(tmp_path):
 def test_the_default_cap_holds_years_of_one_sensor(store):
     store.outbox.expect_delivery(True)
     store.samples.append(noisy_samples(10, inputs=tuple("abcde")))
-    assert 2000 < store.outbox.counts().room_days < 3000
+    assert 4 * 365 < store.outbox.counts().room_days < 6 * 365
 
 
 def test_on_a_nearly_full_disk_the_file_stops_growing(store, monkeypatch):
