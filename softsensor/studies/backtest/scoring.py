@@ -119,8 +119,9 @@ def _score(draws: list[Draw]) -> Scores | None:
     scored = np.array([estimate is not None for estimate in estimates], dtype=bool)
     if not scored.any():
         return None
-    value, lower, upper = np.array([(e.value, e.lower, e.upper) for e in estimates if e]).T
-    truth = np.array([draw.result.value for draw in draws])
+    levels = _grade_levels(draws)
+    value, lower, upper = np.array([(e.value, e.lower, e.upper) for e in estimates if e]).T - levels[scored]
+    truth = np.array([draw.result.value for draw in draws]) - levels
     drawn_at = np.array([draw.result.drawn_at for draw in draws])
     last = last_lab_value(drawn_at, np.array([draw.result.reported_at for draw in draws]))
     filters = [_filtered(truth, gain)[last] for gain in (0.0, 0.03, 0.1, 0.3, 0.6, 1.0)]
@@ -135,6 +136,18 @@ def _score(draws: list[Draw]) -> Scores | None:
         coverage=float(np.mean((lower <= actual) & (actual <= upper))),
         spread=float(actual.std()),
     )
+
+
+def _grade_levels(draws: list[Draw]) -> Floats:
+    """The median of each draw's grade. The baselines are told it, or the grade alone would seem to be the tags' gain."""
+    if all(draw.assessment.grade is None for draw in draws):
+        return np.zeros(len(draws))
+    values = np.array([draw.result.value for draw in draws])
+    grades = np.array([draw.assessment.grade for draw in draws], dtype=float)
+    levels = np.full(len(draws), np.median(values))
+    for grade in np.unique(grades[np.isfinite(grades)]):
+        levels[grades == grade] = np.median(values[grades == grade])
+    return levels
 
 
 def _filtered(values: Floats, gain: float) -> Floats:
