@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from softsensor.core.signals.readings import Readings
 from softsensor.core.signals.watch import InputWatch
 from softsensor.errors import UserError
 from softsensor.model import Dataset, Fit, fit, train
+from softsensor.model.features.grades import offsets_of, on_one_level
 from softsensor.numerics.scaling import Fences
 from softsensor.numerics.types import Floats, Ints, Progress
 from softsensor.studies.plant import Plant
@@ -44,10 +45,14 @@ class Holdout:
     earlier: Ints  # rows in order of draw, all reported before the first later one was drawn
     later: Ints
     typos: tuple[float, ...] = ()  # later assays that are not in the data
+    grade_offsets: dict[str, float] = field(default_factory=dict)  # taken out of the assays, by the grade's name
 
     def notes(self) -> list[str]:
         values = ", ".join(f"{value:g}" for value in self.typos)
-        return [f"Not scored, as they look mistyped: {values}."] if values else []
+        notes = [f"Not scored, as they look mistyped: {values}."] if values else []
+        if offsets := ", ".join(f"{offset:+.4g} for {name!r}" for name, offset in self.grade_offsets.items()):
+            notes.append(f"All grades were put on one level. To get the product, add {offsets}.")
+        return notes
 
     def last_lab_values(self) -> Floats:
         return self.data.values[last_lab_value(self.data.drawn_at, self.data.reported_at)[self.later]]
@@ -82,16 +87,31 @@ def hold_out(plant: Plant, progress: Progress) -> Holdout:
             f"only {len(earlier)} assays had been reported when the last {LATER_SHARE:.0%} began to be drawn; "
             "check the report times or --turnaround, or export a longer period"
         )
+    if data.grades is not None:
+        data = _on_the_earlier_level(data, earlier)
+        of_new_grades = np.isnan(data.values)
+        if of_new_grades[later].all():
+            raise UserError("the later assays are all of grades that the earlier ones lack; export a longer period")
+        rows, later = rows[~of_new_grades[rows]], later[~of_new_grades[later]]
     if np.ptp(data.values[earlier]) == 0:
         raise UserError(
             f"the earlier assays are all {data.values[earlier[0]]:g}, so there is nothing to learn; "
             "name the right column with --assay-column, or export a period in which the product varies"
         )
     typos = later[_TYPO_FENCES.far_out(data.values[rows])[-len(later) :]]
-    kept = np.setdiff1d(np.arange(len(data.values)), typos)
+    kept = np.setdiff1d(np.flatnonzero(np.isfinite(data.values)), typos)
     earlier = kept.searchsorted(earlier)
     later = kept.searchsorted(later[~np.isin(later, typos)])
-    return Holdout(plant.settings, data[kept], earlier, later, tuple(data.values[typos].tolist()))
+    offsets = {plant.grade_names.get(grade, f"{grade:.15g}"): size for grade, size in data.grade_offsets.items()}
+    return Holdout(plant.settings, data[kept], earlier, later, tuple(data.values[typos].tolist()), offsets)
+
+
+def _on_the_earlier_level(data: Dataset, earlier: Ints) -> Dataset:
+    """With each grade's level, as the earlier assays show it, taken out. A grade that they lack has NaN for values."""
+    assert data.grades is not None
+    offsets = on_one_level(data[earlier]).grade_offsets
+    values = np.where(np.isin(data.grades, list(offsets)), data.values - offsets_of(data.grades, offsets), np.nan)
+    return replace(data, values=values, grades=None, grade_offsets=offsets)
 
 
 def _paired(plant: Plant, progress: Progress) -> Dataset:

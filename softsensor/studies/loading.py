@@ -25,12 +25,13 @@ from softsensor.config.loading import validate
 from softsensor.config.schema import InputConfig
 from softsensor.core.assays.claims import PRODUCT
 from softsensor.core.records import LabResult
-from softsensor.core.settings import MAX_INPUTS, SensorSettings
+from softsensor.core.settings import GRADE, MAX_INPUTS, SensorSettings
 from softsensor.core.signals.candidates import MAX_CANDIDATES, InputChoice
 from softsensor.core.signals.readings import TagSeries
 from softsensor.core.times import exact_duration
 from softsensor.errors import UserError
 from softsensor.studies.data.choosing import DataChoice
+from softsensor.studies.data.grades import find_grade, grade_names
 from softsensor.studies.data.lab_columns import LabRounds
 from softsensor.studies.data.other_sensors import replayed, with_other_sensors
 from softsensor.studies.data.screening import Finding, screen_tags
@@ -89,6 +90,10 @@ def load_plant(sources: Sources, note: Note, every_tag: bool = False) -> tuple[P
     if config is None:
         sensor = sensor or _name_for(lab.column)
         table = derive([tag.times for tag in series.values()], results) | _kept_options(sources, periods)
+        worded = {name: tag for name, tag in history.worded.items() if name not in choice.drop}
+        if GRADE not in tables and (grade := find_grade(worded, results)):
+            table["grade"] = {"column": grade}
+            note(f"  {grade!r} is taken for the grade, so each of its values has its own level; --drop leaves it out")
         document = {"timezone": sources.reading.get("timezone", "UTC"), "sensors": {sensor: table | {"inputs": tables}}}
         # A config cannot hold them all, so the rest are added below.
         tags_first = sorted(tables, key=lambda name: bool(tables[name].get("lab")))
@@ -116,6 +121,7 @@ def load_plant(sources: Sources, note: Note, every_tag: bool = False) -> tuple[P
         lab_inputs=lab_series(settings, exports.lab_results(settings)),
         rows_are_draws=rounds.rows_are_draws,
         kept=frozenset(choice.keep),
+        grade_names=grade_names(history.columns, settings),
     )
     return plant, document
 

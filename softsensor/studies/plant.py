@@ -41,6 +41,7 @@ class Plant:
     lab_inputs: LabInputs = field(default_factory=dict)
     rows_are_draws: bool = False  # so the export cannot show which of its columns are lab results
     kept: frozenset[str] = frozenset()  # inputs that a person has asked for
+    grade_names: Mapping[float, str] = field(default_factory=dict)  # by the numbers that stand for them
 
     def question_about(self, inputs: Iterable[str]) -> str:
         """For a verdict that rests on these inputs, the weightiest first. Empty if the files leave no doubt."""

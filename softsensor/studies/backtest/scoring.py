@@ -139,7 +139,7 @@ def _score(draws: list[Draw]) -> Scores | None:
 
 
 def _grade_levels(draws: list[Draw]) -> Floats:
-    """The median of each draw's grade. The baselines are told it, or the grade alone would seem to be the tags' gain."""
+    """The median of each draw's grade. The baselines are told it, or its gain would pass for that of the tags."""
     if all(draw.assessment.grade is None for draw in draws):
         return np.zeros(len(draws))
     values = np.array([draw.result.value for draw in draws])

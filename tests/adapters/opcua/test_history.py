@@ -7,7 +7,8 @@ from softsensor.adapters.opcua.history import download as history_module
 from softsensor.adapters.opcua.history.inputs import server_history
 from softsensor.core.settings import SensorSettings
 from softsensor.core.signals.readings import Quality
-from tests.support.node_opcua import NodeServer, node_id
+from softsensor.core.signals.words import number_of
+from tests.support.node_opcua import NodeServer, Tag, node_id
 from tests.support.opcua_client import history, on_connection
 
 T0 = 1.7e9
@@ -45,6 +46,20 @@ def test_all_pages_are_read_with_the_value_at_the_start_and_none_after_the_end(d
     assert found.times.tolist() == [T0 + 55] + [at for at, _ in RAMP[6:91]]
     assert found.values.tolist() == list(range(5, 91))
     assert (found.coverage, found.problem) == (1.0, "")
+
+
+def test_a_text_tags_history_is_read_as_a_grade_and_as_nothing_else(server, pki):
+    server.add({"product": Tag(value="A", type="String")})
+    server.add_history("product", [(T0, "A"), (T0 + 500, "b")])
+    node = {"node": node_id("product")}
+    settings = SensorSettings(inputs={"x": node}, grade=node)
+
+    def read(connection):
+        return server_history({"": partial(history, connection)}, settings, T0 + 100, T0 + 1000)
+
+    readings = on_connection(server.settings(timeout=30), pki, read).readings
+    assert readings.values[[0, -1], 1].tolist() == [number_of("a"), number_of("B")]
+    assert (readings.quality == [Quality.BAD, Quality.GOOD]).all()
 
 
 def test_a_server_stuck_on_one_page_ends_the_download_and_the_last_value_is_not_held(download):
