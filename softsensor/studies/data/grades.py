@@ -43,5 +43,5 @@ def _runs_like_a_grade(tag: TagSeries, drawn_at: Floats) -> bool:
         return False
     at_draws = np.append(np.nan, tag.values)[tag.times.searchsorted(drawn_at, side="right")]
     known = at_draws[np.isfinite(at_draws)]
-    runs = 1 + np.count_nonzero(np.diff(tag.values[np.isfinite(tag.values)]))
+    runs = 1 + int(np.count_nonzero(np.diff(tag.values[np.isfinite(tag.values)])))
     return len(known) >= max(_LEAST_SHARE_KNOWN * len(drawn_at), _FEWEST_ASSAYS_IN_A_RUN * runs)
