@@ -5,6 +5,8 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import Literal
 
+import numpy as np
+
 from softsensor.adapters.files import ReadOptions, read_assays, read_tags
 from softsensor.adapters.files.columns import candidates
 from softsensor.cli.file_options import FileOptions, read_options
@@ -16,7 +18,7 @@ from softsensor.core.assays.claims import PRODUCT
 from softsensor.core.records import LabResult
 from softsensor.core.signals.readings import Readings, TagSeries
 from softsensor.errors import UserError
-from softsensor.studies.data.lab_columns import LabRounds
+from softsensor.studies.data.lab_columns import LabRounds, busiest_of
 from softsensor.studies.data.other_sensors import replayed, with_other_sensors
 from softsensor.studies.data.screening import in_words
 from softsensor.studies.data.signals import Exports, lab_series, product_files
@@ -74,11 +76,12 @@ class Gathered:
     def read_tags(self, paths: Sequence[Path], lab_files: Sequence[Path]) -> None:
         """The lab inputs may be in either kind of file. The product's results must have been gathered first."""
         history = read_tags(paths, read_options(self._files, self._config.tag_options())) if paths else None
+        columns = history.columns if history else {}
+        busiest = busiest_of(history.series) if history else None
         exports = {}
         for sensor in self._sensors:
             results = self.results.get(sensor) or stored_results(self._config, sensor)
-            rounds = LabRounds(history.series if history else {}, results, self._lab_options(sensor).turnaround)
-            columns = history.columns if history else {}
+            rounds = LabRounds(busiest, results, self._lab_options(sensor).turnaround)
             exports[sensor] = Exports(columns, rounds, lab_files, partial(self._lab_options, sensor))
             for name, found in exports[sensor].lab_results(self._config.sensors[sensor]).items():
                 self.lab_inputs[sensor][name] = self._in_periods(sensor, found)
@@ -101,7 +104,8 @@ class Gathered:
             settings = self._config.sensors[sensor]
             readings = self.tags(sensor) if sensor in self._sensors else None
             if not (readings and self.results.get(sensor)):
-                raise UserError(f"{user} uses the value of {sensor}; import the tags and assays of both in one command")
+                self._say(f"{user} gets no past values of {sensor}; for those, import the tags and assays of both.")
+                return TagSeries(np.zeros(0), np.zeros(0))
             self._say(f"{user} uses the value of {sensor}, so the history of {sensor} is replayed.")
             lab_inputs = lab_series(settings, self.lab_inputs[sensor])
             plant = Plant(sensor, settings, readings, self.results[sensor], self._config.zone, lab_inputs=lab_inputs)

@@ -32,7 +32,7 @@ from softsensor.core.times import exact_duration
 from softsensor.errors import UserError
 from softsensor.studies.data.choosing import DataChoice
 from softsensor.studies.data.grades import find_grade, grade_names
-from softsensor.studies.data.lab_columns import LabRounds
+from softsensor.studies.data.lab_columns import LabRounds, busiest_of
 from softsensor.studies.data.other_sensors import replayed, with_other_sensors
 from softsensor.studies.data.screening import Finding, screen_tags
 from softsensor.studies.data.signals import Exports, lab_series, product_files, within
@@ -65,7 +65,7 @@ def load_plant(sources: Sources, note: Note, every_tag: bool = False) -> tuple[P
     periods = _periods(sources, config, sensor)
     history, lab = _read_history(sources, config, sensor, periods, note)
     results = lab.results
-    rounds = LabRounds(history.series, results, DEFAULT_TURNAROUND)
+    rounds = LabRounds(busiest_of(history.series), results, DEFAULT_TURNAROUND)
     exports = Exports(history.columns, rounds, sources.assays, partial(_lab_options, sources, config, sensor))
 
     own_columns = _columns_of_inputs(config.sensors[sensor], history) if config else {}

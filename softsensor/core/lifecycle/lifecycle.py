@@ -123,7 +123,7 @@ class Lifecycle:
 
     def _suits(self, model: Model, events: Sequence[PlantEvent]) -> bool:
         digest = settings_digest(narrowed(self._settings, model.record.inputs)) if self._choice else self._digest
-        return model.record.settings_digest == digest and not is_rescaled(model.record, events)
+        return model.record.settings_digest == digest and not is_rescaled(model.record, self._settings, events)
 
     def _training_key(self, data_digest: str, events: Sequence[PlantEvent]) -> str:
         """Stands for all that a retune depends on."""

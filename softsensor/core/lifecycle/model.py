@@ -35,9 +35,12 @@ def settings_digest(settings: SensorSettings) -> str:
     return hashlib.sha256(repr(tuple(parts)).encode()).hexdigest()[:16]
 
 
-def is_rescaled(record: ModelRecord, events: Sequence[PlantEvent]) -> bool:
+def is_rescaled(record: ModelRecord, settings: SensorSettings, events: Sequence[PlantEvent]) -> bool:
     """Whether an instrument change, declared or cancelled since training, moves an input off the model's scale."""
     for change in set(record.rescalings).symmetric_difference(rescalings(events)):
+        if change.input in settings.resting_on(settings.calculation_order) - {*settings.calculation_order}:
+            # How far that moves a calculated input is not known.
+            return True
         response = record.responses.get(change.input)
         if response is None or response.span is None:
             continue
@@ -54,7 +57,7 @@ def plausible_ranges(model: Model | None, settings: SensorSettings, events: Sequ
     Beyond them, the input's gain would put the product far outside anything that it has done. Such a reading is in
     another unit, or another tag's. It is left out, also of training, or the next retune would come to believe it.
     """
-    if model is None or is_rescaled(model.record, events):
+    if model is None or is_rescaled(model.record, settings, events):
         return {}
     ranges = {}
     for name, response in model.record.responses.items():

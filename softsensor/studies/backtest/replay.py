@@ -264,9 +264,11 @@ def _end(plant: Plant, agenda: list[_Item]) -> float:
 
 
 def lab_input_reports(plant: Plant) -> Iterator[tuple[float, events.LabInputChanged]]:
+    end = max([plant.readings.times[-1], *(result.drawn_at for result in plant.results[-1:])])
     for name, series in plant.lab_inputs.items():
         for assay in series.assays.values():
-            yield assay.reported_at, events.LabInputChanged(name, [assay])
+            if assay.reported_at <= end:
+                yield assay.reported_at, events.LabInputChanged(name, [assay])
 
 
 def sample_period(settings: SensorSettings, readings: Readings) -> float:

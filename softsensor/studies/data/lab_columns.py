@@ -27,17 +27,16 @@ _ASSAYS_FOR_THE_TURNAROUND = 15
 class LabRounds:
     """The product's draws and reports, set beside an export's rows."""
 
-    def __init__(self, series: Mapping[str, TagSeries], results: Sequence[LabResult], turnaround: float) -> None:
-        """`turnaround` stands in if there are no results."""
+    def __init__(self, busiest: TagSeries | None, results: Sequence[LabResult], turnaround: float) -> None:
+        """`busiest` is from `busiest_of`. `turnaround` stands in if there are no results."""
         reports = {result.drawn_at: result.reported_at or result.drawn_at for result in reversed(results)}
         self._drawn_at, self._reported_at = np.array(sorted(reports.items())).reshape(-1, 2).T
         self._turnaround = turnaround
         self._tolerance = 0.0
-        self._share_at_draws = 0.0  # of the changes of the tag that changes most
-        if len(reports) < 2 or not series:
+        self._share_at_draws = 0.0  # of the changes of the busiest tag
+        if len(reports) < 2 or busiest is None:
             return
         self._turnaround = float(np.median((self._reported_at - self._drawn_at)[:_ASSAYS_FOR_THE_TURNAROUND]))
-        busiest = max(series.values(), key=lambda tag: len(_changes(tag)))
         row_gap = np.median(np.diff(busiest.times)) if len(busiest.times) > 1 else 0.0
         self._tolerance = float(max(row_gap, _SAME_ROUND * np.median(np.diff(self._drawn_at))))
         if len(is_at_a_draw := self._changes_at_draws(busiest)):
@@ -85,6 +84,11 @@ class LabRounds:
     def _nearest_draws(self, times: Floats) -> tuple[Ints, Bools]:
         nearest = np.asarray(((self._drawn_at[1:] + self._drawn_at[:-1]) / 2).searchsorted(times))
         return nearest, abs(times - self._drawn_at[nearest]) < self._tolerance
+
+
+def busiest_of(series: Mapping[str, TagSeries]) -> TagSeries | None:
+    """The tag that changes most often."""
+    return max(series.values(), key=lambda tag: len(_changes(tag)), default=None)
 
 
 def _changes(tag: TagSeries) -> Ints:

@@ -7,7 +7,7 @@ import numpy as np
 from softsensor.core.records import Prediction, Status
 from softsensor.core.settings import SensorSettings
 from softsensor.core.signals.alignment import align
-from softsensor.core.signals.readings import Readings, TagSeries
+from softsensor.core.signals.readings import Quality, Readings, TagSeries
 from softsensor.studies.backtest.replay import backtest
 from softsensor.studies.plant import Plant
 
@@ -27,5 +27,6 @@ def with_other_sensors(readings: Readings, settings: SensorSettings, values: Map
     others = align(list(values.values()), readings.times)
     filled = Readings(readings.times, readings.values.copy(), readings.quality.copy())
     filled.values[:, columns] = others.values
-    filled.quality[:, columns] = others.quality
+    # It is missing, not bad, so that what the store already has of that time stands.
+    filled.quality[:, columns] = np.where(np.isnan(others.values), Quality.MISSING, Quality.GOOD)
     return filled

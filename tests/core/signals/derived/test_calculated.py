@@ -62,6 +62,12 @@ def test_past_windows_follow_a_changed_expression_and_a_changed_instrument(plant
     np.testing.assert_allclose(column(rescaled, "mix"), 40 * a - 2 * b)
 
 
+def test_a_declared_change_of_a_tag_behind_an_expression_outdates_the_model(plant):
+    sensor = toy.trained(plant)
+    sensor.declare(PlantEvent(1, "instrument_changed", sensor.now, input="a", gain=1000))
+    assert "have changed since the model was trained" in sensor.assess().reason
+
+
 def test_only_another_meaning_outdates_the_model():
     assert settings_digest(settings("a/b")) == settings_digest(settings("(a / b)")) != settings_digest(settings("b/a"))
     assert settings_digest(toy.settings()) == "fec815b7f1ce7642"
