@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import islice
 from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -14,30 +13,27 @@ from softsensor.adapters.files import (
     AssayFiles,
     ReadOptions,
     TagFiles,
-    match_columns,
     read_assays,
     read_tags,
 )
-from softsensor.adapters.files.columns import candidates
 from softsensor.config import Config, load
 from softsensor.config.history import HistorySettings, Periods
 from softsensor.config.loading import validate
-from softsensor.config.schema import InputConfig
 from softsensor.core.assays.claims import PRODUCT
 from softsensor.core.records import LabResult
 from softsensor.core.settings import GRADE, MAX_INPUTS, SensorSettings
-from softsensor.core.signals.candidates import MAX_CANDIDATES, InputChoice
+from softsensor.core.signals.candidates import InputChoice
 from softsensor.core.signals.readings import TagSeries
 from softsensor.core.times import exact_duration
 from softsensor.errors import UserError
 from softsensor.studies.data.choosing import DataChoice
 from softsensor.studies.data.grades import find_grade, grade_names
 from softsensor.studies.data.lab_columns import LabRounds, busiest_of
+from softsensor.studies.data.offer import Offer, find_offer
 from softsensor.studies.data.other_sensors import replayed, with_other_sensors
-from softsensor.studies.data.screening import Finding, screen_tags
 from softsensor.studies.data.signals import Exports, lab_series, product_files, within
 from softsensor.studies.defaults import derive
-from softsensor.studies.plant import Plant, check_overlap, declared_events, exported_tags
+from softsensor.studies.plant import Plant, check_overlap, declared_events
 
 # Tells the user what was read.
 Note = Callable[[str], None]
@@ -67,47 +63,28 @@ def load_plant(sources: Sources, note: Note, every_tag: bool = False) -> tuple[P
     results = lab.results
     rounds = LabRounds(busiest_of(history.series), results, DEFAULT_TURNAROUND)
     exports = Exports(history.columns, rounds, sources.assays, partial(_lab_options, sources, config, sensor))
-
-    own_columns = _columns_of_inputs(config.sensors[sensor], history) if config else {}
-    choice = sources.choice.among(
-        [*own_columns, *(name for name in history.columns if name not in own_columns.values())]
-    )
-    named_lab = {own_columns.get(name, name) for name in choice.lab_inputs} & history.series.keys()
-    exports = replace(
-        exports, columns=history.columns | {name: rounds.dated(history.series[name]) for name in named_lab}
-    )
-    keep = {own_columns.get(name, name) for name in (*own_columns, *choice.keep, *choice.lab_inputs)}
-    keep -= {own_columns.get(name, name) for name in choice.drop}
-    offered = history.series.keys() - {own_columns.get(name, name) for name in choice.drop}
-    if config and not every_tag:
-        offered &= keep
-    series = {name: exports.columns[name] for name in history.series if name in offered}
-    series, findings = _screened(series, exports, results, choice, keep)
-    tables = _input_tables(series, history.units, exports, choice)
-    tables = {name: table for name, table in tables.items() if name not in own_columns.values()}
+    offer = find_offer(history, exports, results, sources.choice, config.sensors[sensor] if config else None, every_tag)
+    choice = offer.choice
 
     document = None
     if config is None:
         sensor = sensor or _name_for(lab.column)
-        table = derive([tag.times for tag in series.values()], results) | _kept_options(sources, periods)
-        worded = {name: tag for name, tag in history.worded.items() if name not in choice.drop}
-        if GRADE not in tables and (grade := find_grade(worded, results)):
-            table["grade"] = {"column": grade}
-            note(f"  {grade!r} is taken for the grade, so each of its values has its own level; --drop leaves it out")
-        document = {"timezone": sources.reading.get("timezone", "UTC"), "sensors": {sensor: table | {"inputs": tables}}}
+        table = _sensor_table(offer, history, results, note) | _kept_options(sources, periods)
+        table["inputs"] = offer.tables
+        document = {"timezone": sources.reading.get("timezone", "UTC"), "sensors": {sensor: table}}
         # A config cannot hold them all, so the rest are added below.
-        tags_first = sorted(tables, key=lambda name: bool(tables[name].get("lab")))
+        tags_first = sorted(offer.tables, key=lambda name: bool(offer.tables[name].get("lab")))
         config = validate(with_only(document, tags_first[:MAX_INPUTS]), "the config made from these files and options")
     settings: SensorSettings = config.sensors[sensor]
     if sources.settings:
         settings = _with_settings(config, sensor, sources.settings)
     is_choosing = document is not None and "inputs" not in sources.settings
     if every_tag or is_choosing:
-        settings = _with_tags(settings, history, tables)
+        settings = offer.added_to(settings, history)
     if sources.config:
         settings = choice.applied_to(settings)
 
-    readings, late_tags = exports.readings(settings)
+    readings, late_tags = offer.exports.readings(settings)
     others = {name: _other_sensor(sources, name, note) for name in settings.other_sensors}
     plant = Plant(
         sensor,
@@ -117,8 +94,8 @@ def load_plant(sources: Sources, note: Note, every_tag: bool = False) -> tuple[P
         config.zone,
         events=declared_events(config, sensor) if sources.config else [],
         choice=InputChoice(frozenset({*choice.keep, *choice.lab_inputs})) if is_choosing else None,
-        findings=[*findings, *late_tags, *_lab_findings(tables, exports, choice)],
-        lab_inputs=lab_series(settings, exports.lab_results(settings)),
+        findings=[*offer.findings, *late_tags],
+        lab_inputs=lab_series(settings, offer.exports.lab_results(settings)),
         rows_are_draws=rounds.rows_are_draws,
         kept=frozenset(choice.keep),
         grade_names=grade_names(history.columns, settings),
@@ -184,55 +161,6 @@ def _without_the_product(history: TagFiles, column: str) -> TagFiles:
     return replace(history, series=series)
 
 
-def _columns_of_inputs(settings: SensorSettings, history: TagFiles) -> dict[str, str]:
-    """For each input and further tag. One that the tags' files do not have stands for itself."""
-    columns = {name: name for name in settings.inputs}
-    for name in settings.lab_inputs:
-        columns[name] = next(iter(candidates(settings.inputs[name].column or name, history.columns)), name)
-    return columns | match_columns(exported_tags(settings), history.columns)
-
-
-def _screened(
-    series: dict[str, TagSeries], exports: Exports, results: list[LabResult], choice: DataChoice, keep: set[str]
-) -> tuple[dict[str, TagSeries], list[Finding]]:
-    """The tags that may be inputs, and what was found about all of them."""
-    if len(series) > MAX_CANDIDATES:
-        raise UserError(f"there are {len(series)} tags and the limit is {MAX_CANDIDATES}; export those of one unit")
-    late = {name: exports.lateness(name, tag, name in choice.online) for name, tag in series.items()}
-    as_known = {name: exports.rounds.dated(tag) if late[name] else tag for name, tag in series.items()}
-    findings = screen_tags(as_known, results, keep)
-    left_out = {finding.tag: finding for finding in findings if finding.is_left_out}
-    if len(left_out) == len(series) and not keep:
-        reasons = ", ".join(map(str, islice(left_out.values(), 3))) or "all are dropped"
-        raise UserError(
-            f"no tag can be an input ({reasons}); give --tags the historian's export, or name one with --keep"
-        )
-    return {name: tag for name, tag in series.items() if name not in left_out}, findings
-
-
-def _input_tables(
-    series: dict[str, TagSeries], units: dict[str, str], exports: Exports, choice: DataChoice
-) -> dict[str, dict[str, Any]]:
-    """Each tag's table in a config."""
-    tables: dict[str, dict[str, Any]] = {name: {"unit": units[name]} if name in units else {} for name in series}
-    for name in series:
-        if name in choice.online:
-            tables[name]["lab"] = False
-        elif name in choice.lab_inputs or exports.looks_like_a_lab_input(name):
-            tables[name]["lab"] = True
-    if all(table.get("lab") for table in tables.values()):
-        # Samples are taken from tags. With none, each result counts as a tag from its report on.
-        return {name: {key: table[key] for key in table if key != "lab"} for name, table in tables.items()}
-    return tables
-
-
-def _lab_findings(tables: dict[str, dict[str, Any]], exports: Exports, choice: DataChoice) -> list[Finding]:
-    """About the columns that were taken for lab inputs with nobody saying so."""
-    guessed = [name for name, table in tables.items() if table.get("lab") and name not in choice.lab_inputs]
-    findings = (exports.lateness(name, exports.columns[name], is_online=False) for name in guessed)
-    return [finding for finding in findings if finding]
-
-
 def _other_sensor(sources: Sources, sensor: str, note: Note) -> TagSeries:
     note(f"The value of {sensor} is needed, so its history is replayed first.")
     own = Sources(sources.tags, sources.assays, sources.config, sensor, reading=sources.reading)
@@ -244,16 +172,14 @@ def _name_for(result_column: str) -> str:
     return result_column if re.fullmatch(r"\w[\w-]{0,60}", result_column) else "product"
 
 
-def _with_tags(settings: SensorSettings, history: TagFiles, tables: dict[str, dict[str, Any]]) -> SensorSettings:
-    """Adds the tags that the sensor does not read yet, past the number that a running sensor may have."""
-    taken = set(_columns_of_inputs(settings, history).values()) - set(settings.calculation_order)
-    own = set(settings.signals)
-    others = {
-        f"{name} (export)" if name in own else name: InputConfig(column=name, **table)
-        for name, table in tables.items()
-        if name not in taken
-    }
-    return settings.model_copy(update={"inputs": settings.inputs | others})
+def _sensor_table(offer: Offer, history: TagFiles, results: list[LabResult], note: Note) -> dict[str, Any]:
+    """What the data shows of a sensor, but for its inputs."""
+    table = derive([offer.exports.columns[name].times for name in offer.tables], results)
+    worded = {name: tag for name, tag in history.worded.items() if name not in offer.choice.drop}
+    if GRADE not in offer.tables and (grade := find_grade(worded, results)):
+        table["grade"] = {"column": grade}
+        note(f"  {grade!r} is taken for the grade, so each of its values has its own level; --drop leaves it out")
+    return table
 
 
 def _kept_options(sources: Sources, periods: Periods) -> dict[str, Any]:

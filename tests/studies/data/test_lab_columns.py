@@ -1,11 +1,13 @@
 """A lab result in a tags file must never be used before it was reported."""
 
+import re
 import tomllib
 
 import numpy as np
 import pytest
 
 from softsensor.adapters.files import write_csv
+from softsensor.adapters.store.formats.sensor_file import read_sensor
 from softsensor.core.times import iso
 from softsensor.errors import UserError
 from softsensor.studies.data.choosing import DataChoice
@@ -127,3 +129,15 @@ def test_a_missing_lab_input_and_a_column_of_words_are_refused(tmp_path):
         config = write_config(tmp_path, {"sensors": {"Lout": {"inputs": {"F": {}, name: own}}}})
         with pytest.raises(UserError, match=words):
             load_plant(Sources([tags], labs, config), print)
+
+
+def test_a_formula_says_what_to_wire_and_a_saved_sensor_keeps_its_lab_results(tmp_path):
+    [tags, feed], [lab] = export(tmp_path, "reported")
+    inputs = {"Lin": {"lab": True, "lab_files": {"folder": "secret"}}, "half": {"expression": "F / 2"}}
+    sensor = {"inputs": inputs, "tags": {"F": {}}, "sample_period": "1h", "lag_range": "40h", "retune_every": "100d"}
+    files = "--tags", tags, feed, "--assays", lab, "-c", write_config(tmp_path, {"sensors": {"Lout": sensor}})
+    assert re.search("# (half is calculated as F / 2|Lin is the last result)", softsensor("formula", *files).out)
+    softsensor("backtest", *files, "--save-model", tmp_path / "Lout.json")
+    saved = read_sensor(tmp_path / "Lout.json")
+    assert [assay.value for assay in saved.lab_inputs["Lin"].assays.values()] == pytest.approx(FEED)
+    assert "secret" not in (tmp_path / "Lout.json").read_text()
