@@ -4,6 +4,7 @@ import importlib
 import json
 import pkgutil
 import sys
+from types import ModuleType
 from typing import Annotated
 
 import typer
@@ -13,9 +14,21 @@ from softsensor.cli import commands
 from softsensor.cli.output import NO_DAEMON, REFUSED
 from softsensor.errors import NoDaemonError, UserError
 
+
+def _command_modules() -> list[str]:
+    """In the order of their own names, whatever their folder, as that is the order of the help."""
+    folders = [importlib.import_module(name) for name in _modules_in(commands)]
+    names = [name for folder in folders for name in _modules_in(folder)]
+    return sorted(names, key=lambda name: name.rpartition(".")[2])
+
+
+def _modules_in(package: ModuleType) -> list[str]:
+    return [f"{package.__name__}.{module.name}" for module in pkgutil.iter_modules(package.__path__)]
+
+
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for module in pkgutil.iter_modules(commands.__path__):
-    app.add_typer(importlib.import_module(f"{commands.__name__}.{module.name}").app)
+for module_name in _command_modules():
+    app.add_typer(importlib.import_module(module_name).app)
 
 
 def _show_version(wanted: bool) -> None:

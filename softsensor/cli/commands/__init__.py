@@ -1,1 +1,5 @@
-"""One module for each group of commands. Each has a Typer `app`, and imports heavy libraries only when it runs."""
+"""The commands, in a folder for each kind of user.
+
+Each module in those folders has a Typer `app`, which `cli.main` finds by itself. It imports heavy libraries only when
+a command runs.
+"""

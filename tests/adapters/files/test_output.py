@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from typer.testing import CliRunner
 
 from softsensor.adapters.files import ReadOptions, read_assays, read_tags, write_csv
-from softsensor.cli.commands.read import app
+from softsensor.cli.commands.commission.read import app
 from softsensor.errors import UserError
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from softsensor.cli.commands import cert
+from softsensor.cli.commands.commission import cert
 from softsensor.cli.config_file import config_here
 from softsensor.cli.output import AsJson
 from softsensor.cli.plant_options import OptionalConfig

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from softsensor.cli.client import Client
-from softsensor.cli.commands.assay import files
+from softsensor.cli.commands.operate.assay import files
 from softsensor.cli.output import TIME_FORMS, AsJson, Why, finish, number, table
 from softsensor.cli.plant_options import LabInput, OptionalConfig, SensorName
 from softsensor.errors import UserError

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from softsensor.cli.commands import cert
+from softsensor.cli.commands.commission import cert
 from softsensor.cli.config_file import CONFIG_HERE
 from softsensor.cli.output import finish, table
 from softsensor.cli.plant_options import NewConfigFile, check_outputs

@@ -1,0 +1,1 @@
+"""For the engineer who connects a sensor to the plant."""

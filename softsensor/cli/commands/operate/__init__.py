@@ -1,0 +1,1 @@
+"""For the people who work with a running sensor."""

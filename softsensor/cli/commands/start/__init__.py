@@ -1,0 +1,1 @@
+"""For whoever starts the daemon, the demo or the simulated plant."""

@@ -1,0 +1,1 @@
+"""For whoever studies a plant's exports. These need no daemon."""
