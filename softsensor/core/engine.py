@@ -23,9 +23,9 @@ from softsensor.core.lifecycle.portable import PortableSensor
 from softsensor.core.lifecycle.refit import Fitted
 from softsensor.core.lifecycle.registry import ModelRegistry
 from softsensor.core.lifecycle.schedule import RetuneSchedule
-from softsensor.core.output.causes import Standing
 from softsensor.core.output.control import ControlState, Publisher, Written
 from softsensor.core.output.evaluation import Evaluation, Evaluations, evaluate
+from softsensor.core.output.situation import SensorFacts
 from softsensor.core.records import Assay, PlantEvent, Prediction, Window
 from softsensor.core.settings import SensorSettings
 from softsensor.core.signals.candidates import Candidates, FixedInputs, InputChoice
@@ -262,7 +262,7 @@ class Engine:
         return self._evaluate(self._tracker.at(at, self._plant_events), clock_is_wrong=False)
 
     def _evaluate(self, moments: Moments, clock_is_wrong: bool) -> Evaluations:
-        standing = Standing(
+        sensor = SensorFacts(
             settings=self._inputs.in_use,
             fitted=self.fitted,
             registry=self.registry,
@@ -275,7 +275,7 @@ class Engine:
             window_revision=self._window_revision,
             lab_inputs=self._lab_inputs,
         )
-        return evaluate(moments, standing)
+        return evaluate(moments, sensor)
 
     # Assays and plant events
 

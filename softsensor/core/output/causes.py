@@ -3,7 +3,8 @@
 A cause with the status good is a notice. What it costs is already in the interval, so it sheds the loop only if the
 interval grows too wide. A minor input can then fail without shedding it, and a major one cannot fail quietly.
 
-To add a cause, write a function here. Its name is the cause's key, which metrics and alerts use, so it never changes.
+To add a cause, write a function here, below those that are graver. What it can look at is in `situation`.
+Its name is the cause's key, which metrics and alerts use, so it never changes.
 Its docstring is its entry in the manual. It returns the cause in words, or nothing if the cause does not apply.
 The words hold no figure that changes with each sample, as each change of them is logged and stored.
 """
@@ -12,17 +13,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from math import inf
 
-from softsensor.core.analyser.correction import AnalyserState
-from softsensor.core.grades.transitions import GradeState
-from softsensor.core.lifecycle.refit import Fitted
-from softsensor.core.lifecycle.registry import ModelRegistry
-from softsensor.core.records import PlantEvent, Status
-from softsensor.core.settings import SensorSettings
-from softsensor.core.signals.derived.lab import LabInputs
+from softsensor.core.output.situation import Situation
+from softsensor.core.records import Status
 from softsensor.core.signals.detectors.stops import found_stops
 from softsensor.core.signals.readings import Quality
-from softsensor.core.signals.watch import InputWatch
-from softsensor.model import ASSAYS_FOR_A_GRADE, ONE_SIDED_RUN, OVERDUE_INTERVALS, Disagreement, Estimate
+from softsensor.model import ASSAYS_FOR_A_GRADE, ONE_SIDED_RUN, OVERDUE_INTERVALS, Disagreement
 
 _QUALITY_WORDS = {
     Quality.BAD: "is bad",
@@ -42,42 +37,6 @@ _INPUTS_NAMED = 8
 # With no tolerance set, the interval may grow to this many times its usual width before the loop is shed.
 WIDEST_FOR_CONTROL = 1.5
 _NOTICE = Status.GOOD
-
-
-@dataclass(frozen=True)
-class Standing:
-    """What the engine knows that does not change from one sample to the next."""
-
-    settings: SensorSettings
-    fitted: Fitted
-    registry: ModelRegistry
-    plant_events: tuple[PlantEvent, ...]
-    watch: InputWatch
-    in_service: bool
-    refit_failed: bool
-    model_is_outdated: bool
-    clock_is_wrong: bool
-    window_revision: int
-    lab_inputs: LabInputs
-
-
-@dataclass(slots=True)
-class Situation:
-    """What the engine sees at one moment."""
-
-    at: float
-    standing: Standing
-    estimate: Estimate | None
-    faults: dict[str, Quality]  # the inputs that are not good, and the tags behind them or behind `running`
-    is_blind: bool  # no input is good, or only the lab's are
-    is_cleaning: bool
-    is_stopped: bool
-    is_settling: bool
-    follows_an_upset: bool  # no assay has been drawn since a stop or a cleaning
-    sparse: list[str]  # good inputs whose window is mostly missing
-    jumped: list[str]  # inputs that have stepped further than they ever do
-    grade: GradeState | None  # None if the sensor has no grades
-    analyser: AnalyserState | None
 
 
 Check = Callable[[Situation], str | None]
@@ -104,10 +63,12 @@ def _cause(status: Status, remedy: str, hides_the_rest: bool = False) -> Callabl
     return register
 
 
-@_cause(Status.OUT_OF_SERVICE, "Use lab results. Return the sensor to service when the work is done.", True)
+@_cause(
+    Status.OUT_OF_SERVICE, "Use lab results. Return the sensor to service when the work is done.", hides_the_rest=True
+)
 def out_of_service(now: Situation) -> str | None:
     """An operator has taken the sensor out of service."""
-    return None if now.standing.in_service else "taken out of service by an operator"
+    return None if now.sensor.in_service else "taken out of service by an operator"
 
 
 @_cause(
@@ -121,13 +82,15 @@ def stopped(now: Situation) -> str | None:
         return "the plant is being cleaned"
     if not now.is_stopped:
         return None
-    for stop in found_stops(now.standing.settings, now.standing.watch.stops):
+    for stop in found_stops(now.sensor.settings, now.sensor.watch.stops):
         if stop.start <= now.at < stop.end:
             return f"the plant seems to have stopped, as {_listed(list(stop.collapsed))} fell to zero"
     return "the plant is not running"
 
 
-@_cause(Status.COLLECTING, "Use lab results. Draw a sample once the plant is steady on this grade.", True)
+@_cause(
+    Status.COLLECTING, "Use lab results. Draw a sample once the plant is steady on this grade.", hides_the_rest=True
+)
 def unknown_grade(now: Situation) -> str | None:
     """The plant has settled on a grade of which the model has no assay, so its level is not known."""
     if now.grade and now.grade.assays == 0 and not now.grade.is_in_transition:
@@ -144,14 +107,14 @@ def transition_to_new_grade(now: Situation) -> str | None:
 @_cause(Status.COLLECTING, "Keep entering assays, or import history.")
 def collecting(now: Situation) -> str | None:
     """Fewer than `min_assays` assays have tags."""
-    paired, needed = now.standing.fitted.paired, now.standing.settings.min_assays
+    paired, needed = now.sensor.fitted.paired, now.sensor.settings.min_assays
     return f"collecting: {paired} of {needed} assays" if now.estimate is None and paired < needed else None
 
 
 @_cause(Status.COLLECTING, "An engineer must approve the model.")
 def approval(now: Situation) -> str | None:
     """The first model waits for an engineer."""
-    waiting = now.standing.registry.shadow
+    waiting = now.sensor.registry.shadow
     if now.estimate is None and waiting and not collecting(now):
         return f"model {waiting} waits for approval"
     return None
@@ -160,7 +123,7 @@ def approval(now: Situation) -> str | None:
 @_cause(Status.COLLECTING, "See the model history. A model is trained again at the next assay.")
 def no_model(now: Situation) -> str | None:
     """The first model is being trained or was turned down, or the stored model is damaged."""
-    registry = now.standing.registry
+    registry = now.sensor.registry
     if now.estimate or collecting(now) or approval(now):
         return None
     if registry.pinned:
@@ -212,7 +175,7 @@ def new_grade(now: Situation) -> str | None:
 @_cause(Status.UNCERTAIN, "Wait: a retune starts by itself. If the model is held after a rollback, release it.")
 def settings_changed(now: Situation) -> str | None:
     """The inputs, the model's settings or an instrument's scale have changed since the model was trained."""
-    if now.estimate and now.standing.model_is_outdated:
+    if now.estimate and now.sensor.model_is_outdated:
         return "the inputs, an instrument or the settings have changed since the model was trained"
     return None
 
@@ -220,7 +183,7 @@ def settings_changed(now: Situation) -> str | None:
 @_cause(Status.UNCERTAIN, "See the daemon's log. Undo the last change, or retrain.")
 def refit_failed(now: Situation) -> str | None:
     """The model could not take in the last change, so it serves as it was before."""
-    if now.estimate and now.standing.refit_failed:
+    if now.estimate and now.sensor.refit_failed:
         return "the model could not take in the last assay, event or rollback"
     return None
 
@@ -228,7 +191,7 @@ def refit_failed(now: Situation) -> str | None:
 @_cause(Status.UNCERTAIN, "Check the machine's clock. If it is right, the daemon goes back to it by itself.")
 def clock(now: Situation) -> str | None:
     """The machine's clock is well behind the samples that are stored."""
-    if now.estimate and now.standing.clock_is_wrong:
+    if now.estimate and now.sensor.clock_is_wrong:
         return "the machine's clock is behind the samples already stored"
     return None
 
@@ -245,7 +208,7 @@ def assays_far_out(now: Situation) -> str | None:
 @_cause(Status.UNCERTAIN, "Draw a sample, or check that lab results are arriving.")
 def assay_overdue(now: Situation) -> str | None:
     """The next assay is long overdue."""
-    if now.estimate and now.at > now.standing.fitted.overdue_at:
+    if now.estimate and now.at > now.sensor.fitted.overdue_at:
         return f"no assay for {OVERDUE_INTERVALS} usual intervals"
     return None
 
@@ -288,7 +251,7 @@ def input_jumped(now: Situation) -> str | None:
 @_cause(_NOTICE, "Check the instrument. Set it right, or declare the instrument change.")
 def input_shifted(now: Situation) -> str | None:
     """An input stepped, and the product did not follow. The sensor takes the step out of its readings."""
-    shifted = now.standing.fitted.shifted_inputs
+    shifted = now.sensor.fitted.shifted_inputs
     return f"the instrument has shifted for {_listed(shifted)}, and that is allowed for" if shifted else None
 
 
@@ -343,7 +306,7 @@ def analyser_suspect(now: Situation) -> str | None:
 @_cause(_NOTICE, "Have the analyser recalibrated. If the bias is accepted, raise `analyser.max_bias`.")
 def analyser_drift(now: Situation) -> str | None:
     """The analyser and the lab have drifted further apart than `analyser.max_bias`. The bias is allowed for."""
-    settings, fitted = now.standing.settings, now.standing.fitted
+    settings, fitted = now.sensor.settings, now.sensor.fitted
     if settings.analyser is None or fitted.fit is None or (calibration := fitted.calibration) is None:
         return None
     limit = settings.analyser.max_bias or settings.tolerance or fitted.fit.usual_half_width
@@ -355,7 +318,7 @@ def analyser_drift(now: Situation) -> str | None:
 @_cause(_NOTICE, "Correct their draw times, or retract them.")
 def assays_in_future(now: Situation) -> str | None:
     """Assays were stored while the clock was ahead. They are set aside."""
-    if now.standing.fitted.first_future_draw < inf:
+    if now.sensor.fitted.first_future_draw < inf:
         return "assays with draw times in the future are set aside"
     return None
 
@@ -365,18 +328,17 @@ def too_wide(now: Situation) -> str | None:
     """The interval is wider than ± `tolerance`; or, with no tolerance set, much wider than it usually is."""
     if now.estimate is None:
         return None
-    half_width, tolerance = now.estimate.upper - now.estimate.value, now.standing.settings.tolerance
+    half_width = now.estimate.upper - now.estimate.value
+    tolerance = now.sensor.settings.tolerance
     if tolerance:
         return f"the interval is wider than the tolerance of ±{tolerance:g}" if half_width > tolerance else None
-    return (
-        "the interval is much wider than usual"
-        if half_width > WIDEST_FOR_CONTROL * now.estimate.usual_half_width
-        else None
-    )
+    if half_width > WIDEST_FOR_CONTROL * now.estimate.usual_half_width:
+        return "the interval is much wider than usual"
+    return None
 
 
 def _disagreement(now: Situation) -> Disagreement | None:
-    fit = now.standing.fitted.fit
+    fit = now.sensor.fitted.fit
     return fit.disagreement if fit else None
 
 

@@ -7,8 +7,8 @@ import numpy as np
 from softsensor.core.analyser.correction import Corrections, find_corrections
 from softsensor.core.grades.transitions import find_transitions, fits_by_grade, is_on_a_known_grade
 from softsensor.core.lifecycle.refit import Fitted
-from softsensor.core.output.causes import Situation, Standing
 from softsensor.core.output.doubts import find_doubts
+from softsensor.core.output.situation import SensorFacts, Situation
 from softsensor.core.output.status import Assessment, judge
 from softsensor.core.records import PlantEvent, Window
 from softsensor.core.settings import SensorSettings
@@ -72,25 +72,25 @@ def estimate(
     return estimates
 
 
-def evaluate(moments: Moments, standing: Standing) -> Evaluations:
-    settings, times, lab = standing.settings, moments.times, standing.lab_inputs
+def evaluate(moments: Moments, sensor: SensorFacts) -> Evaluations:
+    settings, times, lab = sensor.settings, moments.times, sensor.lab_inputs
     inputs, step = settings.signals, window_step(settings)
-    events = _events_in_reach(standing, float(times[0]))
+    events = _events_in_reach(sensor, float(times[0]))
     quality = with_derived(settings, lab, events, Readings(times, moments.cells[:, 0], moments.quality)).quality.copy()
-    cells, in_stop, is_implausible = _as_seen(standing, moments.cells, times)
+    cells, in_stop, is_implausible = _as_seen(sensor, moments.cells, times)
     quality[is_implausible] = Quality.IMPLAUSIBLE
     is_good = quality == Quality.GOOD.value
     is_input = np.array([name in settings.inputs for name in inputs])
     is_blind = ~is_good[:, _live_inputs(settings, inputs)].any(axis=1)
     cells[is_blind] = np.nan
     windows = Window(inputs, step, cells)
-    doubts = find_doubts(standing, times)
-    lab_doubt, usual_lab_doubt = _doubts_of_lab_age(standing, windows, times)
-    transitions = find_transitions(settings, standing.fitted, windows, times)
-    analyser = _analyser_corrections(standing, moments)
+    doubts = find_doubts(sensor, times)
+    lab_doubt, usual_lab_doubt = _doubts_of_lab_age(sensor, windows, times)
+    transitions = find_transitions(settings, sensor.fitted, windows, times)
+    analyser = _analyser_corrections(sensor, moments)
     corrections = transitions.correction + analyser.size
     doubt = np.hypot(np.hypot(doubts.size, lab_doubt), transitions.doubt)
-    estimates = estimate(standing.fitted, windows, times, doubt, corrections)
+    estimates = estimate(sensor.fitted, windows, times, doubt, corrections)
     if estimates is not None and settings.lab_inputs:
         # A lab input is always some hours old, so the width that this usually costs is no reason to shed the loop.
         estimates = replace(estimates, usual_half_width=np.hypot(estimates.usual_half_width, usual_lab_doubt))
@@ -106,7 +106,7 @@ def evaluate(moments: Moments, standing: Standing) -> Evaluations:
     for row, at in enumerate(times.tolist()):
         situation = Situation(
             at=at,
-            standing=standing,
+            sensor=sensor,
             estimate=estimates[row] if estimates is not None and transitions.has_a_level[row] else None,
             faults={name: Quality(quality[row, inputs.index(name)]) for name in faulty[row]},
             is_blind=bool(is_blind[row]),
@@ -122,27 +122,27 @@ def evaluate(moments: Moments, standing: Standing) -> Evaluations:
         assessments.append(judge(situation))
     references = np.array([analyser.result_at, transitions.grades]).T
     references[np.isnan(references)] = 0
-    return Evaluations(times, assessments, windows, standing.fitted, standing.window_revision, corrections, references)
+    return Evaluations(times, assessments, windows, sensor.fitted, sensor.window_revision, corrections, references)
 
 
-def _as_seen(standing: Standing, tags: Floats, times: Floats) -> tuple[Floats, Bools, Bools]:
+def _as_seen(sensor: SensorFacts, tags: Floats, times: Floats) -> tuple[Floats, Bools, Bools]:
     """Windows of the tags as the model sees them; their rows that are in a stop; and what is implausible now."""
-    settings, fitted = standing.settings, standing.fitted
+    settings, fitted = sensor.settings, sensor.fitted
     signals, step = settings.signals, window_step(settings)
-    events = _events_in_reach(standing, float(times[0]))
+    events = _events_in_reach(sensor, float(times[0]))
     cells = project(Window(tuple(settings.read_tags), step, tags), signals, step)
-    in_stop = complete_windows(settings, standing.lab_inputs, events, standing.watch.stops, signals, step, times, cells)
+    in_stop = complete_windows(settings, sensor.lab_inputs, events, sensor.watch.stops, signals, step, times, cells)
     remove_offsets(cells, signals, step, times, fitted.offsets)
     return cells, in_stop, blank_implausible(cells, signals, fitted.plausible)
 
 
-def _analyser_corrections(standing: Standing, moments: Moments) -> Corrections:
-    settings, fitted, analysed = standing.settings, standing.fitted, moments.analysed
+def _analyser_corrections(sensor: SensorFacts, moments: Moments) -> Corrections:
+    settings, fitted, analysed = sensor.settings, sensor.fitted, moments.analysed
     if settings.analyser is None or analysed is None:
         return Corrections.none(len(moments.times))
     values = np.full(len(analysed.times), np.nan)
     if fitted.calibration and len(analysed.times):
-        cells, in_stop, _ = _as_seen(standing, analysed.cells, analysed.times)
+        cells, in_stop, _ = _as_seen(sensor, analysed.cells, analysed.times)
         windows = Window(settings.signals, window_step(settings), cells)
         is_steady = ~in_stop.any(axis=1) & is_on_a_known_grade(settings, fitted, windows)
         if estimates := estimate(fitted, windows, analysed.times):
@@ -151,13 +151,13 @@ def _analyser_corrections(standing: Standing, moments: Moments) -> Corrections:
     return find_corrections(settings, fitted, analysed.results, values, moments.times, is_valid)
 
 
-def _doubts_of_lab_age(standing: Standing, windows: Window, times: Floats) -> tuple[Floats | float, Floats | float]:
+def _doubts_of_lab_age(sensor: SensorFacts, windows: Window, times: Floats) -> tuple[Floats | float, Floats | float]:
     """What the age of the lab inputs adds to half of the interval, and how much of that is usual."""
-    fitted = standing.fitted
-    if fitted.model is None or not standing.settings.lab_inputs:
+    fitted = sensor.fitted
+    if fitted.model is None or not sensor.settings.lab_inputs:
         return 0.0, 0.0
     present = by_name(windows.inputs, windows.cells[:, 0])
-    effects = lab_age.effects(standing.settings, standing.lab_inputs, fitted.model.record, present)
+    effects = lab_age.effects(sensor.settings, sensor.lab_inputs, fitted.model.record, present)
     variance, usual_variance = lab_age.added_variance(effects, times, fitted.recent_draws)
     return NORMAL_OVER_SPREAD * np.sqrt(variance), NORMAL_OVER_SPREAD * np.sqrt(usual_variance)
 
@@ -176,14 +176,14 @@ def _is_needed(settings: SensorSettings, signals: tuple[str, ...]) -> Bools:
     return np.array([name in names for name in signals])
 
 
-def _events_in_reach(standing: Standing, first_time: float) -> list[PlantEvent]:
+def _events_in_reach(sensor: SensorFacts, first_time: float) -> list[PlantEvent]:
     """Those that can touch the windows.
 
     Readings must be in the fit's terms, so an instrument change counts only once the fit has it.
     """
-    events = [event for event in standing.plant_events if event.kind != "instrument_changed"]
-    events += [event for event in standing.fitted.events if event.kind == "instrument_changed"]
-    return plant_events.since(events, first_time - standing.settings.lag_range)
+    events = [event for event in sensor.plant_events if event.kind != "instrument_changed"]
+    events += [event for event in sensor.fitted.events if event.kind == "instrument_changed"]
+    return plant_events.since(events, first_time - sensor.settings.lag_range)
 
 
 def _names_by_row(is_named: Bools, inputs: tuple[str, ...]) -> list[list[str]]:

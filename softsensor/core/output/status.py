@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from softsensor.core.output.causes import CAUSES, Situation
+from softsensor.core.output.causes import CAUSES
+from softsensor.core.output.situation import Situation
 from softsensor.core.records import Status
 from softsensor.core.signals.readings import Quality
 from softsensor.model import Estimate
