@@ -38,23 +38,23 @@ class ControlState:
 
 @dataclass(frozen=True)
 class _Basis:
-    """What the last sample's estimate was made from."""
+    """What one sample's estimate was made from."""
 
     window: Window
     fitted: Fitted
     window_revision: int
     correction: float
-    references: Floats
+    result_and_grade: Floats
 
     @classmethod
-    def of_last(cls, evaluations: Evaluations) -> "_Basis":
-        window = replace(evaluations.windows, cells=evaluations.windows.cells[-1:].copy())
+    def of_row(cls, evaluations: Evaluations, row: int) -> "_Basis":
+        window = replace(evaluations.windows, cells=evaluations.windows.cells[row][None].copy())
         return cls(
             window,
             evaluations.fitted,
             evaluations.window_revision,
-            float(evaluations.corrections[-1]),
-            evaluations.references[-1],
+            float(evaluations.corrections[row]),
+            evaluations.result_and_grade[row],
         )
 
 
@@ -75,7 +75,7 @@ class Publisher:
         self.written = written
         at, shown = float(at_last_sample.times[0]), at_last_sample.assessments[0].shown
         if written and written.at == at and shown:
-            self._basis = _Basis.of_last(at_last_sample)
+            self._basis = _Basis.of_row(at_last_sample, -1)
             self._had_a_value = True
             if not math.isclose(shown.value + self._offset(at), written.value):
                 self._start_ramp(at, written.value - shown.value)
@@ -84,12 +84,11 @@ class Publisher:
         model = evaluations.fitted.model
         version = model.record.version if model else 0
         undisturbed = _undisturbed_values(self._basis, evaluations)
-        self._basis = _Basis.of_last(evaluations)
+        self._basis = _Basis.of_row(evaluations, -1)
+        samples = zip(evaluations.times.tolist(), evaluations.assessments, strict=True)
         return [
             self._publish_one(at, assessment, undisturbed.get(row), version)
-            for row, (at, assessment) in enumerate(
-                zip(evaluations.times.tolist(), evaluations.assessments, strict=True)
-            )
+            for row, (at, assessment) in enumerate(samples)
         ]
 
     def why_not_ok(self, last: Prediction) -> str:
@@ -101,14 +100,10 @@ class Publisher:
             return f"waiting {rough_duration(left)} more, to be sure that the status stays good"
         if self._settings.clamp and last.control_value in self._settings.clamp:
             return f"the control value is clamped at {last.control_value:g}"
-        if (
-            last.lower is not None
-            and last.upper is not None
-            and not last.lower <= (last.control_value or 0) <= last.upper
-        ):
-            return (
-                f"the control value is still ramping to the estimate, for {rough_duration(self._settings.ramp)} at most"
-            )
+        lower, upper = last.lower, last.upper
+        if lower is not None and upper is not None and not lower <= (last.control_value or 0) <= upper:
+            longest = rough_duration(self._settings.ramp)
+            return f"the control value is still ramping to the estimate, for {longest} at most"
         return "the control system did not get the last value"
 
     def withhold(self) -> None:
@@ -190,14 +185,14 @@ def _undisturbed_values(last: _Basis | None, now: Evaluations) -> dict[int, floa
         # The old model's inputs are no longer read, so they are taken to have stood still.
         before = estimate(last.fitted, last.window, now.times[:1])
         return _undisturbed_values(None, now) | ({0: before[0].value} if before else {})
+    # Each row is compared with the sample before it. The very first sample is compared with itself.
+    first = last or _Basis.of_row(now, 0)
     new = now.windows.cells
-    old = np.concatenate([new[:1] if last is None else last.window.cells, new[:-1]])
-    old_corrections = np.append(now.corrections[0] if last is None else last.correction, now.corrections[:-1])
-    old_references = np.concatenate(
-        [now.references[:1] if last is None else last.references[None], now.references[:-1]]
-    )
+    old = np.concatenate([first.window.cells, new[:-1]])
+    old_corrections = np.append(first.correction, now.corrections[:-1])
+    old_result_and_grade = np.concatenate([first.result_and_grade[None], now.result_and_grade[:-1]])
     changed = np.isnan(old) != np.isnan(new)
-    changed[(old_references != now.references).any(axis=1)] = True
+    changed[(old_result_and_grade != now.result_and_grade).any(axis=1)] = True
     if last and last.window_revision != now.window_revision:
         changed[0] = True
     rows = np.flatnonzero(changed.any(axis=(1, 2)))

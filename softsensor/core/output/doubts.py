@@ -36,9 +36,9 @@ def find_doubts(sensor: SensorFacts, times: Floats) -> Doubts:
     if fitted.last_upset_at <= fitted.last_taken_at:
         # The stop ended after the fit was made, so the fit does not allow for it yet.
         variance += np.where(follows_an_upset, fitted.fit.upset_half_width**2, 0)
-    return Doubts(
-        np.sqrt(variance), tuple(by_input), abs(effects) > (fitted.model.record.error or 0) / 2, follows_an_upset
-    )
+    # A jump is named only if it matters beside the model's own error.
+    has_jumped = abs(effects) > (fitted.model.record.error or 0) / 2
+    return Doubts(np.sqrt(variance), tuple(by_input), has_jumped, follows_an_upset)
 
 
 def _effects_of_jumps(sensor: SensorFacts, times: Floats) -> dict[str, Floats]:
