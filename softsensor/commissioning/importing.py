@@ -15,12 +15,12 @@ from softsensor.core.assays.intake import refusal
 from softsensor.core.assays.settlement import Receipt
 from softsensor.core.assays.snapshot import TrainingSnapshot
 from softsensor.core.records import AuditEntry, LabResult
-from softsensor.core.settings import CLOCK_SLACK, SensorSettings
+from softsensor.core.settings import SensorSettings
 from softsensor.core.signals.history import window_step
 from softsensor.core.signals.levels import Level, levels
 from softsensor.core.signals.readings import Quality, Readings
 from softsensor.core.signals.watch import InputWatch
-from softsensor.core.times import iso
+from softsensor.core.times import CLOCK_SLACK, iso
 from softsensor.errors import UserError
 from softsensor.numerics.types import Floats
 

@@ -3,6 +3,11 @@
 import re
 from datetime import UTC, datetime
 
+# Two clocks, or a watch and a clock, may differ by this many seconds with neither being wrong.
+CLOCK_SLACK = 60.0
+# Two samples that are more than so many sample periods apart have a gap between them.
+LONG_GAP = 3.5
+
 _UNITS = {"d": 86400.0, "h": 3600.0, "min": 60.0, "m": 60.0, "s": 1.0, "ms": 0.001}
 
 

@@ -9,8 +9,7 @@ from collections.abc import Callable
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 
 from softsensor.core.records import EventKind
-from softsensor.core.settings import CLOCK_SLACK
-from softsensor.core.times import parse_duration, rough_duration
+from softsensor.core.times import CLOCK_SLACK, parse_duration, rough_duration
 from softsensor.errors import UserError
 
 # Someone who types 13:20 at 13:17 has misread a watch, and does not mean yesterday.

@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 from softsensor.core.assays.claims import Claim, ClaimKind, same_value
 from softsensor.core.assays.links import LONGEST_LINK, are_linked
 from softsensor.core.records import LabResult
-from softsensor.core.settings import CLOCK_SLACK, SensorSettings
+from softsensor.core.settings import SensorSettings
+from softsensor.core.times import CLOCK_SLACK
 from softsensor.errors import UserError
 from softsensor.model import ABSURD
 

@@ -10,7 +10,7 @@ import numpy as np
 from softsensor.core.assays.replicates import as_one, group_replicates, outvoted
 from softsensor.core.grades.tag import GradeTag
 from softsensor.core.records import Assay, AssayOutcome, PlantEvent, Window
-from softsensor.core.settings import CLOCK_SLACK, GRADE, SensorSettings
+from softsensor.core.settings import GRADE, SensorSettings
 from softsensor.core.signals import plant_events
 from softsensor.core.signals.analyser_log import AnalyserResults
 from softsensor.core.signals.derived.lab import AsReported, LabInputs, LabValues
@@ -18,6 +18,7 @@ from softsensor.core.signals.detectors.jumps import Jump
 from softsensor.core.signals.detectors.stops import Stop
 from softsensor.core.signals.history import PlausibleRanges, blank_implausible, project, remove_offsets
 from softsensor.core.signals.inputs import complete_windows
+from softsensor.core.times import CLOCK_SLACK
 from softsensor.model.dataset import WINDOW_STEPS, Dataset
 from softsensor.numerics.types import Bools, Floats
 

@@ -10,8 +10,8 @@ from softsensor.core.lifecycle.refit import Fitted
 from softsensor.core.output.evaluation import Evaluations, estimate
 from softsensor.core.output.status import Assessment
 from softsensor.core.records import Prediction, Status, Window
-from softsensor.core.settings import LONG_GAP, SensorSettings
-from softsensor.core.times import rough_duration
+from softsensor.core.settings import SensorSettings
+from softsensor.core.times import LONG_GAP, rough_duration
 from softsensor.numerics.types import Floats
 
 # After so many sample periods with no value written, the control value ramps from the last one that was.

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from softsensor.core.records import PlantEvent, Rescaling
-from softsensor.core.settings import CLOCK_SLACK, SensorSettings
+from softsensor.core.settings import SensorSettings
 from softsensor.core.signals.detectors.stops import Stop, found_stops, not_running_in_windows
 from softsensor.core.signals.history import cell_times
 from softsensor.core.signals.readings import Quality, Readings
+from softsensor.core.times import CLOCK_SLACK
 from softsensor.errors import UserError
 from softsensor.model import ABSURD
 from softsensor.numerics.types import Bools, Floats

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from softsensor.core.settings import LONG_GAP, SensorSettings
+from softsensor.core.settings import SensorSettings
 from softsensor.core.signals.derived import calculated
 from softsensor.core.signals.detectors import stops
 from softsensor.core.signals.detectors.freezes import Freezes, RunMemory, run_names
@@ -16,6 +16,7 @@ from softsensor.core.signals.detectors.jumps import Jump, JumpMemory, Jumps
 from softsensor.core.signals.detectors.saturation import ROWS_LOOKED_AT, find_saturation
 from softsensor.core.signals.detectors.stops import Stop
 from softsensor.core.signals.readings import Codes, Quality, Readings
+from softsensor.core.times import LONG_GAP
 from softsensor.model import ABSURD
 from softsensor.numerics.types import Bools, Floats
 

@@ -2,8 +2,9 @@
 
 from collections import deque
 
-from softsensor.core.settings import LONG_GAP, SensorSettings
+from softsensor.core.settings import SensorSettings
 from softsensor.core.signals.history import history_span, window_step
+from softsensor.core.times import LONG_GAP
 
 _GAPS_KEPT = 100
 

@@ -7,7 +7,7 @@ from softsensor.core.effects import Publish
 from softsensor.core.output.causes import CAUSES
 from softsensor.core.output.status import Assessment
 from softsensor.core.records import Status
-from softsensor.core.settings import LONG_GAP
+from softsensor.core.times import LONG_GAP
 
 WAITING = "waiting"
 _MEANINGS = {WAITING: "The status is good again, and the control value waits out its delay or its ramp."}

@@ -20,12 +20,13 @@ from softsensor.core.events import ControlResumed
 from softsensor.core.lifecycle.model import Model
 from softsensor.core.output.control import ControlState, Written
 from softsensor.core.records import Assay, AuditEntry, LabResult, PlantEvent, Prediction, Status, Window
-from softsensor.core.settings import CLOCK_SLACK, SensorSettings
+from softsensor.core.settings import SensorSettings
 from softsensor.core.signals.derived.lab import LabInputs, LabSeries
 from softsensor.core.signals.history import live_span
 from softsensor.core.signals.levels import Level
 from softsensor.core.signals.tracker import InputTracker
 from softsensor.core.signals.watch import InputWatch
+from softsensor.core.times import CLOCK_SLACK
 from softsensor.errors import NotFoundError, UserError
 from softsensor.numerics.types import Floats
 

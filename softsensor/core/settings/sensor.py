@@ -1,201 +1,33 @@
-"""What an engineer can set about one sensor's behaviour."""
+"""A sensor's own table, and the signals that follow from it."""
 
 from collections.abc import Iterable, Iterator
 from graphlib import CycleError, TopologicalSorter
-from math import inf
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
+from softsensor.core.settings.fields import Limits, Name, Period, Section
+from softsensor.core.settings.output import ControlSettings, RunningCondition, Spec
+from softsensor.core.settings.tags import (
+    ANALYSER,
+    ANALYSER_VALID,
+    GRADE,
+    AnalyserSettings,
+    GradeSettings,
+    InputSettings,
+    OtherSensor,
+    TagSettings,
+)
 from softsensor.core.signals.derived.expressions import parse
 from softsensor.core.signals.words import number_of
-from softsensor.core.times import parse_duration
 from softsensor.numerics.types import TunerName
 
 MAX_INPUTS = 200
 MAX_GRADES_WITH_A_SPEC = 1000
-# Two clocks, or a watch and a clock, may differ by this many seconds with neither being wrong.
-CLOCK_SLACK = 60.0
-# Two samples that are more than so many sample periods apart have a gap between them.
-LONG_GAP = 3.5
-# The names under which these tags are read, stored and shown.
-ANALYSER = "analyser"
-ANALYSER_VALID = "analyser valid"
-GRADE = "grade"
-_KEYS_OF_A_TAG = ("node", "server", "scale", "spike_limit", "frozen_after")
-
-
-def _seconds(value: object) -> object:
-    return parse_duration(value) if isinstance(value, str) else value
-
-
-def _ordered(limits: tuple[float, float]) -> tuple[float, float]:
-    if limits[0] >= limits[1]:
-        raise ValueError("the low limit must come first; write [low, high]")
-    return limits
-
-
-def _printable(name: str) -> str:
-    if not name.isprintable() or name != name.strip() or not 0 < len(name) <= 200:
-        raise ValueError("a name has 1 to 200 printable characters and no space at either end; rename it")
-    return name
-
-
-def _readable(expression: str) -> str:
-    if expression:
-        parse(expression)
-    return expression
 
 
 def _as_a_table(running: object) -> object:
     return {"expression": running} if isinstance(running, str) else running
-
-
-Duration = Annotated[float, BeforeValidator(_seconds), Field(ge=0)]
-Period = Annotated[float, BeforeValidator(_seconds), Field(ge=0.01)]
-Limits = Annotated[tuple[float, float], AfterValidator(_ordered)]
-Name = Annotated[str, AfterValidator(_printable)]
-ExpressionText = Annotated[str, AfterValidator(_readable)]
-
-
-class Section(BaseModel):
-    """A table of the config file. Each key's docstring is its entry in the config reference."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True)
-
-
-class TagSettings(Section):
-    node: str = ""
-    """OPC UA node id, best with its namespace URI: `nsu=urn:plant;s=T1`. Needed by `run`."""
-    server: str = ""
-    """The name of the `[servers.NAME]` table that has the node. If not set, the node is on `[opcua]`."""
-    column: str = ""
-    """The tag's name in history files, if it differs from its name here."""
-    unit: str = ""
-    """Shown beside the value."""
-    scale: float = 1.0
-    """Live values are multiplied by this to give the unit of the imported history."""
-    valid_range: Limits | None = None
-    """A value outside `[low, high]` is a bad input."""
-    spike_limit: Annotated[float, Field(gt=0)] | None = None
-    """A jump larger than this is a bad input until the next reading confirms it."""
-    frozen_after: Period | None = None
-    """How long the value may stay the same. Learnt from the tag's history if not set."""
-
-
-class OtherSensor(TagSettings):
-    """Stands among the tags for another sensor's value. No config has such a table: an expression names the sensor."""
-
-
-class InputSettings(TagSettings):
-    expression: ExpressionText = ""
-    """Calculates the input from other inputs, `tags` and other sensors, such as `"F2 / F1"`."""
-    lab: bool | None = None
-    """True for a lab result. False for a tag that is known at once, though in an export it looks like a lab result."""
-    dead_time: Duration | None = None
-    """Learnt from the assays if not set."""
-    lag: Duration | None = None
-    """Time constant. Learnt from the assays if not set."""
-    expected_sign: Literal["+", "-"] | None = None
-    """Sign of the steady-state gain. A model that breaks it does not serve."""
-
-    @property
-    def is_derived(self) -> bool:
-        """Whether it comes from the lab or an expression, and not from a tag."""
-        return bool(self.lab or self.expression)
-
-    @model_validator(mode="after")
-    def _has_one_source(self) -> Self:
-        if self.lab and self.expression:
-            raise ValueError("it is both a lab result and calculated; leave out lab or expression")
-        of_a_tag = [key for key in _KEYS_OF_A_TAG if getattr(self, key) != TagSettings.model_fields[key].default]
-        if self.lab and of_a_tag:
-            remedy = "give its nodes in assay_nodes" if self.node else "leave that out"
-            raise ValueError(f"a lab result has no {' or '.join(of_a_tag)}; {remedy}")
-        if self.expression and of_a_tag:
-            raise ValueError(f"a calculated input has no {' or '.join(of_a_tag)}; set that on the tags that it uses")
-        return self
-
-
-class ValidityTag(TagSettings):
-    inverted: bool = False
-    """True for a tag that shows a fault, and so is 0 while the analyser is valid."""
-
-
-class AnalyserSettings(TagSettings):
-    dead_time: Duration
-    """From when the product passes the lab's sample point until the analyser shows its result."""
-    max_bias: Annotated[float, Field(gt=0)] | None = None
-    """A notice says when it is further from the lab. If not set: `tolerance`, or else half the usual interval."""
-    valid: ValidityTag | None = None
-    """A tag that is true, or not 0, while the analyser's result can be used."""
-
-
-class GradeSettings(TagSettings):
-    transition: Period | None = None
-    """How long the product takes to follow a change of grade. At most `lag_range`, which is the default."""
-
-
-class RunningCondition(Section):
-    expression: ExpressionText = ""
-    """True while the plant runs, such as `"pump and F1 > 10"`. It takes the place of the other keys."""
-    input: str = ""
-    """The input or tag that shows whether the plant is running."""
-    above: float | None = None
-    """The plant runs while the input is above this."""
-    below: float | None = None
-    """The plant runs while the input is below this."""
-
-    @property
-    def names(self) -> tuple[str, ...]:
-        return parse(self.expression).names if self.expression else (self.input,)
-
-    @model_validator(mode="after")
-    def _is_whole(self) -> Self:
-        has_a_limit = self.above is not None or self.below is not None
-        if self.expression and (self.input or has_a_limit):
-            raise ValueError("it has both an expression and a limit; write the limit into the expression")
-        if not (self.expression or self.input):
-            raise ValueError("nothing is given; set expression, or input with above or below")
-        if self.input and not has_a_limit:
-            raise ValueError("no limit is given; set above or below")
-        return self
-
-
-class Spec(Section):
-    low: float | None = None
-    """The product is off spec below this."""
-    high: float | None = None
-    """The product is off spec above this."""
-
-    @model_validator(mode="before")
-    @classmethod
-    def _from_a_pair(cls, given: object) -> object:
-        if isinstance(given, dict) and any(isinstance(limit, list | tuple | dict) for limit in given.values()):
-            raise ValueError("a limit is one number; put the limits of each grade under spec_by_grade")
-        if isinstance(given, dict | Spec):
-            return given
-        if not isinstance(given, list | tuple) or len(given) != 2:
-            raise ValueError("this is not a pair of limits; write [230, 250], {low = 230} or {high = 250}")
-        low, high = given
-        return {"low": None if low == -inf else low, "high": None if high == inf else high}
-
-    @model_validator(mode="after")
-    def _has_a_limit(self) -> Self:
-        if self.low is None and self.high is None:
-            raise ValueError("no limit is given; set low, high or both")
-        if self.low is not None and self.high is not None:
-            _ordered((self.low, self.high))
-        return self
-
-
-class ControlSettings(Section):
-    ramp: Duration = 600.0
-    """A step caused by an assay, retune, rollback or lost input is ramped out over this time."""
-    ok_delay: Duration = 300.0
-    """The status must be good for this long before `ok_for_control` returns."""
-    clamp: Limits | None = None
-    """The control value is kept inside `[low, high]`; `ok_for_control` is false while it is clamped."""
 
 
 class SensorSettings(Section):
@@ -297,6 +129,16 @@ class SensorSettings(Section):
                 found.update(sources[name])
         return found
 
+    @property
+    def has_a_spec(self) -> bool:
+        return bool(self.spec or self.spec_by_grade)
+
+    def spec_of(self, grade: float | None) -> Spec | None:
+        """The limits for a grade's number. While the grade is not known, neither are limits that depend on it."""
+        if self.spec_by_grade and grade is None:
+            return None
+        return next((spec for name, spec in self.spec_by_grade.items() if number_of(name) == grade), self.spec)
+
     def _signal_faults(self) -> Iterator[str]:
         for name in self.tags.keys() & self.inputs.keys():
             yield f"{name} is in both inputs and tags; keep one, as an expression can use an input too"
@@ -312,16 +154,6 @@ class SensorSettings(Section):
             return
         for name in needed_to_run.intersection(self.lab_inputs):
             yield f"running rests on {name}, which the lab reports too late to show a stop; use a tag"
-
-    @property
-    def has_a_spec(self) -> bool:
-        return bool(self.spec or self.spec_by_grade)
-
-    def spec_of(self, grade: float | None) -> Spec | None:
-        """The limits for a grade's number. While the grade is not known, neither are limits that depend on it."""
-        if self.spec_by_grade and grade is None:
-            return None
-        return next((spec for name, spec in self.spec_by_grade.items() if number_of(name) == grade), self.spec)
 
     def _product_tag_faults(self) -> Iterator[str]:
         for name in self.product_tags:
