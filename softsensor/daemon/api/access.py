@@ -18,7 +18,7 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from softsensor.adapters.store.records.tokens import token_hash
 from softsensor.core.assays.claims import PRODUCT
 from softsensor.core.typed_times import parse_time
-from softsensor.daemon.api.schemas import Role
+from softsensor.daemon.api.schemas.fields import Role
 from softsensor.daemon.sensor.runner import SensorRunner
 from softsensor.daemon.service import Daemon
 

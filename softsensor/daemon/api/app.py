@@ -4,11 +4,12 @@ from fastapi import APIRouter, Depends, FastAPI
 from fastapi.responses import PlainTextResponse, Response
 
 from softsensor import __version__
-from softsensor.daemon.api import metrics, page, schemas, views
+from softsensor.daemon.api import metrics, page, views
 from softsensor.daemon.api.access import TheDaemon, may_read
 from softsensor.daemon.api.limits import Limits
 from softsensor.daemon.api.refusals import REFUSALS, refuse
 from softsensor.daemon.api.routes import advice, assays, events, lab_files, models, service, state, times
+from softsensor.daemon.api.schemas import answers
 from softsensor.daemon.service import Daemon
 
 health = APIRouter(tags=["health"], default_response_class=PlainTextResponse)
@@ -42,7 +43,7 @@ def create_app(daemon: Daemon, local_token_hash: str) -> FastAPI:
     app = FastAPI(title="softsensor", version=__version__, docs_url=None, redoc_url=None)
     app.state.daemon, app.state.local_token_hash = daemon, local_token_hash
     for routes in (state, advice, assays, lab_files, models, service, events, times):
-        errors = {"model": schemas.ErrorView, "description": "Refused"}
+        errors = {"model": answers.ErrorView, "description": "Refused"}
         app.include_router(routes.router, prefix="/api/v1", dependencies=[Depends(may_read)], responses={"4XX": errors})
     app.include_router(health)
     app.include_router(metrics.router, dependencies=[Depends(may_read)])

@@ -15,7 +15,8 @@ from softsensor.core.assays.settlement import Change, is_revised
 from softsensor.core.output.performance import Published
 from softsensor.core.records import AssayOutcome
 from softsensor.core.times import iso
-from softsensor.daemon.api.schemas import Time, View
+from softsensor.daemon.api.schemas.answers import View
+from softsensor.daemon.api.schemas.fields import Time
 
 # A person can read no more of a file's changes or refusals than this.
 _MOST_LISTED = 100

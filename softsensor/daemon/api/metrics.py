@@ -14,7 +14,7 @@ from prometheus_client import Metric, ProcessCollector, generate_latest
 from softsensor.core.signals.readings import Quality
 from softsensor.daemon.api import views
 from softsensor.daemon.api.access import TheDaemon
-from softsensor.daemon.api.schemas import SensorView, StatusView
+from softsensor.daemon.api.schemas.answers import SensorView, StatusView
 from softsensor.daemon.sensor.runner import SensorRunner
 from softsensor.daemon.service import Daemon
 

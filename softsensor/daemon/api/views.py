@@ -14,7 +14,7 @@ from softsensor.core.records import ModelRecord, PlantEvent, Prediction
 from softsensor.core.settings import ANALYSER, GRADE, InputSettings, OtherSensor, TagSettings
 from softsensor.core.signals.readings import Quality
 from softsensor.core.times import rough_duration
-from softsensor.daemon.api import schemas
+from softsensor.daemon.api.schemas import answers
 from softsensor.daemon.sensor.actions import event_revision
 from softsensor.daemon.sensor.runner import SensorRunner
 from softsensor.daemon.service import Daemon
@@ -26,19 +26,19 @@ _WAITS_FOR_APPROVAL = " It waits for an engineer's approval."
 _LOSS_SHOWN_FOR = 86400.0
 
 
-def status_view(daemon: Daemon) -> schemas.StatusView:
-    return schemas.StatusView(
+def status_view(daemon: Daemon) -> answers.StatusView:
+    return answers.StatusView(
         version=__version__,
         now=daemon.clock.now(),
         timezone=daemon.config.timezone,
         simulated=daemon.config.simulated,
         opcua_connected=daemon.servers.all_connected,
         servers=[
-            schemas.ServerView(name=name, address=server.active.settings.address, connected=server.connected)
+            answers.ServerView(name=name, address=server.active.settings.address, connected=server.connected)
             for name, server in daemon.servers.by_name.items()
         ],
         influxdb=daemon.delivery is not None,
-        outbox=schemas.OutboxView.model_validate(daemon.housekeeping.outbox),
+        outbox=answers.OutboxView.model_validate(daemon.housekeeping.outbox),
         problems=_problems(daemon),
         sensors=[sensor_view(daemon, runner) for runner in daemon.runners.values()],
     )
@@ -68,7 +68,7 @@ def _problems(daemon: Daemon) -> list[str]:
     return list(filter(None, problems))
 
 
-def sensor_view(daemon: Daemon, runner: SensorRunner) -> schemas.SensorView:
+def sensor_view(daemon: Daemon, runner: SensorRunner) -> answers.SensorView:
     settings, engine, latest, registry = runner.settings, runner.engine, runner.latest, runner.engine.registry
     age = runner.clock.pace() - latest.paced_at if latest else None
     # An old number is never shown as live, whatever has held up the loop.
@@ -80,7 +80,7 @@ def sensor_view(daemon: Daemon, runner: SensorRunner) -> schemas.SensorView:
     spec = settings.spec_of(assessment.grade)
     link = daemon.poller.links.get(runner.name)
     inputs = _input_views(runner)
-    return schemas.SensorView(
+    return answers.SensorView(
         name=runner.name,
         unit=settings.unit,
         status=prediction.status,
@@ -98,10 +98,10 @@ def sensor_view(daemon: Daemon, runner: SensorRunner) -> schemas.SensorView:
         ok_for_control=prediction.ok_for_control,
         control_reason=engine.why_not_ok(prediction),
         notices=[
-            schemas.NoticeView(cause=key, text=words, remedy=CAUSES[key].remedy)
+            answers.NoticeView(cause=key, text=words, remedy=CAUSES[key].remedy)
             for key, words in assessment.notices.items()
         ],
-        spec=schemas.SpecView.model_validate(spec) if spec else None,
+        spec=answers.SpecView.model_validate(spec) if spec else None,
         off_spec=prediction.off_spec,
         look_ahead=settings.look_ahead,
         ahead=prediction.ahead,
@@ -127,7 +127,7 @@ def sensor_view(daemon: Daemon, runner: SensorRunner) -> schemas.SensorView:
     )
 
 
-def _input_views(runner: SensorRunner) -> list[schemas.InputView]:
+def _input_views(runner: SensorRunner) -> list[answers.InputView]:
     if (latest := runner.latest) is None:
         return []
     sample, settings = latest.sample, runner.settings
@@ -136,7 +136,7 @@ def _input_views(runner: SensorRunner) -> list[schemas.InputView]:
     lab_inputs = runner.engine.lab_inputs
     problems = {name: tag.problem for name, tag in zip(sample.inputs, latest.tags, strict=False)}
     return [
-        schemas.InputView(
+        answers.InputView(
             name=name,
             unit=signals[name].unit,
             value=value if math.isfinite(value) else None,
@@ -152,7 +152,7 @@ def _input_views(runner: SensorRunner) -> list[schemas.InputView]:
     ]
 
 
-def _grade(inputs: list[schemas.InputView]) -> str | None:
+def _grade(inputs: list[answers.InputView]) -> str | None:
     for tag in inputs:
         if tag.name == GRADE and tag.value is not None:
             return tag.text or f"{tag.value:.15g}"
@@ -160,12 +160,12 @@ def _grade(inputs: list[schemas.InputView]) -> str | None:
 
 
 def _analyser_view(
-    runner: SensorRunner, inputs: list[schemas.InputView], assessment: Assessment
-) -> schemas.AnalyserView | None:
+    runner: SensorRunner, inputs: list[answers.InputView], assessment: Assessment
+) -> answers.AnalyserView | None:
     if runner.settings.analyser is None:
         return None
     calibration = runner.engine.fitted.calibration
-    return schemas.AnalyserView(
+    return answers.AnalyserView(
         value=next((tag.value for tag in inputs if tag.name == ANALYSER), None),
         bias=calibration.bias if calibration else None,
         correction=assessment.correction,
@@ -180,22 +180,22 @@ def _kind(tag: TagSettings) -> Literal["input", "lab", "calculated", "tag", "sen
     return "lab" if tag.lab else "input"
 
 
-def model_view(record: ModelRecord, registry: ModelRegistry, has_served: bool = True) -> schemas.ModelView:
+def model_view(record: ModelRecord, registry: ModelRegistry, has_served: bool = True) -> answers.ModelView:
     states = {registry.serving: "serving", registry.shadow: "shadow"}
     state = states.get(record.version, "retired" if has_served else "rejected")
     verdict = record.verdict if state == "shadow" else record.verdict.removesuffix(_WAITS_FOR_APPROVAL)
     shown = {"state": state, "verdict": verdict, "inputs": record.responses}
-    return schemas.ModelView.model_validate(vars(record) | shown)
+    return answers.ModelView.model_validate(vars(record) | shown)
 
 
-def performance_view(performance: Performance) -> schemas.PerformanceView:
-    return schemas.PerformanceView.model_validate(vars(performance) | {"assays": len(performance.errors)})
+def performance_view(performance: Performance) -> answers.PerformanceView:
+    return answers.PerformanceView.model_validate(vars(performance) | {"assays": len(performance.errors)})
 
 
-def retrain_view(retrain: Retrain, registry: ModelRegistry) -> schemas.RetrainView:
+def retrain_view(retrain: Retrain, registry: ModelRegistry) -> answers.RetrainView:
     blocked = retrain.outcome == "unchanged" and registry.pinned
-    return schemas.RetrainView.model_validate(vars(retrain) | {"blocked": blocked})
+    return answers.RetrainView.model_validate(vars(retrain) | {"blocked": blocked})
 
 
-def event_view(event: PlantEvent) -> schemas.EventView:
-    return schemas.EventView.model_validate(asdict(event) | {"revision": event_revision(event)})
+def event_view(event: PlantEvent) -> answers.EventView:
+    return answers.EventView.model_validate(asdict(event) | {"revision": event_revision(event)})

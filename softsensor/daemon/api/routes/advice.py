@@ -13,16 +13,16 @@ from softsensor.core.advice.present import Present, Standpoint
 from softsensor.core.advice.whatif import what_if
 from softsensor.core.settings import MAX_INPUTS
 from softsensor.daemon import threads
-from softsensor.daemon.api import schemas
 from softsensor.daemon.api.access import Sensor, TheDaemon
 from softsensor.daemon.api.routes.state import period
+from softsensor.daemon.api.schemas import answers, fields
 from softsensor.daemon.sensor.runner import SensorRunner
 from softsensor.errors import DeclinedError, UserError
 
 router = APIRouter(prefix="/sensors/{sensor}", tags=["advice"])
 
 
-class InputPartView(schemas.View):
+class InputPartView(answers.View):
     input: str
     change: float = Field(description="In product units")
     half_width: float = Field(description="Of its 90% interval")
@@ -30,11 +30,11 @@ class InputPartView(schemas.View):
     after: float | None = Field(description="Likewise, at the end")
 
 
-class ExplanationView(schemas.View):
+class ExplanationView(answers.View):
     """The inputs' parts, `lab`, `model` and `grade` add up to `change`."""
 
-    start: schemas.Time
-    end: schemas.Time
+    start: fields.Time
+    end: fields.Time
     start_value: float
     end_value: float
     change: float
@@ -47,16 +47,16 @@ class ExplanationView(schemas.View):
     end_version: int
 
 
-class StepView(schemas.View):
+class StepView(answers.View):
     input: str
     before: float
     after: float
 
 
-class ResponseView(schemas.View):
+class ResponseView(answers.View):
     """The lists are of equal length. Their last entries are the settled ones."""
 
-    at: schemas.Time
+    at: fields.Time
     steps: list[StepView]
     waits: list[float] = Field(description="Seconds from `at`")
     value: list[float]
@@ -69,7 +69,7 @@ class ResponseView(schemas.View):
 
 
 class Goal(BaseModel):
-    move: schemas.Name = Field(description="The input to move")
+    move: fields.Name = Field(description="The input to move")
     target: float | None = Field(None, allow_inf_nan=False, description="The value to settle at")
     chance: float | None = Field(None, description="Or the chance, from 0 to 1, with which to stay on spec")
     most: bool = Field(False, description="With `chance`: the highest such setting, in place of the lowest")
@@ -81,7 +81,7 @@ _Moves = Query(default_factory=list, max_length=MAX_INPUTS, description='Each su
 
 @router.get("/explain")
 async def explain_period(
-    daemon: TheDaemon, runner: Sensor, start: schemas.TypedTime = "1h ago", end: schemas.TypedTime = "now"
+    daemon: TheDaemon, runner: Sensor, start: fields.TypedTime = "1h ago", end: fields.TypedTime = "now"
 ) -> ExplanationView:
     """Splits the change of the published value among the inputs, the lab and a change of model."""
     first, last = period(daemon, start, end)

@@ -11,9 +11,10 @@ from softsensor.adapters.store.sensor.lab_record import LabRecord
 from softsensor.core.assays.claims import Decision
 from softsensor.core.records import AuditEntry, LabResult
 from softsensor.core.typed_times import parse_draw_time
-from softsensor.daemon.api import lab_views, schemas
+from softsensor.daemon.api import lab_views
 from softsensor.daemon.api.access import Analysis, Lab, Operator, Sensor, TheDaemon, plant_time
 from softsensor.daemon.api.retries import RetrySafeRoute
+from softsensor.daemon.api.schemas import bodies, fields
 from softsensor.daemon.sensor import actions
 from softsensor.daemon.sensor.runner import SensorRunner
 from softsensor.errors import UserError
@@ -26,8 +27,8 @@ async def list_assays(
     daemon: TheDaemon,
     runner: Sensor,
     analysis: Analysis,
-    start: schemas.TypedTime | None = None,
-    end: schemas.TypedTime | None = None,
+    start: fields.TypedTime | None = None,
+    end: fields.TypedTime | None = None,
     limit: Annotated[int, Query(ge=1, le=5000)] = 500,
 ) -> list[lab_views.AssayView]:
     """The last `limit` drawn in the period, oldest first."""
@@ -40,13 +41,13 @@ async def list_assays(
 
 
 @router.get("/assays/{assay_id}")
-async def assay_history(runner: Sensor, analysis: Analysis, assay_id: schemas.Id) -> lab_views.AssayHistoryView:
+async def assay_history(runner: Sensor, analysis: Analysis, assay_id: fields.Id) -> lab_views.AssayHistoryView:
     """With all that the lab and people have said about its sample."""
     return await asyncio.to_thread(lab_views.history_view, runner.repository, assay_id, analysis)
 
 
 @router.post("/assays")
-async def add_assay(caller: Lab, runner: Sensor, analysis: Analysis, body: schemas.NewAssay) -> lab_views.EntryView:
+async def add_assay(caller: Lab, runner: Sensor, analysis: Analysis, body: bodies.NewAssay) -> lab_views.EntryView:
     """It is on disk, and the model is corrected, when this answers. Sending it twice is safe. Role: lab."""
     if body.draw is not None and body.drawn_at:
         raise UserError("a noted sample has its draw time already; give either that sample or a draw time")
@@ -65,7 +66,7 @@ async def add_assay(caller: Lab, runner: Sensor, analysis: Analysis, body: schem
 
 @router.post("/assays/{assay_id}/correct")
 async def correct_assay(
-    caller: Lab, runner: Sensor, analysis: Analysis, assay_id: schemas.Id, body: schemas.Correction
+    caller: Lab, runner: Sensor, analysis: Analysis, assay_id: fields.Id, body: bodies.Correction
 ) -> lab_views.AssayView:
     """A time of day keeps the assay's date. A retracted assay stays retracted. Role: lab."""
     if body.value is None and not body.drawn_at:
@@ -80,8 +81,8 @@ async def retract_assay(
     caller: Lab,
     runner: Sensor,
     analysis: Analysis,
-    assay_id: schemas.Id,
-    body: schemas.AssayDecision = schemas.ANY_REVISION,
+    assay_id: fields.Id,
+    body: bodies.AssayDecision = bodies.ANY_REVISION,
 ) -> lab_views.AssayView:
     """Role: lab."""
     return await _decide(
@@ -94,8 +95,8 @@ async def force_assay(
     caller: Operator,
     runner: Sensor,
     analysis: Analysis,
-    assay_id: schemas.Id,
-    body: schemas.AssayDecision = schemas.ANY_REVISION,
+    assay_id: fields.Id,
+    body: bodies.AssayDecision = bodies.ANY_REVISION,
 ) -> lab_views.AssayView:
     """Takes an assay that was held back, left out or retracted. Role: operator."""
     return await _decide(runner, analysis, assay_id, "forced", runner.entry(caller.name, why=body.why), body.revision)
@@ -110,7 +111,7 @@ async def waiting_draws(runner: Sensor, analysis: Analysis) -> list[lab_views.Dr
 
 @router.post("/draws")
 async def note_draw(
-    caller: Lab, runner: Sensor, analysis: Analysis, body: schemas.NewDraw = schemas.UNNAMED_DRAW
+    caller: Lab, runner: Sensor, analysis: Analysis, body: bodies.NewDraw = bodies.UNNAMED_DRAW
 ) -> lab_views.DrawView:
     """A sample is being taken now. Its result is later paired with the tags of this moment. Role: lab."""
     by = runner.entry(caller.name, why=body.why)
@@ -121,7 +122,7 @@ async def note_draw(
 
 @router.post("/draws/{draw_id}/drop")
 async def drop_draw(
-    caller: Lab, runner: Sensor, analysis: Analysis, draw_id: schemas.Id, body: schemas.Action = schemas.NO_REASON
+    caller: Lab, runner: Sensor, analysis: Analysis, draw_id: fields.Id, body: bodies.Action = bodies.NO_REASON
 ) -> lab_views.DrawView:
     """For a noted sample that will have no result. Role: lab."""
     by = runner.entry(caller.name, why=body.why)

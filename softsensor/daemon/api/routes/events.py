@@ -6,9 +6,10 @@ from fastapi import APIRouter
 
 from softsensor.core.records import PlantEvent
 from softsensor.core.typed_times import moves_with_the_clock, parse_event_end, parse_event_start
-from softsensor.daemon.api import schemas, views
+from softsensor.daemon.api import views
 from softsensor.daemon.api.access import Operator, Sensor
 from softsensor.daemon.api.retries import RetrySafeRoute
+from softsensor.daemon.api.schemas import answers, bodies, fields
 from softsensor.daemon.sensor import actions
 from softsensor.daemon.sensor.runner import SensorRunner
 
@@ -16,12 +17,12 @@ router = APIRouter(prefix="/sensors/{sensor}/events", tags=["events"], route_cla
 
 
 @router.get("")
-async def list_events(runner: Sensor) -> list[schemas.EventView]:
+async def list_events(runner: Sensor) -> list[answers.EventView]:
     return [views.event_view(event) for event in await asyncio.to_thread(runner.repository.plant_events)]
 
 
 @router.post("")
-async def add_event(caller: Operator, runner: Sensor, body: schemas.NewEvent) -> schemas.EventView:
+async def add_event(caller: Operator, runner: Sensor, body: bodies.NewEvent) -> answers.EventView:
     """It may be back-dated: the model is refitted as if it had been known. Role: operator."""
     by = runner.entry(caller.name, why=body.why)
     start = parse_event_start(body.start, runner.zone, by.at, body.kind)
@@ -33,8 +34,8 @@ async def add_event(caller: Operator, runner: Sensor, body: schemas.NewEvent) ->
 
 @router.post("/{event_id}/end")
 async def end_event(
-    caller: Operator, runner: Sensor, event_id: schemas.Id, body: schemas.EventEnd = schemas.ENDS_NOW
-) -> schemas.EventView:
+    caller: Operator, runner: Sensor, event_id: fields.Id, body: bodies.EventEnd = bodies.ENDS_NOW
+) -> answers.EventView:
     """Role: operator."""
     end = await ending_time(runner, event_id, body.end)
     by = runner.entry(caller.name, why=body.why)
@@ -43,8 +44,8 @@ async def end_event(
 
 @router.post("/{event_id}/cancel")
 async def cancel_event(
-    caller: Operator, runner: Sensor, event_id: schemas.Id, body: schemas.EventDecision = schemas.AS_IT_IS
-) -> schemas.EventView:
+    caller: Operator, runner: Sensor, event_id: fields.Id, body: bodies.EventDecision = bodies.AS_IT_IS
+) -> answers.EventView:
     """As if it had never been declared. Role: operator."""
     by = runner.entry(caller.name, why=body.why)
     return views.event_view(await actions.close_event(runner, event_id, None, by, body.revision))

@@ -13,9 +13,10 @@ from pydantic import BaseModel, Field
 from softsensor.adapters.files import AmbiguousFile, AssayFiles, ReadOptions, read_assays_apart
 from softsensor.adapters.store.lab.batches import LabFile
 from softsensor.core.assays.claims import BatchState
-from softsensor.daemon.api import lab_views, schemas
+from softsensor.daemon.api import lab_views
 from softsensor.daemon.api.access import Analysis, Caller, Lab, Sensor, TheDaemon
 from softsensor.daemon.api.retries import RetrySafeRoute
+from softsensor.daemon.api.schemas import bodies, fields
 from softsensor.daemon.sensor import actions
 from softsensor.daemon.sensor.runner import SensorRunner
 from softsensor.errors import UserError
@@ -35,19 +36,19 @@ class Answers(BaseModel):
     year_first: bool | None = None
     decimal_comma: bool | None = None
     keep_last: bool | None = None
-    encoding: schemas.Name | None = None
-    sheet: schemas.Name | None = None
-    time_column: schemas.Name | None = None
-    reported_column: schemas.Name | None = None
+    encoding: fields.Name | None = None
+    sheet: fields.Name | None = None
+    time_column: fields.Name | None = None
+    reported_column: fields.Name | None = None
 
 
 class Upload(Answers):
-    name: schemas.Name = "upload.csv"
-    column: schemas.Name | None = Field(None, description="The result to read, if the file has several")
+    name: fields.Name = "upload.csv"
+    column: fields.Name | None = Field(None, description="The result to read, if the file has several")
     preview: bool = Field(False, description="Show what would change, and store nothing")
-    seen: schemas.Name | None = Field(None, description="From the preview. Refuses the file if the changes now differ")
+    seen: fields.Name | None = Field(None, description="From the preview. Refuses the file if the changes now differ")
     accept: bool = Field(False, description="Take the file although it looks like another analysis")
-    why: schemas.Reason = ""
+    why: fields.Reason = ""
 
 
 @router.post("/assay-files", openapi_extra=FILE_BODY, response_model=lab_views.UploadView)
@@ -109,7 +110,7 @@ async def list_batches(
 
 @router.post("/batches/{batch_id}/undo")
 async def undo_batch(
-    caller: Lab, runner: Sensor, analysis: Analysis, batch_id: schemas.Id, body: schemas.BatchDecision = schemas.UNSEEN
+    caller: Lab, runner: Sensor, analysis: Analysis, batch_id: fields.Id, body: bodies.BatchDecision = bodies.UNSEEN
 ) -> lab_views.BatchChangeView:
     """The assays are then as if the file had never come. Role: lab."""
     return await _set_state(caller, runner, analysis, batch_id, "undone", body)
@@ -117,14 +118,14 @@ async def undo_batch(
 
 @router.post("/batches/{batch_id}/accept")
 async def accept_batch(
-    caller: Lab, runner: Sensor, analysis: Analysis, batch_id: schemas.Id, body: schemas.BatchDecision = schemas.UNSEEN
+    caller: Lab, runner: Sensor, analysis: Analysis, batch_id: fields.Id, body: bodies.BatchDecision = bodies.UNSEEN
 ) -> lab_views.BatchChangeView:
     """Takes a file that is held or undone. Role: lab."""
     return await _set_state(caller, runner, analysis, batch_id, "taken", body)
 
 
 async def _set_state(
-    caller: Caller, runner: SensorRunner, analysis: str, batch_id: int, state: BatchState, body: schemas.BatchDecision
+    caller: Caller, runner: SensorRunner, analysis: str, batch_id: int, state: BatchState, body: bodies.BatchDecision
 ) -> lab_views.BatchChangeView:
     if body.preview:
         intake = await asyncio.to_thread(runner.repository.record(analysis).files.preview_state, batch_id, state)

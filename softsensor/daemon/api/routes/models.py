@@ -8,10 +8,11 @@ from fastapi import APIRouter, Query, Request, Response
 from softsensor.adapters.store.formats.sensor_file import dump_sensor, load_sensor
 from softsensor.core.lifecycle.registry import ModelDecision, ModelRegistry
 from softsensor.core.records import AuditEntry
-from softsensor.daemon.api import schemas, views
+from softsensor.daemon.api import views
 from softsensor.daemon.api.access import Engineer, Operator, Sensor, TheDaemon
 from softsensor.daemon.api.retries import RetrySafeRoute
 from softsensor.daemon.api.routes.lab_files import FILE_BODY
+from softsensor.daemon.api.schemas import answers, bodies, fields
 from softsensor.daemon.sensor import actions
 from softsensor.daemon.sensor.model_import import import_model
 from softsensor.daemon.sensor.runner import SensorRunner
@@ -23,25 +24,25 @@ router = APIRouter(prefix="/sensors/{sensor}", tags=["models"], route_class=Retr
 
 @router.post("/retrain", status_code=202)
 async def retrain(
-    daemon: TheDaemon, caller: Operator, runner: Sensor, body: schemas.Action = schemas.NO_REASON
-) -> schemas.RetrainView:
+    daemon: TheDaemon, caller: Operator, runner: Sensor, body: bodies.Action = bodies.NO_REASON
+) -> answers.RetrainView:
     """Starts a retune. Follow it with GET. Role: operator."""
     await asyncio.to_thread(daemon.store.records.add_audit, runner.entry(caller.name, "ask for retrain", why=body.why))
     return views.retrain_view(daemon.retunes.ask(runner, caller.name), runner.engine.registry)
 
 
 @router.get("/retrain")
-async def retrain_progress(daemon: TheDaemon, runner: Sensor) -> schemas.RetrainView:
+async def retrain_progress(daemon: TheDaemon, runner: Sensor) -> answers.RetrainView:
     return views.retrain_view(daemon.retunes.latest(runner.name), runner.engine.registry)
 
 
 @router.get("/models")
-async def list_models(runner: Sensor, limit: Annotated[int, Query(ge=1, le=1000)] = 50) -> list[schemas.TunedModelView]:
+async def list_models(runner: Sensor, limit: Annotated[int, Query(ge=1, le=1000)] = 50) -> list[answers.TunedModelView]:
     """Newest first."""
     records = await asyncio.to_thread(runner.repository.models.records, limit)
     served = await asyncio.to_thread(runner.repository.models.versions_that_served)
     return [
-        schemas.TunedModelView(
+        answers.TunedModelView(
             **dict(views.model_view(record, runner.engine.registry, record.version in served)),
             convergence=list(record.convergence),
         )
@@ -62,18 +63,18 @@ async def import_model_file(
     daemon: TheDaemon,
     caller: Engineer,
     runner: Sensor,
-    name: Annotated[schemas.Name, Query()] = "the file",
-    why: Annotated[schemas.Reason, Query()] = "",
-) -> schemas.ImportView:
+    name: Annotated[fields.Name, Query()] = "the file",
+    why: Annotated[fields.Reason, Query()] = "",
+) -> answers.ImportView:
     """The body is a sensor file. Its model challenges the serving one, as a retune's does. Role: engineer."""
     offered = await asyncio.to_thread(load_sensor, await request.body(), name)
     if offered.simulated and not daemon.config.simulated:
         raise UserError(f"{name} was trained on simulated data, and this plant is real; train on the plant's history")
     record, taken = await import_model(runner, offered, name, runner.entry(caller.name, why=why))
-    return schemas.ImportView(model=views.model_view(record, runner.engine.registry, False), assays_taken=taken)
+    return answers.ImportView(model=views.model_view(record, runner.engine.registry, False), assays_taken=taken)
 
 
-async def _change(daemon: Daemon, runner: SensorRunner, change: ModelDecision, by: AuditEntry) -> schemas.SensorView:
+async def _change(daemon: Daemon, runner: SensorRunner, change: ModelDecision, by: AuditEntry) -> answers.SensorView:
     await actions.decide_on_model(runner, change, by)
     return views.sensor_view(daemon, runner)
 
@@ -92,8 +93,8 @@ def _still_waiting(registry: ModelRegistry, version: int) -> ModelRegistry:
 
 @router.post("/rollback")
 async def rollback(
-    daemon: TheDaemon, caller: Operator, runner: Sensor, body: schemas.Rollback = schemas.ONE_BACK
-) -> schemas.SensorView:
+    daemon: TheDaemon, caller: Operator, runner: Sensor, body: bodies.Rollback = bodies.ONE_BACK
+) -> answers.SensorView:
     """Goes back to the model before, and holds it until it is released. Role: operator."""
 
     def roll_back(registry: ModelRegistry) -> ModelRegistry:
@@ -110,8 +111,8 @@ async def rollback(
 
 @router.post("/release")
 async def release(
-    daemon: TheDaemon, caller: Operator, runner: Sensor, body: schemas.Release = schemas.ANY_HOLD
-) -> schemas.SensorView:
+    daemon: TheDaemon, caller: Operator, runner: Sensor, body: bodies.Release = bodies.ANY_HOLD
+) -> answers.SensorView:
     """Lets retunes run again after a rollback. Role: operator."""
 
     def release_hold(registry: ModelRegistry) -> ModelRegistry:
@@ -125,8 +126,8 @@ async def release(
 
 @router.post("/approve")
 async def approve(
-    daemon: TheDaemon, caller: Engineer, runner: Sensor, body: schemas.ModelDecision
-) -> schemas.SensorView:
+    daemon: TheDaemon, caller: Engineer, runner: Sensor, body: bodies.ModelDecision
+) -> answers.SensorView:
     """Lets the model in shadow serve. Role: engineer."""
     by = runner.entry(caller.name, "approve", why=body.why)
     return await _change(
@@ -136,8 +137,8 @@ async def approve(
 
 @router.post("/decline")
 async def decline(
-    daemon: TheDaemon, caller: Engineer, runner: Sensor, body: schemas.ModelDecision
-) -> schemas.SensorView:
+    daemon: TheDaemon, caller: Engineer, runner: Sensor, body: bodies.ModelDecision
+) -> answers.SensorView:
     """Drops the model in shadow. Role: engineer."""
     by = runner.entry(caller.name, "decline", f"model {body.version} is dropped", body.why)
     return await _change(

@@ -2,14 +2,15 @@
 
 from fastapi import APIRouter
 
-from softsensor.daemon.api import schemas, views
+from softsensor.daemon.api import views
 from softsensor.daemon.api.access import Operator, Sensor, TheDaemon
+from softsensor.daemon.api.schemas import answers, bodies
 
 router = APIRouter(prefix="/sensors/{sensor}", tags=["service"])
 
 
 @router.post("/service")
-async def set_service(daemon: TheDaemon, caller: Operator, runner: Sensor, body: schemas.Service) -> schemas.SensorView:
+async def set_service(daemon: TheDaemon, caller: Operator, runner: Sensor, body: bodies.Service) -> answers.SensorView:
     """From the next sample, a sensor that is out of service publishes no value. Role: operator."""
     if body.in_service:
         await runner.service.put_back(runner.entry(caller.name, "return to service", why=body.why))

@@ -10,9 +10,10 @@ from softsensor.core.output.performance import not_ready_because
 from softsensor.core.records import Status
 from softsensor.core.settings import GRADE
 from softsensor.core.signals.readings import with_nulls
-from softsensor.daemon.api import schemas, views
+from softsensor.daemon.api import views
 from softsensor.daemon.api.access import Engineer, Sensor, TheDaemon, Viewer, plant_time
 from softsensor.daemon.api.retries import RetrySafeRoute
+from softsensor.daemon.api.schemas import answers, fields
 from softsensor.daemon.service import Daemon
 from softsensor.errors import UserError
 
@@ -28,7 +29,7 @@ def period(daemon: Daemon, start: str, end: str) -> tuple[float, float]:
 
 
 @router.get("/status")
-async def status(daemon: TheDaemon) -> schemas.StatusView:
+async def status(daemon: TheDaemon) -> answers.StatusView:
     """The daemon and all its sensors."""
     return views.status_view(daemon)
 
@@ -39,7 +40,7 @@ async def sensor_names(daemon: TheDaemon) -> list[str]:
 
 
 @router.get("/sensors/{sensor}")
-async def sensor_status(daemon: TheDaemon, runner: Sensor) -> schemas.SensorView:
+async def sensor_status(daemon: TheDaemon, runner: Sensor) -> answers.SensorView:
     return views.sensor_view(daemon, runner)
 
 
@@ -47,10 +48,10 @@ async def sensor_status(daemon: TheDaemon, runner: Sensor) -> schemas.SensorView
 async def trend(
     daemon: TheDaemon,
     runner: Sensor,
-    start: schemas.TypedTime = "24h ago",
-    end: schemas.TypedTime = "now",
+    start: fields.TypedTime = "24h ago",
+    end: fields.TypedTime = "now",
     points: Annotated[int, Query(ge=10, le=10_000)] = 1500,
-) -> schemas.TrendView:
+) -> answers.TrendView:
     """Published values and inputs, thinned without hiding a spike, a gap or a bad status."""
     settings = runner.settings
     span, inputs = period(daemon, start, end), settings.signals
@@ -58,7 +59,7 @@ async def trend(
     limits = None
     if settings.spec_by_grade:
         limits = with_nulls(limits_of(settings, rows.values[:, inputs.index(GRADE)]))
-    return schemas.TrendView(
+    return answers.TrendView(
         limits=limits,
         times=rows.times.tolist(),
         **{name: with_nulls(getattr(rows, name)) for name in ("value", "lower", "upper", "bias", "control_value")},
@@ -69,15 +70,15 @@ async def trend(
 
 @router.get("/sensors/{sensor}/report")
 async def report(
-    daemon: TheDaemon, runner: Sensor, start: schemas.TypedTime = "30d ago", end: schemas.TypedTime = "now"
-) -> schemas.ReportView:
+    daemon: TheDaemon, runner: Sensor, start: fields.TypedTime = "30d ago", end: fields.TypedTime = "now"
+) -> answers.ReportView:
     """Scores what was really published. The period is cut to the time since the sensor's first sample."""
     first, last = period(daemon, start, end)
     result = await asyncio.to_thread(
         runner.repository.published.period_performance, first, min(last, daemon.clock.now())
     )
     reasons = not_ready_because(result.performance, result.availability, runner.settings.tolerance)
-    return schemas.ReportView(
+    return answers.ReportView(
         **dict(views.performance_view(result.performance)),
         start=result.start,
         end=result.end,
@@ -93,23 +94,23 @@ async def report(
 async def audit(
     daemon: TheDaemon,
     sensor: str | None = None,
-    before: schemas.TypedTime | None = None,
+    before: fields.TypedTime | None = None,
     limit: Annotated[int, Query(ge=1, le=10_000)] = 100,
-) -> list[schemas.AuditView]:
+) -> list[answers.AuditView]:
     """Who did what, when and why. Newest first."""
     until = plant_time(daemon, before) if before else None
     entries = await asyncio.to_thread(daemon.store.records.audit, sensor, limit, until)
-    return [schemas.AuditView.model_validate(entry) for entry in entries]
+    return [answers.AuditView.model_validate(entry) for entry in entries]
 
 
 @router.get("/whoami")
-async def whoami(caller: Viewer) -> schemas.CallerView:
+async def whoami(caller: Viewer) -> answers.CallerView:
     """The name and role of the token that was sent."""
-    return schemas.CallerView.model_validate(caller)
+    return answers.CallerView.model_validate(caller)
 
 
 @router.post("/reload")
-async def reload(daemon: TheDaemon, caller: Engineer) -> schemas.StatusView:
+async def reload(daemon: TheDaemon, caller: Engineer) -> answers.StatusView:
     """Reads the config file again, as SIGHUP does. Role: engineer."""
     await daemon.reload(caller.name)
     return views.status_view(daemon)

@@ -15,10 +15,10 @@ from softsensor.core.typed_times import (
     parse_event_start,
     parse_time,
 )
-from softsensor.daemon.api import schemas
 from softsensor.daemon.api.access import Sensor
 from softsensor.daemon.api.routes.assays import corrected_time
 from softsensor.daemon.api.routes.events import ending_time
+from softsensor.daemon.api.schemas import answers, fields
 from softsensor.daemon.sensor.runner import SensorRunner
 from softsensor.errors import UserError
 
@@ -26,21 +26,19 @@ router = APIRouter(prefix="/sensors/{sensor}", tags=["times"])
 
 
 class TimeQuery(BaseModel):
-    text: schemas.TypedTime
+    text: fields.TypedTime
     purpose: Literal["draw", "correction", "event_start", "event_end", "period"] = "draw"
     assay: int | None = Field(None, description="The assay that is being corrected")
-    input: schemas.Name | None = Field(
-        None, description="The lab input that this assay is of, if it is not the product"
-    )
+    input: fields.Name | None = Field(None, description="The lab input that this assay is of, if it is not the product")
     kind: EventKind = Field("maintenance", description="Of the event that is being declared")
-    start: schemas.TypedTime = Field("now", description="Of the event that is being declared")
+    start: fields.TypedTime = Field("now", description="Of the event that is being declared")
     event: int | None = Field(None, description="The event that is being ended")
 
 
 @router.get("/time")
-async def understood_time(runner: Sensor, query: Annotated[TimeQuery, Query()]) -> schemas.TimeView:
+async def understood_time(runner: Sensor, query: Annotated[TimeQuery, Query()]) -> answers.TimeView:
     at = await _parse(runner, query)
-    return schemas.TimeView(at=at, words=in_words(at, runner.zone), relative=from_now(at, runner.clock.now()))
+    return answers.TimeView(at=at, words=in_words(at, runner.zone), relative=from_now(at, runner.clock.now()))
 
 
 async def _parse(runner: SensorRunner, query: TimeQuery) -> float:
