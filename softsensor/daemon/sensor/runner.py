@@ -30,15 +30,13 @@ from softsensor.daemon import threads
 from softsensor.daemon.clock import Clock
 from softsensor.daemon.problems import Problems, StatusLog
 from softsensor.daemon.sensor.gaps import Gaps
+from softsensor.daemon.sensor.grade_names import GradeNames
 from softsensor.daemon.sensor.service_switch import ServiceSwitch
 
 log = logging.getLogger(__name__)
 
 # Beyond this, stamps and draw times disagree enough to pair assays with the wrong tags.
 _CLOCK_AHEAD_LIMIT = 300.0
-# A grade's tag that is really a message or a batch number must not fill the store.
-_MOST_GRADE_NAMES = 500
-_LONGEST_GRADE_NAME = 200
 
 
 @dataclass(frozen=True)
@@ -83,7 +81,8 @@ class SensorRunner:
         self._saved_outcomes: dict[int, AssayOutcome] = {}
         self._saved_at = self.engine.watch.last_at
         self._saved_control = self.engine.control_state
-        self._grade_names = self._saved_grade_names = self.repository.state.grade_names()
+        self._grade_names = GradeNames(self.repository.state.grade_names())
+        self._saved_grade_names = self._grade_names.by_number
 
     async def start(self) -> None:
         await self.send(events.Started(self.clock.now()))
@@ -118,10 +117,8 @@ class SensorRunner:
 
     def _with_grade(self, tags: list[TagValue], column: int) -> list[TagValue]:
         """The grade's word becomes its number, and is noted for InfluxDB."""
-        grade = tags[column] = tags[column].as_grade()
-        if grade.text is not None and grade.number not in self._grade_names:
-            names = [*self._grade_names.items(), (grade.number, grade.text.strip()[:_LONGEST_GRADE_NAME])]
-            self._grade_names = dict(names[-_MOST_GRADE_NAMES:])
+        tags[column] = tags[column].as_grade()
+        self._grade_names.note(tags[column])
         return tags
 
     def note_time(self, at: float) -> None:
@@ -272,10 +269,11 @@ class SensorRunner:
         """What a restart needs, unless what was last taken will still do."""
         watch, control = self.engine.watch, self.engine.control_state
         watch_is_due = watch.last_at > self._saved_at + older_than
-        new_names = None if self._grade_names is self._saved_grade_names else self._grade_names
+        names = self._grade_names.by_number
+        new_names = None if names is self._saved_grade_names else names
         if control == self._saved_control and not watch_is_due and not new_names:
             return None
-        self._saved_grade_names = self._grade_names
+        self._saved_grade_names = names
         self._saved_control = control
         if watch_is_due:
             self._saved_at = watch.last_at
