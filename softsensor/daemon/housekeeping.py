@@ -52,5 +52,11 @@ class Housekeeping:
                 for runner, state in unsaved:
                     runner.repository.state.save_live(state)
 
-        if unsaved:
+        if not unsaved:
+            return
+        try:
             await asyncio.to_thread(save_together)
+        except Exception:
+            for runner, _ in unsaved:
+                runner.note_failed_save()
+            raise

@@ -19,6 +19,7 @@ from softsensor.config import SensorConfig
 from softsensor.core import effects, events
 from softsensor.core.engine import Engine
 from softsensor.core.lifecycle.refit import refit
+from softsensor.core.output.control import ControlState
 from softsensor.core.output.performance import Performance
 from softsensor.core.output.status import Assessment
 from softsensor.core.records import Assay, AssayOutcome, AuditEntry, Prediction, Sample
@@ -80,7 +81,7 @@ class SensorRunner:
         self._status_log = StatusLog(name)
         self._saved_outcomes: dict[int, AssayOutcome] = {}
         self._saved_at = self.engine.watch.last_at
-        self._saved_control = self.engine.control_state
+        self._saved_control: ControlState | None = self.engine.control_state
         self._grade_names = GradeNames(self.repository.state.grade_names())
         self._saved_grade_names = self._grade_names.by_number
 
@@ -278,3 +279,8 @@ class SensorRunner:
         if watch_is_due:
             self._saved_at = watch.last_at
         return LiveState(watch.state() if watch_is_due else None, control, self.gaps.whole_until, new_names)
+
+    def note_failed_save(self) -> None:
+        """What was last taken is not stored, so it is offered again. The watch is saved every so often anyway."""
+        self._saved_control = None
+        self._saved_grade_names = {}

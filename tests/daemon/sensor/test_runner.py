@@ -9,6 +9,7 @@ from types import SimpleNamespace
 import pytest
 
 from softsensor.adapters.opcua.values import TagValue
+from softsensor.adapters.store.database import StoreError
 from softsensor.adapters.store.store import Store
 from softsensor.adapters.systemd import SayOnce
 from softsensor.commissioning.importing import import_history
@@ -78,6 +79,25 @@ def test_a_restart_in_a_spell_with_no_value_still_starts_from_the_last_one_writt
         first = await sensor.sample()
         assert first.control_value == pytest.approx(last.control_value)
         assert first.value != pytest.approx(last.control_value, abs=0.05)
+
+    asyncio.run(run())
+
+
+def test_the_last_value_written_is_saved_again_after_a_save_that_failed(sensor, monkeypatch):
+    def fail(_):
+        raise sqlite3.OperationalError("database is locked")
+
+    async def run():
+        runner = await sensor.train()
+        last = await sensor.sample()
+        with monkeypatch.context() as patch:
+            patch.setattr(runner.repository.state, "save_live", fail)
+            with pytest.raises(StoreError):
+                await sensor.sample(Quality.BAD)
+        for _ in range(4):
+            await sensor.sample(Quality.BAD)
+        await sensor.start()
+        assert (await sensor.sample()).control_value == pytest.approx(last.control_value)
 
     asyncio.run(run())
 
