@@ -183,7 +183,7 @@ def _undisturbed_values(last: _Basis | None, now: Evaluations) -> dict[int, floa
     """
     if last and last.window.inputs != now.windows.inputs:
         # The old model's inputs are no longer read, so they are taken to have stood still.
-        before = estimate(last.fitted, last.window, now.times[:1])
+        before = estimate(last.fitted, last.window, now.times[:1], correction=last.correction)
         return _undisturbed_values(None, now) | ({0: before[0].value} if before else {})
     # Each row is compared with the sample before it. The very first sample is compared with itself.
     first = last or _Basis.of_row(now, 0)

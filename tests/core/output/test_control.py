@@ -1,13 +1,14 @@
 import copy
-from dataclasses import astuple
+from dataclasses import astuple, replace
 
 import numpy as np
 import pytest
 
 from softsensor.core.engine import EngineState
 from softsensor.core.events import ControlResumed, WriteFailed
-from softsensor.core.output.control import ControlState, Written
-from softsensor.core.records import Assay
+from softsensor.core.output.control import ControlState, Publisher, Written
+from softsensor.core.output.evaluation import Evaluations
+from softsensor.core.records import Assay, Window
 from tests.support import toy
 
 CONTROL = {"ramp": "10min", "ok_delay": "5min"}
@@ -55,6 +56,21 @@ def test_the_step_from_an_assay_is_ramped_out(original):
     assert step > 0.5
     left = [(p.value - p.control_value) / step for p in shown]
     assert left == pytest.approx([*np.linspace(1, 0, 11), 0, 0], abs=1e-6)
+
+
+def test_a_change_of_inputs_gives_no_bump_while_an_analyser_or_a_transition_corrects_the_value(original):
+    seen = original.engine.evaluate(original.now)
+    plain = seen.assessment.estimate
+    corrected = replace(seen.assessment, estimate=replace(plain, value=plain.value + 2))
+    publisher = Publisher(PLANT.settings)
+
+    def control_value(at, inputs):
+        windows = Window(inputs, seen.window.step, seen.window.cells[None])
+        now = Evaluations(np.array([at]), [corrected], windows, original.fitted, 0, np.array([2.0]), np.zeros((1, 2)))
+        return publisher.publish(now)[0].control_value
+
+    before = control_value(original.now, ("a", "b", "c"))
+    assert control_value(original.now + 60, ("a", "b", "d")) == pytest.approx(before, abs=0.05)
 
 
 def test_losing_an_input_gives_no_bump_and_sheds_control_once_it_matters(original):
