@@ -15,10 +15,10 @@ from softsensor.core.records import LabResult
 from softsensor.core.signals.readings import TagSeries
 from softsensor.core.times import iso
 from softsensor.numerics.types import Floats
-from softsensor.studies.data.giveaways import find_giveaways
+from softsensor.studies.data.leaks import find_leaks
 from softsensor.studies.defaults import FIRST_MODEL
 
-Kind = Literal["empty", "constant", "copy", "late", "giveaway", "lab", "reported late"]
+Kind = Literal["empty", "constant", "copy", "late", "leak", "lab", "reported late"]
 # Few, so that later data cannot change which tags are inputs.
 _ASSAYS_COMPARED = 10
 _NAMED = 5
@@ -39,7 +39,7 @@ class Finding:
 
     @property
     def may_flatter(self) -> bool:
-        return self.kind == "giveaway" and not self.is_left_out
+        return self.kind == "leak" and not self.is_left_out
 
     def __str__(self) -> str:
         return f"{self.tag!r} {self.reason}"
@@ -63,8 +63,8 @@ def screen_tags(
     rows = np.flatnonzero(drawn_at >= start)
     for compared, is_early in ((rows[:FIRST_MODEL], True), (rows[-2 * FIRST_MODEL :], False)):
         known = {name: _known_at(tag, drawn_at[compared]) for name, tag in series.items() if name not in found}
-        for name, reason in find_giveaways(known, values[compared]).items():
-            found[name] = Finding(name, "giveaway", reason, is_left_out=is_early and name not in keep)
+        for name, reason in find_leaks(known, values[compared]).items():
+            found[name] = Finding(name, "leak", reason, is_left_out=is_early and name not in keep)
     return list(found.values())
 
 
@@ -80,7 +80,7 @@ def in_words(findings: Sequence[Finding]) -> Iterator[str]:
     for finding in findings:
         if finding.may_flatter:
             yield f"Warning: {finding}. Unless the plant really has it before the lab reports, the error is flattered."
-        elif finding.kind == "giveaway":
+        elif finding.kind == "leak":
             yield f"Left out: {finding}. If the plant really has it before the lab reports, name it with --keep."
         elif finding.kind == "lab":
             yield f"{finding}. If the plant has it at once, name it with --online, or set lab = false for it."
@@ -95,7 +95,7 @@ def _fault(tag: TagSeries, drawn_at: Floats, values: Floats) -> tuple[Kind, str]
     if np.ptp(tag.values[has_number]) == 0:
         return "constant", "is constant"
     if _repeats_the_lab(tag, drawn_at, values):
-        return "giveaway", "repeats the lab's results"
+        return "leak", "repeats the lab's results"
     first = float(tag.times[has_number][0])
     # A retune passes over a tag that is missing at most of the assays, of which it has at least FIRST_MODEL.
     if np.count_nonzero(drawn_at >= first) < FIRST_MODEL / 2 <= np.count_nonzero(drawn_at < first):
@@ -113,7 +113,9 @@ def _repeats_the_lab(tag: TagSeries, drawn_at: Floats, values: Floats) -> bool:
     """Whether the tag is the lab's result, as historians keep it: dated at the draw, hours before anyone knew it."""
     known = np.isfinite(tag.values) & (tag.times >= drawn_at[0])
     latest = drawn_at.searchsorted(tag.times[known], side="right") - 1
-    early = latest < latest[:1].sum() + _ASSAYS_COMPARED
+    if not len(latest):
+        return False
+    early = latest < latest[0] + _ASSAYS_COMPARED
     readings = tag.values[known][early]
     return np.allclose(readings, values[latest[early]], atol=0) and len(np.unique(readings)) > 2
 

@@ -44,10 +44,10 @@ def test_the_tags_that_the_target_was_calculated_from_are_left_out(formula, name
     tags = export()
     findings = screened(tags, formula(tags["t3"], tags["t7"]))
     assert set(findings) == named
-    assert all(finding.kind == "giveaway" and finding.is_left_out for finding in findings.values())
+    assert all(finding.kind == "leak" and finding.is_left_out for finding in findings.values())
 
 
-def test_a_kept_giveaway_stays_with_a_warning():
+def test_a_kept_leak_stays_with_a_warning():
     tags = export()
     findings = screened(tags, tags["t3"] - tags["t7"], keep=["t3"])
     assert (findings["t3"].may_flatter, findings["t7"].may_flatter) == (True, False)

@@ -1,4 +1,4 @@
-"""Finds tags that give the target too exactly to be true, such as those that the target was calculated from."""
+"""Finds leaks: tags that give the target too exactly to be true, such as those that it was calculated from."""
 
 from collections.abc import Iterator, Mapping
 
@@ -18,7 +18,7 @@ _MOST_DECIMALS = 6
 _LEAST_DIFFERENCE = 1e-9
 
 
-def find_giveaways(known: Mapping[str, Floats], assays: Floats) -> dict[str, str]:
+def find_leaks(known: Mapping[str, Floats], assays: Floats) -> dict[str, str]:
     """The reason for each such tag, from the tags' values (n,) at the draws of the assays (n,).
 
     A tag or a pair is fitted by a straight line, and again on logarithms, which finds products and ratios. Of a pair,
@@ -29,7 +29,7 @@ def find_giveaways(known: Mapping[str, Floats], assays: Floats) -> dict[str, str
         return {}
     x = np.column_stack([known[name] for name in names])
     limit = float(np.clip(_rounding(assays) / assays.std(), _TOO_EXACT, _TOO_EXACT_IF_ROUNDED))
-    reasons: dict[str, str] = {}
+    reasons: dict[str, str] = {}  # A tag keeps the first reason that is found for it.
     for first, second in _exact_fits(x, assays, limit):
         reasons |= _reasons(names[first], names[second]) | reasons
     if (assays > 0).all():
