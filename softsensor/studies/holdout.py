@@ -73,26 +73,15 @@ class Holdout:
 
 def hold_out(plant: Plant, progress: Progress) -> Holdout:
     data = _paired(plant, progress)
-    rows = np.argsort(data.drawn_at, kind="stable")
-    rows = rows[~np.isnan(data.windows[rows]).all(axis=(1, 2))]
-    if len(rows) < FEWEST_ASSAYS:
-        raise UserError(
-            f"only {len(rows)} of the {len(plant.results)} assays are usable and have tags at their draw time, "
-            f"and {FEWEST_ASSAYS} are needed; export a longer period from both, and check the time zone"
-        )
-    earlier, later = np.split(rows, [round((1 - LATER_SHARE) * len(rows))])
-    earlier = earlier[data.reported_at[earlier] < data.drawn_at[later[0]]]
-    if len(earlier) < FEWEST_ASSAYS // 2:
-        raise UserError(
-            f"only {len(earlier)} assays had been reported when the last {LATER_SHARE:.0%} began to be drawn; "
-            "check the report times or --turnaround, or export a longer period"
-        )
+    rows = _rows_with_tags(data, len(plant.results))
+    earlier, later = _split(data, rows)
     if data.grades is not None:
         data = _on_the_earlier_level(data, earlier)
         of_new_grades = np.isnan(data.values)
         if of_new_grades[later].all():
             raise UserError("the later assays are all of grades that the earlier ones lack; export a longer period")
-        rows, later = rows[~of_new_grades[rows]], later[~of_new_grades[later]]
+        rows = rows[~of_new_grades[rows]]
+        later = later[~of_new_grades[later]]
     if np.ptp(data.values[earlier]) == 0:
         raise UserError(
             f"the earlier assays are all {data.values[earlier[0]]:g}, so there is nothing to learn; "
@@ -104,6 +93,30 @@ def hold_out(plant: Plant, progress: Progress) -> Holdout:
     later = kept.searchsorted(later[~np.isin(later, typos)])
     offsets = {plant.grade_names.get(grade, f"{grade:.15g}"): size for grade, size in data.grade_offsets.items()}
     return Holdout(plant.settings, data[kept], earlier, later, tuple(data.values[typos].tolist()), offsets)
+
+
+def _rows_with_tags(data: Dataset, results: int) -> Ints:
+    """In order of draw. `results` is how many the lab's files held."""
+    rows = np.argsort(data.drawn_at, kind="stable")
+    rows = rows[~np.isnan(data.windows[rows]).all(axis=(1, 2))]
+    if len(rows) < FEWEST_ASSAYS:
+        raise UserError(
+            f"only {len(rows)} of the {results} assays are usable and have tags at their draw time, "
+            f"and {FEWEST_ASSAYS} are needed; export a longer period from both, and check the time zone"
+        )
+    return rows
+
+
+def _split(data: Dataset, rows: Ints) -> tuple[Ints, Ints]:
+    """The earlier rows and the later. An assay that was still at the lab when the later ones began is in neither."""
+    earlier, later = np.split(rows, [round((1 - LATER_SHARE) * len(rows))])
+    earlier = earlier[data.reported_at[earlier] < data.drawn_at[later[0]]]
+    if len(earlier) < FEWEST_ASSAYS // 2:
+        raise UserError(
+            f"only {len(earlier)} assays had been reported when the last {LATER_SHARE:.0%} began to be drawn; "
+            "check the report times or --turnaround, or export a longer period"
+        )
+    return earlier, later
 
 
 def _on_the_earlier_level(data: Dataset, earlier: Ints) -> Dataset:
