@@ -38,7 +38,7 @@ HELP = {
     "lost_samples_total": "Samples that could not be stored, or were dropped undelivered.",
     "store_bytes": "Space in use for samples.",
     "status_code": "0 good, 1 uncertain, 2 settling, 3 collecting, 4 out of service, 5 bad, 6 transition.",
-    "cause": "1 for each present cause of a status that is not good.",
+    "cause": "1 for each present cause, whether it is a notice or sets the status.",
     "sensor_problems": "Lasting faults of the sensor, such as a write-back that fails.",
     "prediction": "The live value, in product units.",
     "prediction_lower": "Lower end of its 90% interval.",
