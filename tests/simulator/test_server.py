@@ -39,7 +39,9 @@ class Visitor:
 
 @asynccontextmanager
 async def visit(source, **options):
-    async with Simulator(source, **options) as simulator, Client(simulator.url) as client:
+    # The plant is stepped on the client's own loop, so the client must not take a long step for a lost server.
+    patience = {"timeout": 120, "watchdog_intervall": 120}
+    async with Simulator(source, **options) as simulator, Client(simulator.url, **patience) as client:
         yield simulator, Visitor(client, await client.get_namespace_index(NAMESPACE))
 
 
