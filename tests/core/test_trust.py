@@ -134,7 +134,9 @@ def test_triplicates_count_as_their_mean_and_a_wild_one_is_outvoted(trial):
     good = [trial.assay(truth + error, seconds_ago=seconds) for error, seconds in ((0, 40), (2, 20))]
     wild = trial.assay(10 * truth)
     assert (trial.states(*good), trial.states(wild)) == ({"taken"}, {"held"})
-    assert trial.sensor.assess().estimate.value == pytest.approx(single.sensor.assess().estimate.value)
+    # Their mean has less noise than one result, so it draws the value nearer.
+    misses = [abs(each.sensor.assess().estimate.value - (truth + 1)) for each in (trial, single)]
+    assert misses[1] / 2 < misses[0] < misses[1]
 
 
 def test_a_lab_that_always_reports_triplicates_is_not_overdue(trial):

@@ -18,6 +18,8 @@ _FENCES = Fences(tail=0.02, widths=0.25)
 _STILL_SPREAD = 0.05
 # In standard deviations. Beyond this a score grows only as a logarithm, and may be a spike.
 _FAR = 4.0
+# The logarithm bends over this many, so that a skewed input's real peaks keep most of their effect.
+_BEND = 3.0
 # A spike stands this much further out than the cells that it is compared with. It may fall on the border between two
 # steps and show in both, so those cells are two ages away.
 _SPIKE_JUMP = 5.0
@@ -102,5 +104,5 @@ def _tame(x: Floats) -> None:
     beside = np.fmax(abs(x[inputs, windows, newer]), abs(x[inputs, windows, older]))
     values = x[far]
     is_spike = abs(values) - np.nan_to_num(beside) > _SPIKE_JUMP
-    drawn_in = np.sign(values) * (_FAR + np.log1p(abs(values) - _FAR))
+    drawn_in = np.sign(values) * (_FAR + _BEND * np.log1p((abs(values) - _FAR) / _BEND))
     x[far] = np.where(is_spike, np.nan, drawn_in)

@@ -24,7 +24,8 @@ _NORMAL_WORTH = 30
 _FOR_NOVELTY = 0.5
 _MOST_FOR_NOVELTY = 3.0
 _FOR_A_LOST_INPUT = 1.05
-_AFTER_A_STEP = 0.35
+_AFTER_A_STEP = 0.6
+_STEP_HALF_LIFE = 6.0  # assays
 _FOR_EACH_LOG_OVERDUE = 0.05
 
 # What no assay foretells of the next is partly the lab's noise, and partly the product's own quick changes. Single
@@ -35,7 +36,7 @@ _LAB_SHARE_OF_NOISE = 0.7
 _WIDEST_USUAL = 2.0
 # In standard deviations. An input this far out may be in another unit, or another tag. Assays drawn there do not show
 # what it would have read, so its effect stays in doubt until a retune has taken its new range in.
-WILD_SCORE = 5.5
+WILD_SCORE = 6.3
 # In standard deviations of the product.
 _LEAST_WHILE_REPEATING = 0.15
 
@@ -61,7 +62,7 @@ def after_steps(steps: Steps, draws: Floats) -> float:
     if not len(steps.times):
         return 1.0
     assays_since = int((draws >= steps.times[-1]).sum())
-    return float(1 + _AFTER_A_STEP * 0.5 ** (assays_since / _SIZE_HALF_LIFE))
+    return float(1 + _AFTER_A_STEP * 0.5 ** (assays_since / _STEP_HALF_LIFE))
 
 
 def repeats(assays: Floats) -> Bools:
