@@ -20,6 +20,7 @@ class Housekeeping:
         self.last_loss_at: float | None = None
         self._store, self._clock, self._runners = store, clock, runners
         self._maintained_at: float | None = None
+        self._not_loaded: set[str] = set()
 
     async def step(self) -> None:
         is_first = self._maintained_at is None
@@ -29,10 +30,7 @@ class Housekeeping:
         before, self.outbox = self.outbox, await asyncio.to_thread(self._store.outbox.counts)
         if not is_first and self.outbox.lost + self.outbox.set_aside > before.lost + before.set_aside:
             self.last_loss_at = self._clock.now()
-        for name in await asyncio.to_thread(self._store.records.changed_elsewhere):
-            if runner := self._runners.get(name):
-                with runner.problems.guard("import", "imported history could not be loaded"):
-                    await runner.reload_history()
+        await self._load_imports()
         for runner in [runner for runner in self._runners.values() if runner.performance is None][:_SCORED_AT_ONCE]:
             with runner.problems.guard("score", "recent predictions could not be scored"):
                 await runner.score()
@@ -40,6 +38,17 @@ class Housekeeping:
             await runner.refit_if_due()
         await self.save_state(_SAVE_EVERY)
         heap.give_back_free_memory()
+
+    async def _load_imports(self) -> None:
+        """The store names each import once, so one that cannot be loaded is kept for the next round."""
+        changed = self._not_loaded | await asyncio.to_thread(self._store.records.changed_elsewhere)
+        self._not_loaded = set()
+        for name in changed:
+            if runner := self._runners.get(name):
+                with runner.problems.guard("import", "imported history could not be loaded") as attempt:
+                    await runner.reload_history()
+                if attempt.failure:
+                    self._not_loaded.add(name)
 
     async def save_state(self, older_than: float) -> None:
         runners = list(self._runners.values())

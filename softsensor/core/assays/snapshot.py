@@ -16,8 +16,8 @@ from softsensor.core.signals.analyser_log import AnalyserResults
 from softsensor.core.signals.derived.lab import AsReported, LabInputs, LabValues
 from softsensor.core.signals.detectors.jumps import Jump
 from softsensor.core.signals.detectors.stops import Stop
-from softsensor.core.signals.history import PlausibleRanges, blank_implausible, project, remove_offsets
-from softsensor.core.signals.inputs import complete_windows
+from softsensor.core.signals.history import PlausibleRanges, project, remove_offsets
+from softsensor.core.signals.inputs import complete_windows, discard_implausible
 from softsensor.core.times import CLOCK_SLACK
 from softsensor.model.dataset import WINDOW_STEPS, Dataset
 from softsensor.numerics.types import Bools, Floats
@@ -105,10 +105,9 @@ class TrainingSnapshot:
         if self.lab_as_reported:
             lab = {name: AsReported(series) for name, series in self.lab_inputs.items()}
         in_stop = complete_windows(self.settings, lab, self.events, self.stops, names, step, at, cells)
-        cells = np.ascontiguousarray(cells[..., : len(inputs)])
-        remove_offsets(cells, inputs, step, at, self.offsets)
-        blank_implausible(cells, inputs, self.plausible)
-        return cells, in_stop
+        remove_offsets(cells, names, step, at, self.offsets)
+        discard_implausible(self.settings, names, cells, self.plausible)
+        return np.ascontiguousarray(cells[..., : len(inputs)]), in_stop
 
     def grades_of(self, windows: list[Window], step: float) -> GradeTag | None:
         if self.settings.grade is None:

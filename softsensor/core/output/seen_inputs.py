@@ -8,8 +8,8 @@ from softsensor.core.output.situation import SensorFacts
 from softsensor.core.records import PlantEvent, Window
 from softsensor.core.settings import SensorSettings
 from softsensor.core.signals import plant_events
-from softsensor.core.signals.history import blank_implausible, project, remove_offsets, window_step
-from softsensor.core.signals.inputs import complete_windows, with_derived
+from softsensor.core.signals.history import project, remove_offsets, window_step
+from softsensor.core.signals.inputs import complete_windows, discard_implausible, with_derived
 from softsensor.core.signals.readings import Codes, Quality, Readings
 from softsensor.core.signals.tracker import Moments
 from softsensor.numerics.types import Bools, Floats
@@ -67,7 +67,7 @@ def as_seen(sensor: SensorFacts, tags: Floats, times: Floats) -> tuple[Floats, B
     cells = project(Window(tuple(settings.read_tags), step, tags), signals, step)
     in_stop = complete_windows(settings, sensor.lab_inputs, events, sensor.watch.stops, signals, step, times, cells)
     remove_offsets(cells, signals, step, times, fitted.offsets)
-    return cells, in_stop, blank_implausible(cells, signals, fitted.plausible)
+    return cells, in_stop, discard_implausible(settings, signals, cells, fitted.plausible)
 
 
 def _live_inputs(settings: SensorSettings, signals: tuple[str, ...]) -> list[int]:

@@ -173,11 +173,11 @@ def project(window: Window, inputs: tuple[str, ...], step: float) -> Floats:
 
 
 def blank_implausible(cells: Floats, inputs: tuple[str, ...], ranges: PlausibleRanges) -> Bools:
-    """Edits the windows (n, ages, inputs). Returns where the present value was implausible, (n, inputs)."""
+    """Edits the windows (n, ages, inputs). Returns where they were implausible."""
     low, high = np.array([ranges.get(name, (-np.inf, np.inf)) for name in inputs]).T
     implausible: Bools = (cells < low) | (cells > high)
     cells[implausible] = np.nan
-    return implausible[:, 0]
+    return implausible
 
 
 def remove_offsets(cells: Floats, inputs: tuple[str, ...], step: float, at: Floats, offsets: Iterable[Jump]) -> None:

@@ -15,7 +15,7 @@ from softsensor.core.signals import plant_events
 from softsensor.core.signals.derived import calculated
 from softsensor.core.signals.derived.lab import LabInputs, LabSeries, LabValues
 from softsensor.core.signals.detectors.stops import Stop
-from softsensor.core.signals.history import cell_times
+from softsensor.core.signals.history import PlausibleRanges, blank_implausible, cell_times
 from softsensor.core.signals.readings import Quality, Readings
 from softsensor.numerics.types import Bools, Floats
 
@@ -74,3 +74,16 @@ def complete_windows(
     if on_results := [event for event in events if event.input in results]:
         plant_events.apply_events(on_results, (), settings, names, step, at, cells)
     return in_stop
+
+
+def discard_implausible(
+    settings: SensorSettings, names: tuple[str, ...], cells: Floats, ranges: PlausibleRanges
+) -> Bools:
+    """Blanks implausible cells, and all that is calculated from them. Returns which present values were, (n, names)."""
+    implausible = blank_implausible(cells, names, ranges)
+    if settings.derived_inputs and implausible.any():
+        for name in settings.derived_inputs:
+            sources = [names.index(source) for source in settings.resting_on([name]) if source in names]
+            implausible[..., names.index(name)] |= implausible[..., sources].any(axis=-1)
+        cells[implausible] = np.nan
+    return implausible[:, 0]

@@ -198,3 +198,23 @@ def test_taking_it_out_of_service_works_while_nothing_can_be_stored(sensor):
         assert (await sensor.sample()).status is Status.OUT_OF_SERVICE
 
     asyncio.run(run())
+
+
+def test_an_import_that_could_not_be_loaded_is_tried_again(sensor, monkeypatch):
+    async def fail():
+        raise OSError("the disk is busy")
+
+    async def run():
+        runner = await sensor.start()
+        housekeeping = Housekeeping(sensor.store, sensor.clock, {"toy": runner})
+        with Store(sensor.store.state_dir, sensor.config.store) as other:
+            result = LabResult(sensor.now() - 300, 50.0, sensor.now())
+            import_history(other, "toy", sensor.settings, None, [result], "test", "late.csv")
+        with monkeypatch.context() as patch:
+            patch.setattr(runner, "reload_history", fail)
+            await housekeeping.step()
+        assert runner.engine.fitted.paired == 40
+        await housekeeping.step()
+        assert (runner.engine.fitted.paired, runner.problems.messages) == (41, [])
+
+    asyncio.run(run())

@@ -6,7 +6,7 @@ import pytest
 from softsensor.core.lifecycle.model import settings_digest
 from softsensor.core.records import PlantEvent, Status
 from softsensor.core.signals.history import window_step
-from softsensor.core.signals.inputs import with_derived
+from softsensor.core.signals.inputs import discard_implausible, with_derived
 from softsensor.core.signals.readings import Quality
 from softsensor.core.signals.watch import InputWatch
 from tests.support import toy
@@ -96,3 +96,12 @@ def test_a_change_of_pump_is_no_stop_and_both_pumps_off_is_one():
     assert not any("stop" in one.reason or "P1" in one.reason for one in published[:40])
     assert {one.status for one in published[40:]} == {Status.OUT_OF_SERVICE}
     assert (sensor.readings.quality[:, 3:] == Quality.GOOD).all()
+
+
+def test_what_is_calculated_from_an_implausible_tag_is_discarded_with_it():
+    settings = toy.settings(inputs={"ratio": {"expression": "b / a"}, "twice": {"expression": "2 * c"}})
+    cells = np.ones((1, 41, len(settings.signals)))
+    cells[0, :5, settings.signals.index("a")] = 1000
+    now = discard_implausible(settings, settings.signals, cells, {"a": (0, 10)})
+    blanks = dict(zip(settings.signals, np.isnan(cells[0]).sum(axis=0).tolist(), strict=True))
+    assert (blanks, now.sum()) == ({"a": 5, "b": 0, "c": 0, "ratio": 5, "twice": 0}, 2)
