@@ -1,6 +1,7 @@
 """`softsensor.tune` beside its peers. Exits with 1 on a miss.
 
-Run as `python -m benchmarks.tune [--quick]`. All data is simulated, and times are CPU seconds on one thread.
+Run as `python -m benchmarks.tune [PLANT ...] [--quick] [--only GROUP]`. Times are CPU seconds on one thread. All data
+is simulated, but for the plant folders, each of which has tags.csv and truth.csv with the same rows.
 """
 
 import argparse
@@ -9,11 +10,12 @@ import sys
 import time
 import warnings
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from benchmarks.tune_data import PROBLEMS, draw
+from benchmarks.tune_data import NORMAL, PROBLEMS, draw, real_rows
 from benchmarks.tune_peers import NOT_SINGLE_WIDTH, PEERS, gaussian_process, neo_ls_svm, one_dense_solve
 from benchmarks.verdicts import exit_code
 from softsensor import tune
@@ -45,33 +47,53 @@ def score(fit, x, y, later_x, later_y):
     return seconds, rmse(model.predict(later_x) - later_y)
 
 
-def race(rows, quick):
+def race(group, problems, rows, quick):
     """Prints a line for each problem. Returns our times and RMSEs, and the verdicts on speed and accuracy."""
     times, own_errors, leads, errors = {}, {}, [], []
-    for problem in PROBLEMS:
-        data = draw(problem, rows)
+    # neo-ls-svm is the only peer that is quick on more than 300 rows.
+    entered = [name for name, (_, most) in PEERS.items() if rows <= (300 if quick and most < SIZES[-1] else most)]
+    # Several functions on the cube all but ignore some inputs, which no single width can follow.
+    judges = [name for name in entered if group != "cube" or name != NOT_SINGLE_WIDTH]
+    for problem, data in problems.items():
         times[problem], error = score(tune, *data)
         own_errors[problem] = error
-        # neo-ls-svm is the only peer that is quick on more than 300 rows.
-        entered = [name for name, (_, most) in PEERS.items() if rows <= (300 if quick and most < SIZES[-1] else most)]
         peers = {name: score(PEERS[name][0], *data) for name in entered}
         equals = [seconds / times[problem] for seconds, theirs in peers.values() if theirs <= EQUAL * error]
         leads += equals
-        if single := [theirs for name, (_, theirs) in peers.items() if name != NOT_SINGLE_WIDTH]:
-            errors.append(error / min(single))
+        if judges:
+            errors.append(error / min(peers[name][1] for name in judges))
         cells = [(times[problem], error), *(peers.get(name) for name in PEERS)]
         figures = " | ".join("not run" if cell is None else f"{cell[0]:.3g} / {cell[1]:.4f}" for cell in cells)
         print(f"| {rows:,} | {problem} | {figures} | {f'{min(equals):.1f}×' if equals else 'no equal'} |", flush=True)
+    title = f"{group}, {rows:,} rows"
     verdicts = []
     if leads:
-        verdicts.append((f"{rows:,} rows: least lead over an equal peer {min(leads):.1f}× (2)", min(leads) >= 2))
+        verdicts.append((f"{title}: least lead over an equal peer {min(leads):.1f}× (2)", min(leads) >= 2))
     else:
         # No peer was equal only if every one was less accurate, on every problem.
-        verdicts.append((f"{rows:,} rows: no peer is as accurate, so there is no lead to measure", True))
+        verdicts.append((f"{title}: no peer is as accurate, so there is no lead to measure", True))
     if errors:
         mean = np.mean(errors)
-        verdicts.append((f"{rows:,} rows: RMSE ÷ the best single-width peer's {mean:.3f} (1.02)", mean <= EQUAL))
+        best = "best single-width peer" if group == "cube" else "best peer"
+        verdicts.append((f"{title}: RMSE ÷ the {best}'s {mean:.3f} (1.02), at worst {max(errors):.3f}", mean <= EQUAL))
     return times, own_errors, verdicts
+
+
+def on_the_cube(quick):
+    times, errors, verdicts = {}, {}, []
+    for rows in (300, 3000) if quick else SIZES:
+        times[rows], errors[rows], found = race("cube", {name: draw(name, rows) for name in PROBLEMS}, rows, quick)
+        verdicts += found
+    return [*verdicts, full_run(), one_prediction(), *([] if quick else [growth(times), learning(errors)])]
+
+
+def against_every_peer(group, sources, quick):
+    """Each of the `sources` gives so many rows of its problem, or None."""
+    verdicts = []
+    for rows in SIZES[:-1]:
+        if problems := {name: data for name, source in sources.items() if (data := source(rows))}:
+            verdicts += race(group, problems, rows, quick)[2]
+    return verdicts
 
 
 def full_run():
@@ -80,7 +102,8 @@ def full_run():
     model, ours = timed(partial(tune, x, y, budget=budget))
     solves = budget.population * len(model.history)
     recipe = solves * timed(partial(one_dense_solve, squared_distances(x, x), y), most=200)[1]
-    text = f"60 × {len(model.history)} run: {ours:.3f} s, {recipe / ours:.0f}× the recipe's {recipe:.1f} s (50)"
+    estimate = f"{recipe:.1f} s that {solves:,} times one dense solve comes to"
+    text = f"60 × {len(model.history)} run: {ours:.3f} s, {recipe / ours:.0f}× the {estimate} (50)"
     return text, recipe / ours >= 50
 
 
@@ -110,20 +133,24 @@ def learning(errors):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--quick", action="store_true", help="only 300 and 3,000 rows, and only the quick peers")
-    quick = parser.parse_args().quick
+    parser.add_argument("--quick", action="store_true", help="only the quick peers past 300 rows, and no 30,000")
+    parser.add_argument("--only", choices=("cube", "normal", "real"), help="one group of problems")
+    parser.add_argument("plants", nargs="*", type=Path, metavar="PLANT", help="one with no truth.csv is passed over")
+    arguments = parser.parse_args()
+    quick = arguments.quick
     warnings.simplefilter("ignore")
     for rows in (300, 1100):  # It compiles its two solvers at their first calls.
         neo_ls_svm(*draw("Friedman", rows)[:2])
 
     print("Seconds / held-out RMSE. A peer is not run at sizes where it would take minutes.\n")
     print(f"| Rows | Problem | softsensor | {' | '.join(PEERS)} | Lead |\n{'|---' * (len(PEERS) + 4)}|")
-    times, errors, verdicts = {}, {}, []
-    for rows in (300, 3000) if quick else SIZES:
-        times[rows], errors[rows], found = race(rows, quick)
-        verdicts += found
-    verdicts += [full_run(), one_prediction(), *([] if quick else [growth(times), learning(errors)])]
-    return exit_code(verdicts)
+    real = {plant.name: partial(real_rows, plant) for plant in arguments.plants if (plant / "truth.csv").exists()}
+    groups = {
+        "cube": partial(on_the_cube, quick),
+        "normal": partial(against_every_peer, "normal", {name: partial(draw, name) for name in NORMAL}, quick),
+        "real": partial(against_every_peer, "real", real, quick),
+    }
+    return exit_code([verdict for name, run in groups.items() if arguments.only in (None, name) for verdict in run()])
 
 
 if __name__ == "__main__":

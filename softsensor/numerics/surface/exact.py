@@ -13,8 +13,6 @@ from softsensor.numerics.types import Floats, Progress, no_progress
 
 # An eigendecomposition serves every C, but past this size costs about eight Cholesky solves, where three or four do.
 SPECTRAL_ROWS = 160
-# With this many rows the best σ stands out too sharply for a parabola through the scan to place it.
-SHARP_ROWS = 500
 # In decades of C. A walk downhill lengthens its steps, and stops refining at the finest.
 PROBE_STEP = 0.8
 STEP_GROWTH = 1.5
@@ -53,8 +51,8 @@ def leave_one_out(
     first_c, first_sigma = (
         np.mean([box.lower, box.upper], axis=0) if start is None else np.clip(start, box.lower, box.upper)
     )
-    thorough = spectral or len(y) > SHARP_ROWS
-    return explore(measure, box, (float(first_c), float(first_sigma)), progress, thorough, NOISELESS * float(y.std()))
+    start = float(first_c), float(first_sigma)
+    return explore(measure, box, start, progress, thorough=True, noiseless=NOISELESS * float(y.std()))
 
 
 def _probe(log_error: Callable[[float], float], guess: float, box: Box, least: float) -> Curve:

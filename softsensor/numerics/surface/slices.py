@@ -25,6 +25,8 @@ JUMP_CHARGE = 0.006
 RIPPLE_SLOPE = 2.0
 # A cell of the scan is wide until it has been halved.
 WIDE = 0.6 * SCAN_STEP
+# And it is narrow once it has been halved twice. Until then, a rough slice is dearer to take again than the middle is.
+NARROW = WIDE / 2
 # Guesses at the best log₁₀ C of the scan's next slice. It shrinks to this share as σ narrows, and doubles as σ
 # widens, by a rise within these bounds.
 NARROWER_C_SHARE = 0.6
@@ -145,7 +147,7 @@ def _next_sigma(floor: Curve, slices: dict[float, Slice], thorough: bool, ripple
         if width > FINEST_STEP and deepest_ripple < least:
             return (low_at + high_at) / 2
         if low_at == best and slices[high_at].rough:
-            return (low_at + high_at) / 2 if wide else high_at
+            return (low_at + high_at) / 2 if width > NARROW else high_at
         # A wide cell can hide a dip at the foot of a wall, or beside an edge, where no parabola shows it.
         steep = CLOSE if low_at == best and (thorough or not floor.bracketed) else WALL
         if wide and low < least + CLOSE and high - low > steep:
