@@ -30,7 +30,8 @@ def against_the_baseline(name, scores):
 
 def timed(plant):
     started = time.process_time()
-    result = backtest(plant)
+    # The CPU time of other processes would not be counted.
+    result = backtest(plant, workers=0)
     scores = score(result)
     later = [draw for draw in result.draws[int(UNSCORED * len(result.draws)) :] if draw.assessment.estimate]
     error = rmse(np.array([draw.assessment.estimate.value - draw.result.value for draw in later]))

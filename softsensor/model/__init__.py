@@ -15,7 +15,7 @@ from softsensor.model.features.grades import ASSAYS_FOR_A_GRADE
 from softsensor.model.hyperparameters import Dynamics, Hyperparameters
 from softsensor.model.limits import ABSURD, OVERDUE_INTERVALS
 from softsensor.model.serving.disagreement import ONE_SIDED_RUN, Disagreement
-from softsensor.model.serving.estimates import Estimate, Estimates
+from softsensor.model.serving.estimates import Estimate, Estimates, Later
 from softsensor.model.serving.fitting import Fit, fit
 from softsensor.model.serving.hindcast import Hindcast, Workings
 from softsensor.model.training.choice import choose_inputs
@@ -36,6 +36,7 @@ __all__ = [
     "Fit",
     "Hindcast",
     "Hyperparameters",
+    "Later",
     "Training",
     "TrainingOptions",
     "Verdict",

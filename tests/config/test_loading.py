@@ -3,6 +3,7 @@ import pytest
 from softsensor.config import load
 from softsensor.config.loading import validate
 from softsensor.errors import UserError
+from tests.support import toy
 
 SMALLEST = "[sensors.Lout.inputs.T1]\n"
 
@@ -87,3 +88,10 @@ def test_a_file_that_is_no_config_says_so(tmp_path, text, words):
 def test_signals_that_cannot_be_worked_out_are_config_errors(sensors, words):
     with pytest.raises(UserError, match=words):
         validate({"sensors": sensors}, "the config")
+
+
+def test_a_copy_of_the_settings_with_other_inputs_reads_those():
+    settings = toy.settings({"d": {"expression": "a / b"}})
+    assert (tuple(settings.read_tags), settings.calculation_order) == (("a", "b", "c"), ("d",))
+    narrower = settings.model_copy(update={"inputs": {"a": settings.inputs["a"]}})
+    assert (tuple(narrower.read_tags), narrower.calculation_order) == (("a",), ())

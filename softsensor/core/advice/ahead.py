@@ -6,12 +6,11 @@ What the inputs have already done is still on its way through the dead times and
 import numpy as np
 
 from softsensor.core.grades.tag import GradeTag
-from softsensor.core.grades.transitions import find_transitions, fits_by_grade
+from softsensor.core.grades.transitions import find_transitions
 from softsensor.core.lifecycle.refit import Fitted
 from softsensor.core.records import Window
 from softsensor.core.settings import SensorSettings
-from softsensor.core.signals.history import project
-from softsensor.model import WINDOW_STEPS
+from softsensor.model import WINDOW_STEPS, Later
 from softsensor.numerics.types import Floats
 
 _AGES = np.arange(WINDOW_STEPS + 1)
@@ -36,23 +35,16 @@ def moved_on(cells: Floats, levels: Floats, steps: float) -> Floats:
     return np.asarray(newer + (ages % 1)[:, None] * (older - newer))
 
 
-def still_to_come(settings: SensorSettings, fitted: Fitted, windows: Window, times: Floats) -> Floats:
-    """How far the value has yet to move from each of the times: (2, n), until `look_ahead` and until it has settled."""
-    assert fitted.fit
-    assert fitted.model
-    assert settings.look_ahead
-    record = fitted.model.record
-    cells = project(windows, record.inputs, record.step)
+def later_windows(look_ahead: float, cells: Floats, step: float, times: Floats) -> Later:
+    """What windows (n, ages, inputs) become by `look_ahead`, and once they have settled."""
     levels = present_levels(cells)
-    waits = np.array([0, settings.look_ahead, WINDOW_STEPS * record.step])
-    steady = np.broadcast_to(levels[:, None], cells.shape)
-    coming = np.array([cells, moved_on(cells, levels, settings.look_ahead / record.step), steady])
-    values = np.empty((len(waits), len(times)))
-    for fit, rows in fits_by_grade(fitted.fit, windows):
-        later = waits[:, None] + times[rows]
-        values[:, rows] = fit.values(np.concatenate(coming[:, rows]), later.ravel()).reshape(later.shape)
-    of_inputs: Floats = values[1:] - values[0]
-    return of_inputs + rest_of_transition(settings, fitted, windows, times, waits[1:])
+    steady = levels[:, None].repeat(len(_AGES), axis=1)
+    windows = np.array([moved_on(cells, levels, look_ahead / step), steady])
+    return Later(windows, waits_ahead(look_ahead, step)[:, None] + times)
+
+
+def waits_ahead(look_ahead: float, step: float) -> Floats:
+    return np.array([look_ahead, WINDOW_STEPS * step])
 
 
 def rest_of_transition(

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from softsensor.core.advice.ahead import still_to_come
+from softsensor.core.advice.ahead import rest_of_transition, waits_ahead
 from softsensor.core.advice.spec import off_spec_chance
 from softsensor.core.output.evaluation import Evaluations
 from softsensor.core.records import Prediction
@@ -14,15 +14,17 @@ from softsensor.numerics.types import Floats
 
 
 def with_advice(predictions: list[Prediction], evaluations: Evaluations, settings: SensorSettings) -> list[Prediction]:
-    fit = evaluations.fitted.fit
-    if fit is None or not (settings.has_a_spec or settings.look_ahead):
+    fitted = evaluations.fitted
+    if fitted.fit is None or fitted.model is None or not (settings.has_a_spec or settings.look_ahead):
         return predictions
     value, upper = np.array([(one.value, one.upper) for one in predictions], dtype=float).T
-    off_spec = _off_spec(settings, evaluations, value, fit.without_lab_noise(upper - value))
+    off_spec = _off_spec(settings, evaluations, value, fitted.fit.without_lab_noise(upper - value))
     coming = np.full((2, len(value)), np.nan)
     if settings.look_ahead:
-        coming = value + still_to_come(settings, evaluations.fitted, evaluations.windows, evaluations.times)
-    rows = with_nulls(np.vstack([off_spec, coming]).T)
+        waits = waits_ahead(settings.look_ahead, fitted.model.record.step)
+        of_grades = rest_of_transition(settings, fitted, evaluations.windows, evaluations.times, waits)
+        coming = value + (evaluations.to_come.T + of_grades)
+    rows = with_nulls(np.concatenate([off_spec[None], coming]).T)
     return [
         replace(one, off_spec=chance, ahead=ahead, settled=settled)
         for one, (chance, ahead, settled) in zip(predictions, rows, strict=True)

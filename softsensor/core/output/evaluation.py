@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from softsensor.core.advice.ahead import later_windows
 from softsensor.core.analyser.correction import Corrections, find_corrections
 from softsensor.core.grades.transitions import Transitions, find_transitions, fits_by_grade, is_on_a_known_grade
 from softsensor.core.lifecycle.refit import Fitted
@@ -41,6 +42,7 @@ class Evaluations:
     corrections: Floats  # (n,), what the analyser and a transition have added to each value
     # (n, 2): the time of the analyser's result and the grade that each value rests on. A change of either is a step.
     result_and_grade: Floats
+    to_come: Floats  # (n, 2): how far the inputs will yet move the value, by `look_ahead` and in all; (n, 0) if unknown
 
     def __getitem__(self, row: int) -> Evaluation:
         window = Window(self.windows.inputs, self.windows.step, self.windows.cells[row])
@@ -48,7 +50,12 @@ class Evaluations:
 
 
 def estimate(
-    fitted: Fitted, windows: Window, times: Floats, doubt: Floats | float = 0.0, correction: Floats | float = 0.0
+    fitted: Fitted,
+    windows: Window,
+    times: Floats,
+    doubt: Floats | float = 0.0,
+    correction: Floats | float = 0.0,
+    look_ahead: float | None = None,
 ) -> Estimates | None:
     """`doubt` is how far the value may be wrong, in product units, for reasons that the model cannot see.
 
@@ -57,11 +64,12 @@ def estimate(
     if fitted.fit is None or fitted.model is None:
         return None
     cells = project(windows, fitted.model.record.inputs, fitted.model.record.step)
+    later = later_windows(look_ahead, cells, fitted.model.record.step, times) if look_ahead else None
     doubts = np.full(len(times), doubt)
     corrections = np.full(len(times), correction)
     estimates = Estimates.joined(
         [
-            fit.predict_many(cells[rows], times[rows], doubts[rows], corrections[rows])
+            fit.predict_many(cells[rows], times[rows], doubts[rows], corrections[rows], later and later[rows])
             for fit, rows in fits_by_grade(fitted.fit, windows)
         ]
     )
@@ -82,8 +90,16 @@ def evaluate(moments: Moments, sensor: SensorFacts) -> Evaluations:
     assessments = list(map(judge, _situations(sensor, times, inputs, estimates, doubts, transitions, analyser)))
     result_and_grade = np.array([analyser.result_at, transitions.grades]).T
     result_and_grade[np.isnan(result_and_grade)] = 0
+    to_come = np.zeros((len(times), 0)) if estimates is None else estimates.to_come
     return Evaluations(
-        times, assessments, inputs.windows, sensor.fitted, sensor.window_revision, corrections, result_and_grade
+        times,
+        assessments,
+        inputs.windows,
+        sensor.fitted,
+        sensor.window_revision,
+        corrections,
+        result_and_grade,
+        to_come,
     )
 
 
@@ -138,12 +154,12 @@ def _estimate_with_lab_age(
     """As `estimate`, with the age of the lab inputs added to the doubt."""
     settings, fitted = sensor.settings, sensor.fitted
     if fitted.model is None or not settings.lab_inputs:
-        return estimate(fitted, windows, times, doubt, corrections)
+        return estimate(fitted, windows, times, doubt, corrections, sensor.settings.look_ahead)
     present = by_name(windows.inputs, windows.cells[:, 0])
     effects = lab_age.effects(settings, sensor.lab_inputs, fitted.model.record, present)
     variance, usual_variance = lab_age.added_variance(effects, times, fitted.recent_draws)
     lab_doubt = NORMAL_OVER_SPREAD * np.sqrt(variance)
-    estimates = estimate(fitted, windows, times, np.hypot(doubt, lab_doubt), corrections)
+    estimates = estimate(fitted, windows, times, np.hypot(doubt, lab_doubt), corrections, sensor.settings.look_ahead)
     if estimates is None:
         return None
     # A lab input is always some hours old, so the width that this usually costs is no reason to shed the loop.

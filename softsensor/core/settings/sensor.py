@@ -1,8 +1,9 @@
 """A sensor's own table, and the signals that follow from it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
@@ -79,6 +80,10 @@ class SensorSettings(Section):
     @property
     def read_tags(self) -> dict[str, TagSettings]:
         """All that is read at each sample. Readings and stored windows have these columns, in this order."""
+        return self._read_tags
+
+    @cached_property
+    def _read_tags(self) -> dict[str, TagSettings]:
         inputs: dict[str, TagSettings] = {name: tag for name, tag in self.inputs.items() if not tag.is_derived}
         return inputs | self.tags | self.product_tags | dict.fromkeys(self.other_sensors, OtherSensor())
 
@@ -105,10 +110,19 @@ class SensorSettings(Section):
     @property
     def calculation_order(self) -> tuple[str, ...]:
         """The calculated inputs, each after those that it uses."""
+        return self._calculation_order
+
+    @cached_property
+    def _calculation_order(self) -> tuple[str, ...]:
         sources = self._sources
-        if not sources:
-            return ()
         return tuple(name for name in TopologicalSorter(sources).static_order() if name in sources)
+
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        """Each sample asks for the cached properties many times. A copy may have other tables, so it drops them."""
+        copy = super().model_copy(update=update, deep=deep)
+        for cached in ("_read_tags", "_calculation_order"):
+            copy.__dict__.pop(cached, None)
+        return copy
 
     @property
     def other_sensors(self) -> tuple[str, ...]:

@@ -29,11 +29,13 @@ class Estimates:
     bias: Floats
     extrapolating: Bools
     usual_half_width: Floats
+    to_come: Floats  # (m, k): how far the value moves from each window to each of its `Later` ones
 
     @classmethod
     def joined(cls, batches: Sequence["Estimates"]) -> "Estimates":
         if not batches:
-            return cls(np.zeros(0), np.zeros(0), np.zeros(0), np.zeros(0), np.zeros(0, dtype=bool), np.zeros(0))
+            none = np.zeros(0)
+            return cls(none, none, none, none, np.zeros(0, dtype=bool), none, np.zeros((0, 0)))
         if len(batches) == 1:
             return batches[0]
         return cls(*(np.concatenate([getattr(batch, field.name) for batch in batches]) for field in fields(cls)))
@@ -50,6 +52,17 @@ class Estimates:
             extrapolating=bool(self.extrapolating[index]),
             usual_half_width=float(self.usual_half_width[index]),
         )
+
+
+@dataclass(frozen=True)
+class Later:
+    """What each of m windows may become, k times over. Their values cost little beside those of the windows."""
+
+    windows: Floats  # (k, m, ages, inputs)
+    at: Floats  # (k, m)
+
+    def __getitem__(self, rows: slice) -> "Later":
+        return Later(self.windows[:, rows], self.at[:, rows])
 
 
 class Changes(NamedTuple):

@@ -16,7 +16,7 @@ from softsensor.model.members.blend import optimism_factor, was_foretold
 from softsensor.model.members.screening import is_far_out
 from softsensor.model.serving import interval
 from softsensor.model.serving.disagreement import Disagreement
-from softsensor.model.serving.estimates import Changes, Estimate, Estimates
+from softsensor.model.serving.estimates import Changes, Estimate, Estimates, Later
 from softsensor.model.serving.hindcast import Hindcast
 from softsensor.model.serving.predictor import Predictor
 from softsensor.numerics.types import Bools, Floats
@@ -113,18 +113,25 @@ class Fit:
         return self.predict_many(window[None], np.array([at], dtype=float))[0]
 
     def predict_many(
-        self, windows: Floats, at: Floats, doubt: Floats | float = 0.0, correction: Floats | float = 0.0
+        self,
+        windows: Floats,
+        at: Floats,
+        doubt: Floats | float = 0.0,
+        correction: Floats | float = 0.0,
+        later: Later | None = None,
     ) -> Estimates:
         """For windows (m, ages, inputs) at the times (m,), in seconds. No estimate depends on the other windows.
 
         A time before the last draw counts as that of the last draw. `doubt` widens the interval, and `correction` is
         added to the value. Both are in plant units.
         """
-        batches = _batches(len(windows))
-        doubts = np.broadcast_to(doubt, at.shape)
-        corrections = np.broadcast_to(correction, at.shape)
+        doubts = np.full(len(at), doubt)
+        corrections = np.full(len(at), correction)
         return Estimates.joined(
-            [self._predict_batch(windows[batch], at[batch], doubts[batch], corrections[batch]) for batch in batches]
+            [
+                self._predict_batch(windows[rows], at[rows], doubts[rows], corrections[rows], later and later[rows])
+                for rows in _batches(len(windows))
+            ]
         )
 
     def values(self, windows: Floats, at: Floats) -> Floats:
@@ -159,17 +166,26 @@ class Fit:
         grades = replace(self._grades, of_each=np.full(len(at), self.grade)) if self._grades else None
         return _Query(Points(x, times, self._steps, grades), times - self._last_draw, weights, missing_cost, blind)
 
-    def _predict_batch(self, windows: Floats, at: Floats, doubt: Floats, correction: Floats) -> Estimates:
+    def _predict_batch(
+        self, windows: Floats, at: Floats, doubt: Floats, correction: Floats, later: Later | None
+    ) -> Estimates:
         units = self._units
         sane = self._sane
         present = windows[:, 0]
-        points, waits, weights, missing_cost, blind = self._query(windows, at)
-        x, times = points.x, points.times
-        prediction = self._predictor.predict(points, waits, weights)
-        value = sane.in_grade(units.in_plant_units(prediction.value), self._offset + correction)
+        count = len(windows)
+        if later:
+            windows = np.concatenate([windows, *later.windows])
+            at = np.concatenate([at, *later.at])
+        query = self._query(windows, at)
+        prediction = self._predictor.predict(query.points, query.waits, query.weights, in_full=count)
+        values = units.in_plant_units(prediction.value).reshape(-1, count)
+        value = sane.in_grade(values[0], self._offset + correction)
+        uncorrected = sane.in_grade(values, self._offset)
 
+        x, times = query.points.x[:, :count], query.points.times[:count]
+        missing_cost = query.missing_cost[:count]
         novelty = self._territory.novelty(x)
-        novelty[blind] = 0
+        novelty[query.blind[:count]] = 0
         input_lost = (missing_cost > 0) & np.isnan(present).any(axis=1)
         own_half = np.maximum(self._interval_factor * np.sqrt(prediction.variance), self._least_half_width)
         half = interval.with_costs(own_half, missing_cost + units.remote_variance(x, interval.WILD_SCORE))
@@ -183,6 +199,7 @@ class Fit:
             bias=units.spread * prediction.drift,
             extrapolating=(novelty > 1) | self._territory.is_wild(present),
             usual_half_width=units.spread * interval.usual_half_width(own_half, self._median_half_width),
+            to_come=(uncorrected[1:] - uncorrected[0]).T,
         )
 
 

@@ -22,11 +22,9 @@ _NEGLIGIBLE = 0.005
 
 
 class Prediction(NamedTuple):
-    """Each is (m,)."""
-
-    value: Floats
-    drift: Floats
-    variance: Floats  # the leader's, with the members' disagreement added
+    value: Floats  # (m,)
+    drift: Floats  # (in full,)
+    variance: Floats  # (in full,): the leader's, with the members' disagreement added
 
 
 class _Members(NamedTuple):
@@ -45,12 +43,15 @@ class Predictor:
         self._usual_errors = np.array([[solved.forward.usual_error] for solved in members])
         self._variance = _Variance(leader)
 
-    def predict(self, points: Points, waits: Floats, weights: Floats) -> Prediction:
-        """For m points, `waits` (m,) after the last draw, with the members' weights (members, m or 1)."""
+    def predict(self, points: Points, waits: Floats, weights: Floats, in_full: int) -> Prediction:
+        """For m points, `waits` (m,) after the last draw, with the members' weights (members, m or 1).
+
+        Only so many of the first are predicted `in_full`. The others get a value alone.
+        """
         each = self._each_member(points, waits, weights)
         value, disagreement = weighted_moments(each.values, each.weights)
         drift = (each.weights * (each.values - each.without_drift)).sum(axis=0)
-        return Prediction(value, drift, self._variance(each.leader) + disagreement)
+        return Prediction(value, drift[:in_full], self._variance(each.leader, in_full) + disagreement[:in_full])
 
     def values(self, points: Points, waits: Floats, weights: Floats) -> Floats:
         each = self._each_member(points, waits, weights)
@@ -72,7 +73,8 @@ class Predictor:
 
         means = np.zeros((len(self._members), len(waits)))
         drifts = np.zeros(means.shape)
-        totals = {index: self._members[index].at(points, waits) for index, row in enumerate(counts) if row.any()}
+        needed = np.flatnonzero(counts.any(axis=1)).tolist()
+        totals = {index: self._members[index].at(points, waits) for index in needed}
         for index, total in totals.items():
             means[index] = total.mean
             drifts[index] = total.drift
@@ -107,11 +109,13 @@ class _Variance:
         packed, _ = lapack.dtrttp(solved.solution.cholesky.lower, uplo="L")
         self._factor = packed.astype(np.float32)
 
-    def __call__(self, total: Part) -> Floats:
+    def __call__(self, total: Part, count: int) -> Floats:
+        """Of the first so many points."""
         member = self._member
-        cross = np.asarray(total.cross + BIAS_VARIANCE)
-        diagonal = total.diagonal + (BIAS_VARIANCE + 1 / member.C)
-        _, spreads = unwarp(total.mean, member.spread(diagonal - squared_norms(self._whiten(cross))), member.skew)
+        cross = np.asarray(total.cross)[:count] + BIAS_VARIANCE
+        diagonal = np.full(len(total.mean), total.diagonal)[:count] + (BIAS_VARIANCE + 1 / member.C)
+        warped_spreads = member.spread(diagonal - squared_norms(self._whiten(cross)))
+        _, spreads = unwarp(total.mean[:count], warped_spreads, member.skew)
         return spreads**2
 
     def of_changes(self, points: Points, total: Part) -> Floats:

@@ -5,6 +5,8 @@ otherwise the retune trains as usual. So nothing depends on the guesses or on th
 """
 
 import hashlib
+import multiprocessing
+import signal
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
@@ -43,20 +45,32 @@ _ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM
 
 
 def useful_workers(assays: int) -> int:
+    if multiprocessing.current_process().daemon:
+        # A worker of the caller's own pool may not start processes.
+        return 0
     cores = int(loky.cpu_count())
     return min(cores, _MOST_WORKERS) if cores > 1 and assays >= _FEWEST_ASSAYS else 0
 
 
 @contextmanager
 def training_ahead(foresee: Foresee, workers: int) -> Iterator[Retuner]:
-    if not workers:
+    pool = None
+    # A system may allow no semaphores.
+    with suppress(OSError, NotImplementedError):
+        if workers:
+            pool = loky.ProcessPoolExecutor(workers, timeout=_IDLE_SECONDS, initializer=_ignore_ctrl_c, env=_ONE_THREAD)
+    if pool is None:
         yield retune
         return
-    pool = loky.ProcessPoolExecutor(workers, timeout=_IDLE_SECONDS, env=_ONE_THREAD)
     try:
         yield _Ahead(foresee, pool, workers).retune
     finally:
         pool.shutdown(kill_workers=True)
+
+
+def _ignore_ctrl_c() -> None:
+    """The backtest ends its workers itself."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
 class _Ahead:
@@ -71,8 +85,8 @@ class _Ahead:
 
     def _learn(self, job: RetuneJob, data: Dataset) -> Learnt:
         started = self._started.pop(_digest(data), None)
-        # If a worker dies, as one may for want of memory, this process does the work.
-        with suppress(loky.BrokenProcessPool):
+        # If a worker dies or cannot start, as it may for want of memory, this process does the work.
+        with suppress(loky.BrokenProcessPool, OSError):
             self._start_next(job)
             if started:
                 return started.result()

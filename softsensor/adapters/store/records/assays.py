@@ -109,11 +109,19 @@ class AssayRecords:
                 row = sensor, id, json.dumps(window.inputs), window.step, cells
                 db.execute("INSERT INTO windows VALUES (?, ?, ?, ?, ?)", row)
 
-    def windows(self, sensor: str, include_retired: bool = False) -> dict[int, Window]:
+    def windows(
+        self, sensor: str, include_retired: bool = False, ids: Iterable[int] | None = None
+    ) -> dict[int, Window]:
         """A damaged window is left out, so that it is cut again from the samples like one that is missing."""
         query = f"SELECT id, inputs, step, cells FROM windows AS listed WHERE sensor = ? AND {_IN_USE}"
+        if ids is None:
+            rows = self._database.rows(query, sensor, include_retired)
+        else:
+            rows = [
+                row for id in ids for row in self._database.rows(f"{query} AND id = ?", sensor, include_retired, id)
+            ]
         windows = {}
-        for id, *stored in self._database.rows(query, sensor, include_retired):
+        for id, *stored in rows:
             if window := decode_window(*stored):
                 windows[id] = window
         return windows

@@ -39,6 +39,9 @@ class LabRecord:
         """All that has been said about the assay's sample, oldest first."""
         return [claim for claim, _ in self._book.claims.of_assay(assay_id)]
 
+    def outcome(self, assay_id: int) -> AssayOutcome | None:
+        return self._records.outcome(self._sensor, assay_id)
+
     def outcomes(self) -> dict[int, AssayOutcome]:
         return self._records.outcomes(self._sensor)
 

@@ -34,7 +34,7 @@ class Pairing:
     def pair_again(self, start: float, end: float, stale_after: Floats) -> bool:
         """For the assays that new readings from `start` to `end` can matter to. Returns whether a window changed."""
         assays = self._records.assays(self._sensor, start, end + history_span(self._settings))
-        return bool(self._improve(assays, self._records.windows(self._sensor), stale_after))
+        return bool(self._improve(assays, self._stored(assays), stale_after))
 
     def offer(self, windows: Mapping[int, Window]) -> None:
         """Windows that were cut elsewhere, by assay id. Each is kept unless the one that is stored is fuller."""
@@ -46,11 +46,14 @@ class Pairing:
                 self._records.set_window(self._sensor, assay_id, window)
 
     def _paired(self, assays: Sequence[Assay], stale_after: Floats) -> list[tuple[Assay, Window]]:
-        windows = self._records.windows(self._sensor)
+        windows = self._stored(assays)
         # Those that were cut under other settings are cut again, where the readings are still there.
         unpaired = [assay for assay in assays if not self._is_current(windows.get(assay.id))]
         windows |= self._improve(unpaired, windows, stale_after)
         return [(assay, windows[assay.id]) for assay in assays]
+
+    def _stored(self, assays: Sequence[Assay]) -> dict[int, Window]:
+        return self._records.windows(self._sensor, ids=[assay.id for assay in assays])
 
     def _is_current(self, window: Window | None) -> bool:
         if window is None:

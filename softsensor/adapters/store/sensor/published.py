@@ -35,11 +35,10 @@ class PublishedRecord:
     def at_draws(self, assays: list[Assay]) -> list[Published]:
         # Just before the draw, so that an assay entered at that very moment has no part in it.
         times = [min(assay.drawn_at, assay.reported_at - 0.001) for assay in assays]
-        outcomes = self._lab.outcomes()
         rows = []
         for assay, shown in zip(assays, self._samples.predictions_at(self._sensor, times), strict=True):
             is_fresh = shown is not None and assay.drawn_at - shown.at <= self._fresh_for
-            rows.append(Published(assay, outcomes.get(assay.id), shown if is_fresh else None))
+            rows.append(Published(assay, self._lab.outcome(assay.id), shown if is_fresh else None))
         return rows
 
     def first_and_last_value(self, start: float, end: float) -> tuple[Prediction, Prediction]:
