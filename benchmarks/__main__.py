@@ -1,12 +1,29 @@
-"""Every speed benchmark, one after the other: python -m benchmarks. It exits with 1 if any misses a target."""
+"""Every benchmark of speed and accuracy, one after the other: python -m benchmarks
 
+With PLANTS=DIR in the environment, those that take real plants get the folders in DIR. With AGAINST=DIR, the backtest
+is compared with the checkout in DIR. It exits with 1 if any misses a target.
+"""
+
+import os
 import subprocess
 import sys
+from pathlib import Path
+
+folder, checkout = os.environ.get("PLANTS"), os.environ.get("AGAINST")
+plants = [str(tags.parent) for tags in sorted(Path(folder).glob("*/tags.csv"))] if folder else []
+if folder and not plants:
+    sys.exit(f"{folder} has no folder with a tags.csv")
 
 RUNS = (
-    ["tune"],
-    ["prediction"],
+    ["backtest", *plants, *(["--against", checkout] if checkout else [])],
+    ["accuracy", *plants],
+    ["search", *plants],
     ["advice"],
+    ["signals"],
+    ["lab_inputs"],
+    ["tune", *plants],
+    ["real_solves"],
+    ["prediction"],
     ["formula"],
     ["files"],
     ["store"],

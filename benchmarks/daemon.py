@@ -7,8 +7,9 @@ import argparse
 import re
 import statistics
 import sys
+import threading
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -25,15 +26,39 @@ from tests.support.live_toy import settings_table
 from tests.support.servers import InfluxDB, wait_until
 
 SEED, ASSAYS, DAYS = 7, 300, 54
-STEADY_FOR = 120.0
+STEADY_FOR = 60.0
+# A fully used sensor also predicts a look-ahead and a chance of off spec, and has a calculated input.
+FEATURES = {"sample_period": "1s", "spec": [215, 265], "look_ahead": "30min", "tolerance": 15}
+CALCULATED = {"steam_per_feed": {"expression": "F2 / F1"}}
 
 
-def megabytes(daemon):
-    process, total = psutil.Process(daemon.process.pid), 0
-    for member in (process, *process.children()):
-        with suppress(psutil.NoSuchProcess):
-            total += member.memory_info().rss
+def megabytes(pid):
+    """Of a process and all below it."""
+    total = 0
+    with suppress(psutil.NoSuchProcess):
+        process = psutil.Process(pid)
+        for member in (process, *process.children(recursive=True)):
+            with suppress(psutil.NoSuchProcess):
+                total += member.memory_info().rss
     return total / 1e6
+
+
+@contextmanager
+def memory_readings(pid):
+    """A list that gains a reading of `megabytes` five times a second."""
+    readings, done = [megabytes(pid)], threading.Event()
+
+    def watch():
+        while not done.wait(0.2):
+            readings.append(megabytes(pid))
+
+    thread = threading.Thread(target=watch)
+    thread.start()
+    try:
+        yield readings
+    finally:
+        done.set()
+        thread.join()
 
 
 def commissioned(folder, plant, influx, copies):
@@ -42,7 +67,8 @@ def commissioned(folder, plant, influx, copies):
     history = evaporator.record(DAYS, period=180)
     document = nodes.daemon_config(LivePlant(evaporator), plant.url, folder / "state", copies)
     for table in document["sensors"].values():
-        table["sample_period"] = "1s"
+        table |= FEATURES
+        table["inputs"] |= CALCULATED
     daemon = Daemon(folder, document | {"simulated": False, "influxdb": settings_table(influx.settings())})
     readings = input_readings(history.tags, daemon.config.sensors[daemon.sensor])
     for name in daemon.config.sensors:
@@ -52,10 +78,9 @@ def commissioned(folder, plant, influx, copies):
 
 def whole_plant(folder, sensors=200):
     with Simulator(folder, f"--seed={SEED}", f"--copies={sensors}") as plant, InfluxDB(folder) as influx:
-        with commissioned(folder, plant, influx, sensors) as daemon:
-            started, peak = time.monotonic(), 0
+        with commissioned(folder, plant, influx, sensors) as daemon, memory_readings(daemon.process.pid) as readings:
+            started = time.monotonic()
             while not all(view["model"] for view in daemon.get("/status")["sensors"]):
-                peak = max(peak, megabytes(daemon))
                 assert time.monotonic() - started < 3600, daemon.log()
                 time.sleep(5)
             minutes = (time.monotonic() - started) / 60
@@ -66,13 +91,17 @@ def whole_plant(folder, sensors=200):
             wait_until(lambda: not process.children())
             process.cpu_percent()
             time.sleep(STEADY_FOR)
-            share, memory, steady = process.cpu_percent() / 100, megabytes(daemon), cycle_milliseconds(daemon)
+            share, memory, steady = (
+                process.cpu_percent() / 100,
+                megabytes(daemon.process.pid),
+                cycle_milliseconds(daemon),
+            )
             status = daemon.get("/status")
         missed, cycle = sum(view["missed_samples"] for view in status["sensors"]), max(retuning, steady)
         delivered = sum(row["count"] for row in influx.query("SELECT count(value) FROM prediction"))
     name = f"{sensors} sensors at 1 Hz"
-    yield f"{name}: {share:.2f} of a core between retunes [under 0.5]", share < 0.5
-    yield f"{name}: {memory:.0f} MB between retunes, {peak:.0f} MB during them [under 500 between]", memory < 500
+    yield f"{name}: {share:.2f} of a core between retunes [0.3; the limit is 0.5]", share <= 0.3
+    yield f"{name}: {max(readings):.0f} MB at the peak [600], {memory:.0f} MB between retunes", max(readings) <= 600
     yield f"{name}: all retuned in {minutes:.1f} minutes [under 10]", minutes < 10
     yield f"{name}: {missed} samples missed [none]", not missed
     # A daemon that predicts or delivers nothing would meet every other target.
@@ -94,8 +123,8 @@ def one_sensor(folder):
         InfluxDB(folder) as influx,
         commissioned(folder, plant, influx, 0) as daemon,
     ):
-        value = daemon.wait_for(lambda view: view["value"])["value"]
-        peak = megabytes(daemon)
+        with memory_readings(daemon.process.pid) as readings:
+            value = daemon.wait_for(lambda view: view["value"])["value"]
         config, restarts = ("--config", daemon.config_file), []
         for _ in range(3):
             daemon.stop()
@@ -113,8 +142,9 @@ def one_sensor(folder):
         for path in ("/", "/metrics", "/api/v1/sensors/evaporator/trend", "/api/v1/sensors/evaporator/assays"):
             daemon.http.get(path)
         time.sleep(2)
-        memory = megabytes(daemon)
-    yield f"one sensor: {memory:.0f} MB, {peak:.0f} MB with the training process [under 150 between]", memory < 150
+        memory = megabytes(daemon.process.pid)
+    yield f"one sensor: {max(readings):.0f} MB at the peak of a retune [300]", max(readings) <= 300
+    yield f"one sensor: {memory:.0f} MB between retunes [150]", memory <= 150
     yield f"one sensor: first prediction {max(restarts):.1f} s after a restart [under 3]", max(restarts) < 3
 
 

@@ -1,6 +1,6 @@
-"""Times the commands that work on files: python -m benchmarks.files [--plants DIR] [--reading ROWS]
+"""Times the commands that work on files: python -m benchmarks.files [--reading ROWS]
 
-The data is simulated, but for the plant folders under DIR. It exits with 1 if a target is missed.
+The data is simulated. It exits with 1 if a target is missed.
 With --reading it times only the reader, against pandas told the format.
 """
 
@@ -113,16 +113,8 @@ def published(folder, rows):
     return config
 
 
-def verdicts(scratch, plants):
-    for plant in sorted(plants.glob("*/tags.csv")) if plants else ():
-        seconds, _ = timed("backtest", *files_of(plant.parent))
-        yield f"backtest of {plant.parent.name}: {seconds:.0f} s [under 45]", seconds < 45
+def verdicts(scratch):
     year = simulated(scratch / "year", 365)
-    seconds, memory = timed("backtest", *year)
-    yield (
-        f"backtest of a year, retuned weekly: {seconds:.0f} s, {memory:.0f} MB [300 s, 1 GB]",
-        seconds < 300 and memory < 1000,
-    )
     for rows, arguments in ((525_600, year), (5_256_000, simulated(scratch / "decade", 3650))):
         seconds, memory = timed("import", *arguments)
         yield f"import of {rows:,} rows: {seconds:.1f} s, {memory:.0f} MB [60 s, 1 GB]", seconds < 60 and memory < 1000
@@ -133,15 +125,12 @@ def verdicts(scratch, plants):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--plants", type=Path, default=os.environ.get("PLANTS"), metavar="DIR")
     parser.add_argument("--reading", type=int, metavar="ROWS")
     given = parser.parse_args()
-    if given.plants and not any(given.plants.glob("*/tags.csv")):
-        parser.error(f"{given.plants} has no folder with a tags.csv")
     with TemporaryDirectory() as scratch:
         found = list(reading_verdicts(Path(scratch), given.reading or 5_000_000))
         if not given.reading:
-            found += verdicts(Path(scratch), given.plants)
+            found += verdicts(Path(scratch))
         return exit_code(found)
 
 
