@@ -43,6 +43,7 @@ class SamplesTaken:
 
     readings: Readings
     clock_is_wrong: bool = False
+    predicts: bool = True  # if not, the readings are only screened and kept
 
 
 @dataclass(frozen=True)
