@@ -19,6 +19,8 @@ from softsensor.numerics.tuning import search_box
 
 SEEDS = 10
 SOLVES = (60, 200)
+# One generation of the grid has more points than that.
+COMPARED = [tuner for tuner in TUNERS if tuner != "grid"]
 BUDGET = Budget(population=20, generations=SOLVES[-1], patience=SOLVES[-1])
 
 
@@ -48,12 +50,12 @@ def least_errors(x, y, tuner, seed):
 
 def main():
     print(f"Leave-one-out RMSE above the dense grid's best, in %: the median and the worst of {SEEDS} seeds.\n")
-    print(f"| Problem | Solves | {' | '.join(TUNERS)} |\n{'|---' * (len(TUNERS) + 2)}|")
+    print(f"| Problem | Solves | {' | '.join(COMPARED)} |\n{'|---' * (len(COMPARED) + 2)}|")
     for problem in ("sinc, deviation 0.1", "evaporator"):
         ratios = []
         for seed in range(SEEDS):
             _, x, y = training_table(*PROBLEMS[problem](seed)[:2])
-            ratios.append(np.array([least_errors(x, y, tuner, seed) for tuner in TUNERS]) / dense_grid_error(x, y))
+            ratios.append(np.array([least_errors(x, y, tuner, seed) for tuner in COMPARED]) / dense_grid_error(x, y))
         for count, excess in zip(SOLVES, 100 * (np.array(ratios).T - 1), strict=True):
             cells = " | ".join(f"{np.median(of_tuner):.2f} / {of_tuner.max():.1f}" for of_tuner in excess)
             print(f"| {problem} | {count} | {cells} |", flush=True)

@@ -90,10 +90,10 @@ class Engine:
             case events.TimePassed(at):
                 self._schedule.advance_to(at)
                 return [self._refit()] if self.refit_is_due else self._queue_retune_if_due()
-            case events.SamplesTaken(readings, clock_is_wrong):
+            case events.SamplesTaken(readings, clock_is_wrong, predicts):
                 count = min(_SAMPLES_AT_ONCE, _READINGS_AT_ONCE // len(self._inputs.in_use.inputs))
                 starts = range(0, len(readings), count)
-                return [self._sample(readings[start : start + count], clock_is_wrong) for start in starts]
+                return [self._sample(readings[start : start + count], clock_is_wrong, predicts) for start in starts]
             case events.SampleFailed():
                 self._publisher.withhold()
             case events.WriteFailed():
@@ -250,12 +250,14 @@ class Engine:
 
     # Samples
 
-    def _sample(self, readings: Readings, clock_is_wrong: bool) -> effects.Publish:
+    def _sample(self, readings: Readings, clock_is_wrong: bool, predicts: bool) -> effects.Publish:
         moments = self._tracker.take(self._inputs.take(readings), self._plant_events)
-        evaluations = self._evaluate(moments, clock_is_wrong)
-        predictions = with_advice(self._publisher.publish(evaluations), evaluations, self._inputs.in_use)
         screened = Readings(readings.times, readings.values, self._inputs.quality_of_all(readings, moments.quality))
         signals = with_derived(self._settings, self._lab_inputs, self._plant_events, screened)
+        if not predicts:
+            return effects.Publish(signals, [], [])
+        evaluations = self._evaluate(moments, clock_is_wrong)
+        predictions = with_advice(self._publisher.publish(evaluations), evaluations, self._inputs.in_use)
         return effects.Publish(signals, evaluations.assessments, predictions)
 
     def _evaluate_at(self, at: float) -> Evaluations:

@@ -154,12 +154,12 @@ def _estimate_with_lab_age(
     """As `estimate`, with the age of the lab inputs added to the doubt."""
     settings, fitted = sensor.settings, sensor.fitted
     if fitted.model is None or not settings.lab_inputs:
-        return estimate(fitted, windows, times, doubt, corrections, sensor.settings.look_ahead)
+        return estimate(fitted, windows, times, doubt, corrections, settings.look_ahead)
     present = by_name(windows.inputs, windows.cells[:, 0])
     effects = lab_age.effects(settings, sensor.lab_inputs, fitted.model.record, present)
     variance, usual_variance = lab_age.added_variance(effects, times, fitted.recent_draws)
     lab_doubt = NORMAL_OVER_SPREAD * np.sqrt(variance)
-    estimates = estimate(fitted, windows, times, np.hypot(doubt, lab_doubt), corrections, sensor.settings.look_ahead)
+    estimates = estimate(fitted, windows, times, np.hypot(doubt, lab_doubt), corrections, settings.look_ahead)
     if estimates is None:
         return None
     # A lab input is always some hours old, so the width that this usually costs is no reason to shed the loop.

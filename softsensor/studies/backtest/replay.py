@@ -99,7 +99,7 @@ class Backtest:
 
 
 class Replay:
-    """Each row of the plant's readings is a sample."""
+    """Each row of the plant's readings is a sample. With no `retuner`, nothing is trained or predicted."""
 
     def __init__(
         self,
@@ -110,6 +110,7 @@ class Replay:
     ) -> None:
         self._plant = plant
         self._on_publish = on_publish
+        self._predicts = retuner is not None
         raw = plant.readings
         first_draws = [result.drawn_at for result in plant.results[:1]]
         start = min([raw.times[0], *first_draws, *(at for at, _ in lab_input_reports(plant))])
@@ -154,7 +155,7 @@ class Replay:
     def _take_samples(self, until: float, side: Literal["left", "right"]) -> None:
         raw = self._plant.readings
         end = int(raw.times.searchsorted(until, side=side))
-        for published in self.driver.send(events.SamplesTaken(raw[self._sampled : end])):
+        for published in self.driver.send(events.SamplesTaken(raw[self._sampled : end], predicts=self._predicts)):
             count = len(published.readings)
             of_the_tags = published.readings.quality[:, : raw.quality.shape[1]]
             self._screened.quality[self._sampled : self._sampled + count] = of_the_tags
