@@ -7,10 +7,14 @@ of midnight. Otherwise something that has happened takes the last occurrence, an
 import re
 from collections.abc import Callable
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from typing import TYPE_CHECKING
 
-from softsensor.core.records import EventKind
 from softsensor.core.times import CLOCK_SLACK, parse_duration, rough_duration
 from softsensor.errors import UserError
+
+# Every command loads this file, and the records would bring numpy with them.
+if TYPE_CHECKING:
+    from softsensor.core.records import EventKind
 
 # Someone who types 13:20 at 13:17 has misread a watch, and does not mean yesterday.
 _NEAR = timedelta(hours=4)
@@ -44,7 +48,7 @@ def parse_draw_time(text: str, zone: tzinfo, now: float, correcting: float | Non
     return at
 
 
-def parse_event_start(text: str, zone: tzinfo, now: float, kind: EventKind) -> float:
+def parse_event_start(text: str, zone: tzinfo, now: float, kind: "EventKind") -> float:
     _refuse_date_alone(text)
     return _parse(text, zone, now, _on_the_day_of(now, zone) if kind in _PLANNED else _in_the_past(now, zone))
 
