@@ -21,7 +21,7 @@ _NEAR = timedelta(hours=4)
 _DAY = timedelta(days=1)
 _NAMED_DAYS = {"yesterday": -_DAY, "today": timedelta(), "tomorrow": _DAY}
 _TIME_OF_DAY = re.compile(r"(?:(yesterday|today|tomorrow),? +)?(\d\d?):(\d\d)(?::(\d\d))?", re.IGNORECASE)
-_PLANNED: tuple[EventKind, ...] = ("maintenance", "cleaning")
+_PLANNED: "tuple[EventKind, ...]" = ("maintenance", "cleaning")
 
 # Gives a time of day its date, in plant time.
 _Dating = Callable[[time], datetime]
