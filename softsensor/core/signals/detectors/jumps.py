@@ -13,7 +13,7 @@ from softsensor.numerics.types import Bools, Floats
 
 # The limit is a multiple of the third-largest usual step, so that it does not hang on one odd step.
 _STEPS_KEPT = 3
-_MARGIN = 2.0
+_MARGIN = 1.4
 _ROWS_TO_LEARN = 200
 _JUMPS_KEPT_FOR_EACH_INPUT = 40
 
