@@ -78,7 +78,8 @@ class _Ahead:
         self._foresee = foresee
         self._pool = pool
         self._workers = workers
-        self._started: dict[bytes, Future[Learnt]] = {}
+        self._started: dict[bytes, Future[Learnt]] = {}  # by the digest of their data
+        self._unfinished: list[Future[Learnt]] = []  # wrong guesses too
 
     def retune(self, job: RetuneJob) -> RetuneResult:
         return retune(job, learn_from=lambda data: self._learn(job, data))
@@ -94,13 +95,15 @@ class _Ahead:
 
     def _start_next(self, job: RetuneJob) -> None:
         earlier, self._started = self._started, {}
+        self._unfinished = [training for training in self._unfinished if not training.done()]
         for data in islice(self._guesses(job), self._workers):
             key = _digest(data)
-            if key not in self._started:
-                started = earlier.pop(key, None)
-                self._started[key] = started or self._pool.submit(learn, job.snapshot.settings, job.choice, data)
-        for wrong_guess in earlier.values():
-            wrong_guess.cancel()
+            if key in earlier:
+                self._started[key] = earlier[key]
+            # A training cannot be called back, so wrong guesses must not pile up in front of a right one.
+            elif key not in self._started and len(self._unfinished) < 2 * self._workers:
+                self._started[key] = self._pool.submit(learn, job.snapshot.settings, job.choice, data)
+                self._unfinished.append(self._started[key])
 
     def _guesses(self, job: RetuneJob) -> Iterator[Dataset]:
         """The next retunes' data, if each new model is promoted and no further offset comes to light."""
