@@ -93,13 +93,13 @@ def control_on_assays(seed, days):
 
 
 def lin_step(sensed):
-    """For a 3% step of the Lin instrument: whether it sheds before any assay, and the error left after three."""
+    """For a 3% step of the Lin instrument: whether Lin is named before any assay, and the error left after three."""
     sound, faulty = copy.deepcopy(sensed), copy.deepcopy(sensed)
     faulty.plant.miscalibrate("Lin", gain=1.03)
     start, added, flagged = sensed.plant.now, [], False
     while (count := sum(result.drawn_at > start for result in faulty.assays[-5:])) <= 3:
         right, shown = sound.step(LOOK_EVERY)[-1], faulty.step(LOOK_EVERY)[-1]
-        flagged |= count == 0 and "Lin stepped" in shown.reason and not shown.ok_for_control
+        flagged |= count == 0 and "Lin stepped" in shown.reason and "Lin stepped" not in right.reason
         if count == 3 and shown.value is not None:
             added.append(shown.value - right.value)
     return flagged, rmse(np.array(added))

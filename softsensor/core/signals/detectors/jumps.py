@@ -14,6 +14,9 @@ from softsensor.numerics.types import Bools, Floats
 # The limit is a multiple of the third-largest usual step, so that it does not hang on one odd step.
 _STEPS_KEPT = 3
 _MARGIN = 1.4
+# As a share of the step. On a ramp, the readings to either side of a step move by as much as the step itself.
+_MOST_UNREST = 0.6
+_ROWS_FOR_TWICE_THE_MARGIN = 400
 _ROWS_TO_LEARN = 200
 _JUMPS_KEPT_FOR_EACH_INPUT = 40
 
@@ -48,13 +51,14 @@ class Jumps:
         memory = self.memory
         new, old = readings[:2], readings[2:]
         # An instrument shifts at once. A spike, or a move of the plant, goes on in the readings to either side.
-        after, across, before = abs(readings[1:] - readings[:-1])
-        steps = across - after - before
+        rises = (new[0] + new[1] - old[0] - old[1]) / 2
+        unrest = abs(new[0] - new[1]) + abs(old[0] - old[1])
+        steps = np.where(unrest < _MOST_UNREST * abs(rises), abs(rises), 0)
         counts = memory.rows + comparable.cumsum(axis=0)
         for row, tag in zip(*(comparable & (steps > memory.largest[:, 0])).nonzero(), strict=True):
             largest, size = memory.largest[tag], steps[row, tag]
-            if counts[row, tag] > _ROWS_TO_LEARN and size > _MARGIN * largest[0]:
-                rise = float(new[:, row, tag].mean() - old[:, row, tag].mean())
+            if counts[row, tag] > _ROWS_TO_LEARN and size > _margin(counts[row, tag]) * largest[0]:
+                rise = float(rises[row, tag])
                 self.found = _latest([*self.found, Jump(float(times[row]), self._inputs[tag], rise)])
             elif size > largest[0]:
                 largest[0] = size
@@ -68,6 +72,11 @@ class Jumps:
         self.memory.largest = np.maximum(self.memory.largest, other.memory.largest)
         self.memory.rows = np.maximum(self.memory.rows, other.memory.rows)
         self.add(other.found)
+
+
+def _margin(rows: float) -> float:
+    """A short history has not shown the tag's rarer steps yet."""
+    return float(_MARGIN * (1 + (_ROWS_FOR_TWICE_THE_MARGIN / rows) ** 0.5))
 
 
 def _latest(jumps: list[Jump]) -> list[Jump]:
