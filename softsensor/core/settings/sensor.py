@@ -96,6 +96,10 @@ class SensorSettings(Section):
 
     @property
     def derived_inputs(self) -> tuple[str, ...]:
+        return self._derived_inputs
+
+    @cached_property
+    def _derived_inputs(self) -> tuple[str, ...]:
         return tuple(name for name, tag in self.inputs.items() if tag.is_derived)
 
     @property
@@ -120,7 +124,7 @@ class SensorSettings(Section):
     def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
         """Each sample asks for the cached properties many times. A copy may have other tables, so it drops them."""
         copy = super().model_copy(update=update, deep=deep)
-        for cached in ("_read_tags", "_calculation_order"):
+        for cached in ("_read_tags", "_derived_inputs", "_calculation_order"):
             copy.__dict__.pop(cached, None)
         return copy
 

@@ -163,8 +163,11 @@ def project(window: Window, inputs: tuple[str, ...], step: float) -> Floats:
     places = {name: place for place, name in enumerate(window.inputs)}
     columns = [places.get(name, -1) for name in inputs]
     ages = cells.shape[-2]
-    if -1 not in columns and window.step == step and ages == len(_STEPS_BACK):
-        return cells.take(columns, axis=-1)
+    if window.step == step and ages == len(_STEPS_BACK):
+        taken = cells.take(columns, axis=-1)
+        if -1 in columns:
+            taken[..., np.array(columns) == -1] = np.nan
+        return taken
     padded = np.full((*cells.shape[:-2], ages + 1, len(window.inputs) + 1), np.nan)
     padded[..., :-1, :-1] = cells
     rows = np.ceil(-cell_times(np.zeros(1), step)[0] / window.step).astype(np.intp)

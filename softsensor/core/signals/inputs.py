@@ -28,9 +28,10 @@ def with_derived(settings: SensorSettings, lab: LabInputs, events: Sequence[Plan
         return tags
     values = calculated.by_name(settings.read_tags, tags.values)
     quality = dict(zip(settings.read_tags, tags.quality.T, strict=True))
+    good_values = calculated.by_name(settings.read_tags, tags.good_values)
     for name in settings.lab_inputs:
         values[name], quality[name] = lab.get(name, _NO_RESULTS).latest(tags.times)
-    good_values = {name: np.where(quality[name] == Quality.GOOD, values[name], np.nan) for name in values}
+        good_values[name] = np.where(quality[name] == Quality.GOOD.value, values[name], np.nan)
     for name, result, codes in calculated.with_quality(settings, good_values, quality):
         values[name] = result
         quality[name] = codes

@@ -46,6 +46,10 @@ def with_quality(
     known = {**good_values, **results}
     quality = dict(quality)
     for name, values in results.items():
+        if np.isfinite(values).all():
+            quality[name] = np.full(len(values), Quality.GOOD.value, dtype=np.uint8)
+            yield name, values, quality[name]
+            continue
         expression = parse(settings.inputs[name].expression)
         unchecked = expression(known)
         cause = np.full(len(values), Quality.BAD, dtype=np.uint8)
