@@ -80,12 +80,15 @@ def test_predictions_reach_the_v2_api_and_the_control_system(site):
     assert series["values"][-1] == pytest.approx(written, abs=0.2)
 
 
-def test_a_bad_tag_is_named_and_never_good(site):
+def test_a_bad_tag_is_named_and_the_loss_of_all_sheds_control(site):
     plc, _, daemon = site
     plc.set({"b": 10.0}, status="BadSensorFailure")
-    view = daemon.wait_for(lambda view: view["status"] != "good")
-    assert (view["status"], view["reason"].split(";")[0], view["ok_for_control"]) == ("uncertain", "b is bad", False)
+    view = daemon.wait_for(lambda view: "bad_input" in view["causes"])
+    assert view["reason"].split(";")[0] == "b is bad"
     assert "BadSensorFailure" in view["inputs"][1]["problem"]
+    plc.set(live_toy.STEADY, status="BadSensorFailure")
+    view = daemon.wait_for(lambda view: view["status"] != "good")
+    assert not view["ok_for_control"]
     plc.set(live_toy.STEADY)
     daemon.wait_for(lambda view: view["ok_for_control"])
 

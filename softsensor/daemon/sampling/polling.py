@@ -94,7 +94,7 @@ class Poller:
                 due[link.read_from].append(link)
         for servers, links in due.items():
             longest_due = sorted(links, key=lambda link: link.due or 0)[:_SENSORS_AT_ONCE]
-            task = asyncio.create_task(self._sample(longest_due))
+            task = asyncio.create_task(self._sample(servers, longest_due))
             longest_read = max((server.longest_read for server in servers), default=0.0)
             self._batches[servers] = _Batch(task, time.monotonic() + longest_read)
 
@@ -117,11 +117,13 @@ class Poller:
                 values.append(value_of(other.runner if other else None, at))
         return values
 
-    async def _sample(self, links: list[Link]) -> None:
+    async def _sample(self, servers: frozenset[PlantConnection], links: list[Link]) -> None:
         started = time.monotonic()
         pace = self._clock.pace()
         now = self._clock.now()
         tags = await _read([node for link in links for node in link.nodes])
+        # The read is over, so a slow server no longer excuses a stall.
+        self._batches[servers] = self._batches[servers]._replace(read_by=time.monotonic())
         # A reload may have come during the read, and the tags then do not fit the sensor's new settings.
         links = in_order_of_use([link for link in links if self._is_in_use(link)])
         samples = []

@@ -47,7 +47,9 @@ def test_the_advice_follows_a_change_of_grade(sensor):
     assert changing.ahead == pytest.approx(run(sensor, 2, 5)[0].value, abs=1)
     after, end = run(sensor, 2, 20)
     assert changing.settled == pytest.approx(after.value, abs=0.5)
-    assert after.off_spec < 0.01
+    # The step to steady inputs has widened the interval, but the low limit lies outside it.
+    assert after.lower > 64
+    assert after.off_spec < 0.05
 
     for later in (middle, end):
         found = explain(start, later, sensor.engine.snapshot(), sensor.fitted)

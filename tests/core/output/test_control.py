@@ -66,7 +66,8 @@ def test_a_change_of_inputs_gives_no_bump_while_an_analyser_or_a_transition_corr
 
     def control_value(at, inputs):
         windows = Window(inputs, seen.window.step, seen.window.cells[None])
-        now = Evaluations(np.array([at]), [corrected], windows, original.fitted, 0, np.array([2.0]), np.zeros((1, 2)))
+        correction, no_grade, no_outlook = np.array([2.0]), np.zeros((1, 2)), np.zeros((1, 0))
+        now = Evaluations(np.array([at]), [corrected], windows, original.fitted, 0, correction, no_grade, no_outlook)
         return publisher.publish(now)[0].control_value
 
     before = control_value(original.now, ("a", "b", "c"))
