@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated, Any
 
 import typer
@@ -33,6 +33,11 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> list[str]:
     ]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
+
+
+def table_of_records(keys: Sequence[str], records: Iterable[Mapping[str, object]]) -> list[str]:
+    """The keys choose the columns, and head them."""
+    return table(keys, ([record[key] for key in keys] for record in records))
 
 
 def number(value: float | None, digits: int = 5) -> str:

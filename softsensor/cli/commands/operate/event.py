@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from softsensor.cli.client import Client
-from softsensor.cli.output import TIME_FORMS, AsJson, Why, finish, table
+from softsensor.cli.output import TIME_FORMS, AsJson, Why, finish, table_of_records
 from softsensor.cli.plant_options import OptionalConfig, SensorName
 
 app = typer.Typer()
@@ -17,7 +17,7 @@ EventId = Annotated[int, typer.Argument(metavar="ID", help="As `event list` show
 
 def _lines(events: list[dict[str, Any]]) -> list[str]:
     keys = ("id", "kind", "input", "start", "end", "gain", "offset", "cancelled", "note")
-    return table(keys, ([row[key] for key in keys] for row in events))
+    return table_of_records(keys, events)
 
 
 def _change(client: Client, event_id: int, verb: str, **fields: object) -> Any:

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from softsensor.cli.client import Client
-from softsensor.cli.output import AsJson, Why, finish, table
+from softsensor.cli.output import AsJson, Why, finish, table, table_of_records
 from softsensor.cli.plant_options import ConfigFile, OptionalConfig, SensorName, check_outputs
 from softsensor.cli.progress import progress_bar
 from softsensor.core.times import rough_duration
@@ -48,7 +48,7 @@ def list_models(
     client = Client(config, sensor, as_json)
     models = client.get(f"{client.sensor}/models", limit=limit)
     keys = ("version", "trained_at", "state", "assays", "C", "sigma", "error", "serving_error", "verdict")
-    lines = table(keys, ([row[key] for key in keys] for row in models))
+    lines = table_of_records(keys, models)
     state = client.get(client.sensor)
     for row in filter(None, [state["model"], *(row for row in models if row["state"] == "shadow")]):
         lines += _dynamics(row, state)

@@ -7,7 +7,7 @@ import typer
 
 from softsensor.cli.client import Client
 from softsensor.cli.commands.operate.assay import files
-from softsensor.cli.output import TIME_FORMS, AsJson, Why, finish, number, table
+from softsensor.cli.output import TIME_FORMS, AsJson, Why, finish, number, table_of_records
 from softsensor.cli.plant_options import LabInput, OptionalConfig, SensorName
 from softsensor.errors import UserError
 
@@ -115,7 +115,7 @@ def list_assays(
     client = Client(config, sensor, as_json, lab_input)
     assays = client.get(f"{client.sensor}/assays", limit=limit)
     keys = ("id", "drawn_at", "value", "published", "source", "sample_id", "revision", "state", "reason")
-    finish(assays, as_json, table(keys, ([row[key] for key in keys] for row in assays)))
+    finish(assays, as_json, table_of_records(keys, assays))
 
 
 @assay.command()
@@ -130,10 +130,10 @@ def history(
     client = Client(config, sensor, as_json, lab_input)
     answer = client.get(f"{client.sensor}/assays/{assay_id}")
     keys = ("at", "who", "kind", "value", "drawn_at", "sample_id", "file", "counts")
-    lines = table(keys, ([row[key] for key in keys] for row in answer["claims"]))
+    lines = table_of_records(keys, answer["claims"])
     if answer["revisions"]:
         columns = ("at", "who", "value", "drawn_at", "decision", "cause")
-        lines += ["", "Revisions", *table(columns, ([row[key] for key in columns] for row in answer["revisions"]))]
+        lines += ["", "Revisions", *table_of_records(columns, answer["revisions"])]
     finish(answer, as_json, lines)
 
 
@@ -159,7 +159,7 @@ def draws(
     client = Client(config, sensor, as_json, lab_input)
     waiting = client.get(f"{client.sensor}/draws")
     keys = ("id", "drawn_at", "sample_id", "who")
-    finish(waiting, as_json, table(keys, ([row[key] for key in keys] for row in waiting)))
+    finish(waiting, as_json, table_of_records(keys, waiting))
 
 
 @assay.command()

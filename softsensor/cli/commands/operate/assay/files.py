@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from softsensor.cli.client import Client
-from softsensor.cli.output import AsJson, Why, finish, table
+from softsensor.cli.output import AsJson, Why, finish, table, table_of_records
 from softsensor.cli.plant_options import LabInput, OptionalConfig, SensorName
 from softsensor.errors import UserError
 
@@ -93,7 +93,7 @@ def list_files(
     client = Client(config, sensor, as_json, lab_input)
     batches = client.get(f"{client.sensor}/batches", limit=limit)
     keys = ("id", "at", "who", "source", "name", "results", "state", "doubt")
-    lines = table(keys, ([row[key] for key in keys] for row in batches))
+    lines = table_of_records(keys, batches)
     finish(batches, as_json, lines, all(row["state"] != "held" for row in batches))
 
 
