@@ -6,12 +6,12 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from softsensor.adapters.influx.client import InfluxClient
 from softsensor.adapters.influx.lines import to_lines
 from softsensor.adapters.influx.settings import InfluxSettings
-from softsensor.adapters.store.outbox import SET_ASIDE, Batch, OutboxCounts
+from softsensor.adapters.store.outbox import SET_ASIDE, Batch
 from softsensor.adapters.store.sensor.state import SensorState
 from softsensor.adapters.store.store import Store
 from softsensor.errors import UserError
@@ -29,7 +29,7 @@ _CLEAN_BATCHES = 100  # without a refusal, after which the next one is news agai
 class DeliveryState:
     problem: str = ""  # why points are being kept; empty when they flow
     delivered: int = 0  # since this delivery began
-    counts: OutboxCounts = field(default_factory=OutboxCounts)
+    waiting: int = 0  # points, after the last round
     refusal: str = ""  # why points were lately set aside
 
 
@@ -40,7 +40,7 @@ class Delivery:
         self._simulated = store.simulated
         self._settings = settings
         self._outbox.expect_delivery(True)
-        self.state = DeliveryState(counts=self._outbox.counts())
+        self.state = DeliveryState(waiting=self._outbox.waiting().points)
         self._client: InfluxClient | None = None
         self._woken = asyncio.Event()
         self._round: Future[bool] | None = None
@@ -77,7 +77,7 @@ class Delivery:
                 if self._round:  # one that is under way may have missed the last samples
                     await asyncio.wrap_future(self._round)
                 while await self._next_round():
-                    if not self.state.counts.points:
+                    if not self.state.waiting:
                         return True
         return False
 
@@ -89,13 +89,13 @@ class Delivery:
     def _deliver(self) -> bool:
         """One round. Returns whether it went well. Whatever goes wrong, the data is still in the outbox."""
         problem = ""
-        counts = self.state.counts
+        waiting = self.state.waiting
         self._more = False
         try:
             try:
                 self._send_a_batch_of_each_kind()
             finally:
-                counts = self._outbox.counts()
+                waiting = self._outbox.waiting().points
         except Exception as error:
             is_expected = isinstance(error, UserError | OSError)
             problem = str(error) if is_expected else f"delivery failed: {error!r}"
@@ -105,8 +105,8 @@ class Delivery:
                 self._client.close()
                 self._client = None
         if self.state.problem and not problem:
-            log.info("InfluxDB takes points again; %d wait", counts.points)
-        self.state = DeliveryState(problem, self._delivered, counts, self._refusal)
+            log.info("InfluxDB takes points again; %d wait", waiting)
+        self.state = DeliveryState(problem, self._delivered, waiting, self._refusal)
         return not problem
 
     def _send_a_batch_of_each_kind(self) -> None:

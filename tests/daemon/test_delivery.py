@@ -80,7 +80,8 @@ def test_users_text_stays_text(store, influx):
     names = sorted({"x" + "".join(rng.choice(list(" ,=\"'\\#ж;"), 4)) for _ in range(150)})
     reason = 'a "b" \\ c\\"\nprediction,sensor=forged value=1 1\\'
     store.samples.append([sample(T0 + k, 1, [1], name, (name,), reason=reason) for k, name in enumerate(names)])
-    assert drain(store, influx.settings()).counts.set_aside == 0
+    drain(store, influx.settings())
+    assert store.outbox.counts().set_aside == 0
     predictions = influx.query("SELECT * FROM prediction")
     assert [row["sensor"].replace("⧵", "\\") for row in predictions] == names
     assert [row["input"].replace("⧵", "\\") for row in influx.query("SELECT * FROM input")] == names
@@ -128,10 +129,10 @@ def test_an_outage_loses_nothing_and_is_logged_once(store, influx, caplog):
         for day in (1, 2):
             store.samples.append(noisy_samples(1500, T0 + day * DAY))
             store.samples.maintain(T0)
-            await until(lambda day=day: delivery.state.counts.points == 1500 * day)
+            await until(lambda day=day: delivery.state.waiting == 1500 * day)
         assert "cannot be reached" in delivery.state.problem
         influx.start()
-        await until(lambda: not delivery.state.counts.points)
+        await until(lambda: not delivery.state.waiting)
         running.cancel()
         return delivery.state
 
@@ -158,7 +159,7 @@ def test_a_wrong_password_or_a_missing_database_keeps_the_data_until_mended(stor
         for password, problem in [("wrong", "401"), ("right", "404")]:
             secret.write_text(password)
             assert not asyncio.run(delivery.drain(30))
-            assert (problem in delivery.state.problem, delivery.state.counts.points) == (True, 10)
+            assert (problem in delivery.state.problem, delivery.state.waiting) == (True, 10)
         influx.query("CREATE DATABASE later")
         assert asyncio.run(delivery.drain(30))
         assert len(influx.query("SELECT value FROM prediction", "later")) == 10
@@ -168,7 +169,7 @@ def test_points_beyond_retention_are_set_aside_and_can_be_sent_by_hand(store, in
     influx.query("CREATE DATABASE short WITH DURATION 1d")
     store.samples.append([sample(T0), sample(time.time())])
     state = drain(store, influx.settings(bucket="short"))
-    assert (state.counts.set_aside, state.counts.points, "retention" in state.refusal) == (3, 0, True)
+    assert (store.outbox.counts().set_aside, state.waiting, "retention" in state.refusal) == (3, 0, True)
     assert len(influx.query("SELECT value FROM prediction", "short")) == len(caplog.records) == 1
     influx.write((store.state_dir / "set-aside.lp").read_text())
     assert count(influx) == 2
@@ -178,7 +179,8 @@ def test_a_type_conflict_costs_only_the_conflicting_points_and_their_file_is_bou
     monkeypatch.setattr("softsensor.adapters.store.outbox.SET_ASIDE_BYTES", 500_000)
     influx.write(f'input value="text" {MS}')
     store.samples.append(noisy_samples(4000))
-    assert drain(store, influx.settings()).counts.set_aside == 8000
+    drain(store, influx.settings())
+    assert store.outbox.counts().set_aside == 8000
     assert count(influx) == 4000
     assert [path.stat().st_size <= 500_000 for path in store.state_dir.glob("*.lp")] == [True, True]
 
@@ -218,7 +220,7 @@ def test_a_sample_that_the_disk_refused_still_reaches_influxdb(store, influx):
     store.samples.append(noisy_samples(500))
     assert "full" in store.samples.problem
     assert asyncio.run(delivery.drain(30))
-    assert (count(influx), delivery.state.counts.lost) == (500, 500)
+    assert (count(influx), store.outbox.counts().lost) == (500, 500)
 
 
 def test_the_v2_api_takes_everything(store, tmp_path):

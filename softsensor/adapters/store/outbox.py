@@ -5,8 +5,9 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
-from softsensor.adapters.store.database import Database
+from softsensor.adapters.store.database import Database, scalar
 from softsensor.adapters.store.records.records import Activation, Records
 from softsensor.adapters.store.samples import upkeep
 from softsensor.adapters.store.samples.block_table import RECENT, BlockTable
@@ -40,6 +41,11 @@ class Batch:
     @property
     def points(self) -> int:
         return sum(len(item.rows) if isinstance(item, Block) else 1 for item in self.items)
+
+
+class Waiting(NamedTuple):
+    points: int
+    bytes: int
 
 
 @dataclass(frozen=True)
@@ -134,25 +140,29 @@ class Outbox:
             file.write(text)
         _execute(self._samples_file, "UPDATE counters SET value = value + ? WHERE name = 'set_aside'", [(refused,)])
 
-    def counts(self) -> OutboxCounts:
-        database = self._samples_file
-        with database.read() as db:
-            counters = dict(db.execute("SELECT name, value FROM counters"))
-            points, size = db.execute(
+    def waiting(self) -> Waiting:
+        """Nothing waits unless delivery is expected."""
+        with self._samples_file.read() as db:
+            if not scalar(db, "SELECT value FROM counters WHERE name = 'delivering'"):
+                return Waiting(0, 0)
+            samples, size = db.execute(
                 "SELECT total(points), total(bytes) FROM ("
                 " SELECT count(*) AS points, total(length(cells)) AS bytes FROM recent WHERE unsent"
                 " UNION ALL SELECT total(unsent), total(bytes) FROM blocks WHERE unsent > 0)"
             ).fetchone()
+        records = self._records_file.value("SELECT count(*) FROM unsent")
+        return Waiting(int(samples + records), int(size))
+
+    def counts(self) -> OutboxCounts:
+        database = self._samples_file
+        counters = dict(database.rows("SELECT name, value FROM counters"))
+        waiting = self.waiting()
         # Rows are measured before packing, so the room is if anything understated.
         self._bytes_per_second = self._bytes_per_second_now() or self._bytes_per_second
-        if not counters["delivering"]:
-            points = size = 0
-        else:
-            points += self._records_file.value("SELECT count(*) FROM unsent")
-        room = max(0.0, upkeep.capacity(database, self._samples.settings) - size)
+        room = max(0.0, upkeep.capacity(database, self._samples.settings) - waiting.bytes)
         return OutboxCounts(
-            points=int(points),
-            bytes=int(size),
+            points=waiting.points,
+            bytes=waiting.bytes,
             room_days=room / self._bytes_per_second / 86400 if self._bytes_per_second else None,
             lost=counters["lost"] + self._samples.unrecorded_losses,
             set_aside=counters["set_aside"],
