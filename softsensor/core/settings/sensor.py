@@ -77,13 +77,9 @@ class SensorSettings(Section):
     control: ControlSettings = ControlSettings()
     """How the value for a controller is shaped."""
 
-    @property
+    @cached_property
     def read_tags(self) -> dict[str, TagSettings]:
         """All that is read at each sample. Readings and stored windows have these columns, in this order."""
-        return self._read_tags
-
-    @cached_property
-    def _read_tags(self) -> dict[str, TagSettings]:
         inputs: dict[str, TagSettings] = {name: tag for name, tag in self.inputs.items() if not tag.is_derived}
         return inputs | self.tags | self.product_tags | dict.fromkeys(self.other_sensors, OtherSensor())
 
@@ -94,48 +90,40 @@ class SensorSettings(Section):
         tags = {ANALYSER: self.analyser, ANALYSER_VALID: validity, GRADE: self.grade}
         return {name: tag for name, tag in tags.items() if tag}
 
-    @property
-    def derived_inputs(self) -> tuple[str, ...]:
-        return self._derived_inputs
-
     @cached_property
-    def _derived_inputs(self) -> tuple[str, ...]:
+    def derived_inputs(self) -> tuple[str, ...]:
         return tuple(name for name, tag in self.inputs.items() if tag.is_derived)
 
-    @property
+    @cached_property
     def signals(self) -> tuple[str, ...]:
         """All that is shown and stored at each sample."""
         return (*self.read_tags, *self.derived_inputs)
 
-    @property
+    @cached_property
     def lab_inputs(self) -> tuple[str, ...]:
         return tuple(name for name, tag in self.inputs.items() if tag.lab)
 
-    @property
+    @cached_property
     def calculation_order(self) -> tuple[str, ...]:
         """The calculated inputs, each after those that it uses."""
-        return self._calculation_order
-
-    @cached_property
-    def _calculation_order(self) -> tuple[str, ...]:
         sources = self._sources
         return tuple(name for name in TopologicalSorter(sources).static_order() if name in sources)
 
     def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
         """Each sample asks for the cached properties many times. A copy may have other tables, so it drops them."""
         copy = super().model_copy(update=update, deep=deep)
-        for cached in ("_read_tags", "_derived_inputs", "_calculation_order"):
-            copy.__dict__.pop(cached, None)
+        for cached in copy.__dict__.keys() - type(self).model_fields.keys():
+            del copy.__dict__[cached]
         return copy
 
-    @property
+    @cached_property
     def other_sensors(self) -> tuple[str, ...]:
         """The names in expressions that are not the sensor's own. A config must have a sensor for each."""
         used = [name for names in self._sources.values() for name in names]
         used += self.running.names if self.running else ()
         return tuple(dict.fromkeys(name for name in used if name not in self.inputs and name not in self.tags))
 
-    @property
+    @cached_property
     def _sources(self) -> dict[str, tuple[str, ...]]:
         return {name: parse(tag.expression).names for name, tag in self.inputs.items() if tag.expression}
 
@@ -146,6 +134,16 @@ class SensorSettings(Section):
             if name in found:
                 found.update(sources[name])
         return found
+
+    @cached_property
+    def needed_signals(self) -> frozenset[str]:
+        """The inputs, and the tags that they or the running condition rest on."""
+        return frozenset(self.resting_on([*self.inputs, *(self.running.names if self.running else ())]))
+
+    @cached_property
+    def live_inputs(self) -> tuple[str, ...]:
+        """The inputs that rest on a tag, and not on lab results alone."""
+        return tuple(name for name in self.inputs if not self.read_tags.keys().isdisjoint(self.resting_on([name])))
 
     @property
     def has_a_spec(self) -> bool:

@@ -8,6 +8,7 @@ import numpy as np
 from softsensor.core.settings import SensorSettings
 from softsensor.core.signals.derived.calculated import by_name, calculate
 from softsensor.core.signals.derived.expressions import parse
+from softsensor.numerics.masks import any_of
 from softsensor.numerics.types import Bools, Floats
 
 _STOPS_KEPT = 500
@@ -27,10 +28,11 @@ def is_not_running(settings: SensorSettings, inputs: tuple[str, ...], values: Fl
     result = np.zeros(values.shape[:-1], dtype=bool)
     if (running := settings.running) is None:
         return result
+    names = set(running.names)
     columns = by_name(inputs, values)
-    if not settings.inputs.keys().isdisjoint(running.names):
+    if not names.isdisjoint(settings.calculation_order):
         columns |= calculate(settings, columns)
-    if not columns.keys() >= set(running.names):
+    if not columns.keys() >= names:
         return result
     if running.expression:
         result |= parse(running.expression)(columns) == 0
@@ -66,7 +68,7 @@ def with_next_rows(
 ) -> list[Stop]:
     """`showing` (n, inputs) marks the inputs that show the stop at each row."""
     was_stopped = bool(stops) and stops[-1].end == np.inf
-    if not was_stopped and not is_stopped.any():
+    if not was_stopped and not any_of(is_stopped):
         return stops
     stops = list(stops)
     for row in np.flatnonzero(is_stopped != np.append(was_stopped, is_stopped[:-1])):
