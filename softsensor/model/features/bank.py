@@ -1,5 +1,6 @@
 """The features that a kernel term sees of a window."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -17,6 +18,15 @@ class Bank:
     centres: Floats  # (inputs, bumps), or (1, bumps) if all inputs share them
     widths: Floats
     weights: Floats  # (inputs, bumps)
+
+    @classmethod
+    def joined(cls, banks: Sequence["Bank"]) -> tuple["Bank", Bools]:
+        """One bank with the bumps of all, and which of its features are each one's: (banks, inputs × bumps)."""
+        centres = np.hstack([np.broadcast_to(bank.centres, bank.weights.shape) for bank in banks])
+        widths = np.hstack([np.broadcast_to(bank.widths, bank.weights.shape) for bank in banks])
+        weights = np.hstack([bank.weights for bank in banks])
+        owners = np.hstack([np.full(bank.weights.shape, place) for place, bank in enumerate(banks)])
+        return cls(centres, widths, weights), owners.ravel() == np.arange(len(banks))[:, None]
 
     @cached_property
     def filters(self) -> Floats:

@@ -1,9 +1,9 @@
 """What every kernel term provides, and how terms add up."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -14,30 +14,26 @@ from softsensor.numerics.types import ALL, Bools, Floats, Subset
 _DRAWS_SAMPLED = 30
 
 
-@dataclass(slots=True)
-class Part:
-    """What one term adds to the predictions at m new points."""
+class Parts(NamedTuple):
+    """What each of k terms of one kind adds to its member's predictions at m new points."""
 
-    mean: Floats  # (m,): Σ αᵢ k(point, assay i)
-    drift: Floats | float = 0.0  # (m,): what time adds with the inputs at their centres, less its mean over the draws
-    cross: Floats | float = 0.0  # (m, n): k(point, assay i), if the variance was asked for
-    diagonal: Floats | float = 0.0  # (m,): k(point, point), likewise
-
-    def __add__(self, other: "Part") -> "Part":
-        return Part(
-            self.mean + other.mean, self.drift + other.drift, self.cross + other.cross, self.diagonal + other.diagonal
-        )
+    means: Floats  # (k, m): Σ αᵢ k(point, assay i)
+    drifts: Floats  # (k, m): what time adds with the inputs at their centres, less its mean over the draws
+    cross: Floats | float = 0.0  # (m, n): the first term's k(point, assay i), if its variance was asked for
+    diagonal: Floats | float = 0.0  # (m,): its k(point, point), likewise
 
 
-class SolvedTerm(ABC):
-    """A term with the assays' weights α, cut down to what predictions need.
+class SolvedTerms(ABC):
+    """The terms of one kind with the assays' weights α, cut down to what predictions need.
+
+    The members' terms are worked out together, because for one sample an array operation costs the same at any size.
 
     Predictions are for times after every draw. So each assay's part of a kernel in time is its part at the last draw
     times a factor that all assays share, and the sum over the assays is made only once.
     """
 
     @abstractmethod
-    def at(self, points: Points, waits: Floats) -> Part:
+    def at(self, points: Points, waits: Floats) -> Parts:
         """`waits` (m,) are the times since the last draw."""
 
 
@@ -50,9 +46,10 @@ class Term(ABC):
     def matrix(self, assays: Points, only: Subset = ALL) -> Floats:
         """k between each two assays, (n, n); or `only` some rows of that."""
 
+    @classmethod
     @abstractmethod
-    def solved(self, assays: Points, weights: Floats, with_variance: bool) -> SolvedTerm:
-        """`weights` (n,) is α. What only the variance needs takes most of the memory, so it is kept on request."""
+    def solved(cls, terms: Sequence[Self], assays: Points, weights: Floats, with_variance: bool) -> SolvedTerms:
+        """`weights` (k, n) has each term's α. A variance takes most of the memory, so only the first may give one."""
 
     def slopes(self, assays: Points, weights: Floats, x: Floats, times: Floats) -> Floats | float:
         """∂mean/∂cell (inputs, m or 1, ages) at any scores x (inputs, m, ages) and times (m,)."""

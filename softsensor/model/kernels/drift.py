@@ -3,7 +3,9 @@
 k(a, b) = fast_variance × (1 + |Δt| / fast_time) × exp(-|Δt| / fast_time) + slow_variance × exp(-|Δt| / slow_time)
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -11,8 +13,8 @@ from softsensor.model.features.points import Points
 from softsensor.model.kernels.base import (
     Gradient,
     LogNormal,
-    Part,
-    SolvedTerm,
+    Parts,
+    SolvedTerms,
     Term,
     TermPrior,
     sampled_gaps,
@@ -43,31 +45,36 @@ class Drift(Term):
         gaps = assays.gaps(only)
         return self.fast(gaps) + self.slow(gaps)
 
-    def solved(self, assays: Points, weights: Floats, with_variance: bool) -> SolvedTerm:
-        return _SolvedDrift(self, assays, weights, with_variance)
+    @classmethod
+    def solved(cls, terms: Sequence[Self], assays: Points, weights: Floats, with_variance: bool) -> SolvedTerms:
+        return _SolvedDrift(terms, assays, weights, with_variance)
 
 
-class _SolvedDrift(SolvedTerm):
+class _SolvedDrift(SolvedTerms):
     """After a wait w, k is three fixed parts, times exp(-w/fast_time), w × exp(-w/fast_time) and exp(-w/slow_time)."""
 
-    def __init__(self, term: Drift, assays: Points, weights: Floats, with_variance: bool) -> None:
-        gaps = since_draws(assays)
-        fast = term.fast(gaps)
-        parts = np.array([fast, fast / (term.fast_time + gaps), term.slow(gaps)])
-        self._parts = parts if with_variance else None
-        self._sums = parts @ weights
-        self._decay_times = np.array([term.fast_time, term.fast_time, term.slow_time])
-        self._variance = term.fast_variance + term.slow_variance
+    def __init__(self, terms: Sequence[Drift], assays: Points, weights: Floats, with_variance: bool) -> None:
+        parts = np.array([_fixed_parts(term, since_draws(assays)) for term in terms])
+        self._parts = parts[0].copy() if with_variance else None
+        self._sums = np.vecdot(parts, weights[:, None])[:, None]
+        self._decay_times = np.array([[[term.fast_time, term.fast_time, term.slow_time]] for term in terms])
+        self._variance = terms[0].fast_variance + terms[0].slow_variance
         sampled = sampled_gaps(assays)
-        self._usual_level = float((term.fast(sampled) + term.slow(sampled)).mean(axis=0) @ weights)
+        usual = np.array([(term.fast(sampled) + term.slow(sampled)).mean(axis=0) for term in terms])
+        self._usual_levels = np.vecdot(usual, weights)[:, None]
 
-    def at(self, points: Points, waits: Floats) -> Part:
+    def at(self, points: Points, waits: Floats) -> Parts:
         factors = decay(waits[:, None], self._decay_times)
-        factors[:, 1] *= waits
-        mean = factors @ self._sums
+        factors[..., 1] *= waits
+        means = np.vecdot(factors, self._sums)
         if self._parts is None:
-            return Part(mean, mean - self._usual_level)
-        return Part(mean, mean - self._usual_level, factors @ self._parts, self._variance)
+            return Parts(means, means - self._usual_levels)
+        return Parts(means, means - self._usual_levels, factors[0] @ self._parts, self._variance)
+
+
+def _fixed_parts(term: Drift, gaps: Floats) -> list[Floats]:
+    fast = term.fast(gaps)
+    return [fast, fast / (term.fast_time + gaps), term.slow(gaps)]
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,14 @@ k(a, b) = variance if a and b are of one grade, and 0 otherwise
 The grades come with the assays and not from training, so this term has no prior and is not stored.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
 from softsensor.model.features.points import Points
-from softsensor.model.kernels.base import Part, SolvedTerm, Term
+from softsensor.model.kernels.base import Parts, SolvedTerms, Term
 from softsensor.numerics.types import ALL, Floats, Subset
 
 
@@ -18,28 +20,32 @@ from softsensor.numerics.types import ALL, Floats, Subset
 class GradeLevels(Term):
     variance: float
 
-    def between(self, grades: Floats, others: Floats) -> Floats:
-        return np.where(grades[:, None] == others, self.variance, 0.0)
-
     def matrix(self, assays: Points, only: Subset = ALL) -> Floats:
         assert assays.grades
-        return self.between(assays.grades.of_each[only], assays.grades.of_each)
+        return self.variance * _are_alike(assays.grades.of_each[only], assays.grades.of_each)
 
-    def solved(self, assays: Points, weights: Floats, with_variance: bool) -> SolvedTerm:
+    @classmethod
+    def solved(cls, terms: Sequence[Self], assays: Points, weights: Floats, with_variance: bool) -> SolvedTerms:
         assert assays.grades
-        return _SolvedLevels(self, assays.grades.of_each, weights, with_variance)
+        variances = np.array([[term.variance] for term in terms])
+        return _SolvedLevels(assays.grades.of_each, variances * weights, terms[0].variance if with_variance else None)
+
+
+def _are_alike(grades: Floats, others: Floats) -> Floats:
+    return np.where(grades[:, None] == others, 1.0, 0.0)
 
 
 @dataclass(frozen=True, eq=False)
-class _SolvedLevels(SolvedTerm):
-    term: GradeLevels
+class _SolvedLevels(SolvedTerms):
     grades: Floats  # (n,), of the assays
-    weights: Floats
-    with_variance: bool
+    weights: Floats  # (k, n), times each term's variance
+    variance: float | None  # the first term's, if it is asked for
 
-    def at(self, points: Points, waits: Floats) -> Part:
+    def at(self, points: Points, waits: Floats) -> Parts:
         assert points.grades
-        cross = self.term.between(points.grades.of_each, self.grades)
-        if not self.with_variance:
-            return Part(cross @ self.weights)
-        return Part(cross @ self.weights, cross=cross, diagonal=self.term.variance)
+        alike = _are_alike(points.grades.of_each, self.grades)
+        means = self.weights @ alike.T
+        drifts = np.zeros(means.shape)
+        if self.variance is None:
+            return Parts(means, drifts)
+        return Parts(means, drifts, self.variance * alike, self.variance)

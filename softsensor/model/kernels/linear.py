@@ -3,14 +3,16 @@
 k(a, b) = φ(a) · φ(b)
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
 from softsensor.model.features.bank import Bank
 from softsensor.model.features.points import Points
 from softsensor.model.kernels.bank_prior import BankPrior
-from softsensor.model.kernels.base import Gradient, Part, SolvedTerm, Term, TermPrior
+from softsensor.model.kernels.base import Gradient, Parts, SolvedTerms, Term, TermPrior
 from softsensor.numerics.distances import squared_norms
 from softsensor.numerics.types import ALL, Bools, Floats, Singles, Subset
 
@@ -28,11 +30,15 @@ class Linear(Term):
     def slopes(self, assays: Points, weights: Floats, x: Floats, times: Floats) -> Floats:
         return self.bank.by_age(weights @ assays.features(self.bank))
 
-    def solved(self, assays: Points, weights: Floats, with_variance: bool) -> SolvedTerm:
-        slopes = self.slopes(assays, weights, assays.x, assays.times).ravel()
+    @classmethod
+    def solved(cls, terms: Sequence[Self], assays: Points, weights: Floats, with_variance: bool) -> SolvedTerms:
+        slopes = [
+            term.slopes(assays, own, assays.x, assays.times).ravel() for term, own in zip(terms, weights, strict=True)
+        ]
+        bank = terms[0].bank
         # Single precision is enough for an interval, and halves the memory.
-        features = assays.features(self.bank).astype(np.float32) if with_variance else None
-        return _SolvedLinear(self.bank, slopes, features)
+        features = assays.features(bank).astype(np.float32) if with_variance else None
+        return _SolvedLinear(np.array(slopes), bank, features)
 
     def without(self, inputs: Bools) -> "Linear":
         return Linear(self.bank.without(inputs))
@@ -42,17 +48,18 @@ class Linear(Term):
 
 
 @dataclass(frozen=True, eq=False)
-class _SolvedLinear(SolvedTerm):
-    bank: Bank
-    slopes: Floats  # (inputs × ages,)
-    assay_features: Singles | None  # (n, features)
+class _SolvedLinear(SolvedTerms):
+    slopes: Floats  # (k, inputs × ages)
+    bank: Bank  # the first term's
+    assay_features: Singles | None  # (n, features), by that bank
 
-    def at(self, points: Points, waits: Floats) -> Part:
-        mean = points.cells @ self.slopes
+    def at(self, points: Points, waits: Floats) -> Parts:
+        means = self.slopes @ points.cells.T
+        drifts = np.zeros(means.shape)
         if self.assay_features is None:
-            return Part(mean)
+            return Parts(means, drifts)
         features = self.bank.features(points.x)
-        return Part(mean, cross=features @ self.assay_features.astype(float).T, diagonal=squared_norms(features))
+        return Parts(means, drifts, features @ self.assay_features.astype(float).T, squared_norms(features))
 
 
 @dataclass(frozen=True)

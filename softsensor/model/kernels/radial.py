@@ -3,8 +3,10 @@
 k(a, b) = exp(-‖φ(a) - φ(b)‖² / 2σ²) × (lasting + fading × exp(-|Δt| / fade_time))
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import inf, log
+from typing import Self
 
 import numpy as np
 
@@ -14,14 +16,14 @@ from softsensor.model.kernels.bank_prior import BankPrior
 from softsensor.model.kernels.base import (
     Gradient,
     LogNormal,
-    Part,
-    SolvedTerm,
+    Parts,
+    SolvedTerms,
     Term,
     TermPrior,
     sampled_gaps,
     since_draws,
 )
-from softsensor.numerics.distances import decay, rbf, single, squared_distances, squared_norms
+from softsensor.numerics.distances import decay, rbf, single, squared_distances
 from softsensor.numerics.types import ALL, Bools, Floats, Subset
 
 # The share of the variance that never fades, so that an old operating region is still known.
@@ -61,8 +63,9 @@ class Radial(Term):
         pulls = self._between(here, there, abs(times[:, None] - assays.times)) * weights
         return self.bank.by_age(_towards(pulls, here, there) / self.sigma**2)
 
-    def solved(self, assays: Points, weights: Floats, with_variance: bool) -> SolvedTerm:
-        return _SolvedRadial(self, assays, weights, with_variance)
+    @classmethod
+    def solved(cls, terms: Sequence[Self], assays: Points, weights: Floats, with_variance: bool) -> SolvedTerms:
+        return _SolvedRadial(terms, assays, weights, with_variance)
 
     def without(self, inputs: Bools) -> "Radial":
         return replace(self, bank=self.bank.without(inputs))
@@ -83,29 +86,39 @@ def _towards(pulls: Floats, here: Floats, there: Floats) -> Floats:
     return total
 
 
-class _SolvedRadial(SolvedTerm):
-    def __init__(self, term: Radial, assays: Points, weights: Floats, with_variance: bool) -> None:
-        self._term = term
-        self._features = assays.features(term.bank)
-        self._norms = squared_norms(self._features)
-        fading = term.fading(since_draws(assays))
-        self._fading = fading if with_variance else None
-        self._weights = np.array([term.lasting * weights, fading * weights])
-        # With every input at its centre, the features are all zero.
-        central_weights = rbf(self._norms, term.sigma) * weights
-        self._last_level = float(fading @ central_weights)
-        self._usual_level = float(term.fading(sampled_gaps(assays)).mean(axis=0) @ central_weights)
+class _SolvedRadial(SolvedTerms):
+    """The terms' banks are joined into one. Each term measures distance along its own features alone."""
 
-    def at(self, points: Points, waits: Floats) -> Part:
-        term = self._term
-        likeness = rbf(squared_distances(term.bank.features(points.x), self._features, self._norms), term.sigma)
-        fade = term.fade(waits)
-        lasting, fading = self._weights @ likeness.T
-        mean = lasting + fade * fading
-        drift = fade * self._last_level - self._usual_level
+    def __init__(self, terms: Sequence[Radial], assays: Points, weights: Floats, with_variance: bool) -> None:
+        self._first = terms[0]
+        self._bank, is_own = Bank.joined([term.bank for term in terms])
+        self._is_own = is_own[:, None].astype(float)
+        self._features = self._bank.features(assays.x)
+        self._norms = self._is_own @ (self._features**2).T
+        self._sigmas = np.array([[[term.sigma]] for term in terms])
+        self._fade_times = np.array([[term.fade_time or inf] for term in terms])
+
+        lasting = np.array([[term.lasting] for term in terms])
+        fading = np.array([term.fading(since_draws(assays)) for term in terms])
+        self._fading = fading[0] if with_variance else None
+        self._weights = np.stack([lasting * weights, fading * weights], axis=1)
+        # With every input at its centre, the features are all zero.
+        central_weights = rbf(self._norms, self._sigmas)[:, 0] * weights
+        usual_fading = np.array([term.fading(sampled_gaps(assays)).mean(axis=0) for term in terms])
+        self._last_levels = np.vecdot(fading, central_weights)[:, None]
+        self._usual_levels = np.vecdot(usual_fading, central_weights)[:, None]
+
+    def at(self, points: Points, waits: Floats) -> Parts:
+        features = self._is_own * self._bank.features(points.x)
+        likeness = rbf(squared_distances(features, self._features, self._norms), self._sigmas)
+        fades = decay(waits, self._fade_times)
+        sums = self._weights @ likeness.mT
+        means = sums[:, 0] + fades * sums[:, 1]
+        drifts = fades * self._last_levels - self._usual_levels
         if self._fading is None:
-            return Part(mean, drift)
-        return Part(mean, drift, likeness * (term.lasting + fade[:, None] * self._fading), term.variance)
+            return Parts(means, drifts)
+        cross = likeness[0] * (self._first.lasting + fades[0, :, None] * self._fading)
+        return Parts(means, drifts, cross, self._first.variance)
 
 
 @dataclass(frozen=True)

@@ -1,24 +1,20 @@
 """The solved members, cut down to what predictions need. Everything is in standard scores."""
 
+from collections import defaultdict
 from collections.abc import Sequence
-from functools import reduce
-from operator import add
 from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import blas, lapack
 
 from softsensor.model.features.points import Points
-from softsensor.model.kernels.base import Part
+from softsensor.model.kernels.base import Parts, SolvedTerms, Term
 from softsensor.model.members.blend import weighted_moments
 from softsensor.model.members.solved import SolvedMember
 from softsensor.model.members.system import BIAS_VARIANCE
 from softsensor.model.members.warp import unwarp
 from softsensor.numerics.distances import squared_norms
 from softsensor.numerics.types import Floats
-
-# A member with less weight than this is not worth computing.
-_NEGLIGIBLE = 0.005
 
 
 class Prediction(NamedTuple):
@@ -30,71 +26,66 @@ class Prediction(NamedTuple):
 class _Members(NamedTuple):
     values: Floats  # (members, m)
     without_drift: Floats
-    weights: Floats  # (members, m or 1)
-    leader: Part
+    warped_leader: Floats  # (m,)
+    parts: list[Parts]  # of each kind of term
 
 
 class Predictor:
     def __init__(self, members: Sequence[SolvedMember]) -> None:
         """The leader comes first. Only it gives a variance, which takes a matrix over the assays."""
-        leader = members[0]
-        self._members = [_MemberPredictor(solved, with_variance=solved is leader) for solved in members]
+        self._terms, self._owners = _solved_by_kind(members)
+        self._biases = np.array([[solved.solution.bias] for solved in members])
+        no_slopes = np.zeros(members[0].rows.points.x[:, 0].shape)
+        pinned = [no_slopes if solved.member.pinned is None else solved.member.pinned for solved in members]
+        self._pinned = np.reshape(pinned, (len(members), -1))
         self._skews = np.array([[solved.member.skew] for solved in members])
         self._usual_errors = np.array([[solved.forward.usual_error] for solved in members])
-        self._variance = _Variance(leader)
+        self._variance = _Variance(members[0])
 
     def predict(self, points: Points, waits: Floats, weights: Floats, in_full: int) -> Prediction:
         """For m points, `waits` (m,) after the last draw, with the members' weights (members, m or 1).
 
         Only so many of the first are predicted `in_full`. The others get a value alone.
         """
-        each = self._each_member(points, waits, weights)
-        value, disagreement = weighted_moments(each.values, each.weights)
-        drift = (each.weights * (each.values - each.without_drift)).sum(axis=0)
-        return Prediction(value, drift[:in_full], self._variance(each.leader, in_full) + disagreement[:in_full])
+        each = self._each_member(points, waits)
+        value, disagreement = weighted_moments(each.values, weights)
+        drift = np.vecdot(weights.T, (each.values - each.without_drift).T)
+        return Prediction(value, drift[:in_full], self._variance(each, in_full) + disagreement[:in_full])
 
     def values(self, points: Points, waits: Floats, weights: Floats) -> Floats:
-        each = self._each_member(points, waits, weights)
-        return np.asarray((each.weights * each.values).sum(axis=0))
+        return np.asarray(np.vecdot(weights.T, self._each_member(points, waits).values.T))
 
     def change_variance(self, points: Points, waits: Floats, weights: Floats) -> Floats:
         """Of the differences (m,) between the last m of 2m points and the first m. Each pair has one time."""
-        each = self._each_member(points, waits, weights)
+        each = self._each_member(points, waits)
         before, after = np.split(each.values, 2, axis=1)
-        _, disagreement = weighted_moments(after - before, each.weights[:, : before.shape[1]])
-        return self._variance.of_changes(points, each.leader) + disagreement
+        _, disagreement = weighted_moments(after - before, weights[:, : before.shape[1]])
+        return self._variance.of_changes(points, each) + disagreement
 
-    def _each_member(self, points: Points, waits: Floats, weights: Floats) -> _Members:
-        counts = weights > _NEGLIGIBLE
-        # The leader is computed in any case, for the variance.
-        counts[0] = True
-        weights = np.where(counts, weights, 0)
-        weights /= weights.sum(axis=0)
-
-        means = np.zeros((len(self._members), len(waits)))
-        drifts = np.zeros(means.shape)
-        needed = np.flatnonzero(counts.any(axis=1)).tolist()
-        totals = {index: self._members[index].at(points, waits) for index in needed}
-        for index, total in totals.items():
-            means[index] = total.mean
-            drifts[index] = total.drift
-        (values, without_drift), _ = unwarp(np.array([means, means - drifts]), self._usual_errors, self._skews)
-        return _Members(values, without_drift, weights, totals[0])
+    def _each_member(self, points: Points, waits: Floats) -> _Members:
+        parts = [terms.at(points, waits) for terms in self._terms]
+        means = self._owners @ np.concatenate([part.means for part in parts])
+        means += self._pinned @ points.cells.T + self._biases
+        drifts = self._owners @ np.concatenate([part.drifts for part in parts])
+        values, _ = unwarp(np.array([means, means - drifts]), self._usual_errors, self._skews)
+        return _Members(values[0], values[1], means[0], parts)
 
 
-class _MemberPredictor:
-    def __init__(self, solved: SolvedMember, with_variance: bool) -> None:
-        self._member = member = solved.member
-        assays = solved.rows.points
-        terms = [*member.kernel.terms, *member.given_terms(assays)]
-        self._terms = [term.solved(assays, solved.solution.weights, with_variance) for term in terms]
-        self._bias = solved.solution.bias
-
-    def at(self, points: Points, waits: Floats) -> Part:
-        """The sum of the terms' parts, with the bias and the pinned inputs. Its mean is still warped."""
-        total = reduce(add, [term.at(points, waits) for term in self._terms])
-        total.mean = total.mean + (self._bias + self._member.pinned_effect(points))
-        return total
+def _solved_by_kind(members: Sequence[SolvedMember]) -> tuple[list[SolvedTerms], Floats]:
+    """The members' terms, and a matrix (members, terms) that adds up each member's. A member has one of a kind."""
+    assays = members[0].rows.points
+    by_kind: dict[type[Term], dict[int, Term]] = defaultdict(dict)
+    for owner, solved in enumerate(members):
+        for term in (*solved.member.kernel.terms, *solved.member.given_terms(assays)):
+            assert owner not in by_kind[type(term)]
+            by_kind[type(term)][owner] = term
+    weights = np.array([solved.solution.weights for solved in members])
+    solved_terms = [
+        kind.solved(list(terms.values()), assays, weights[list(terms)], with_variance=0 in terms)
+        for kind, terms in by_kind.items()
+    ]
+    owners = [owner for terms in by_kind.values() for owner in terms]
+    return solved_terms, np.eye(len(members))[:, owners]
 
 
 class _Variance:
@@ -109,24 +100,26 @@ class _Variance:
         packed, _ = lapack.dtrttp(solved.solution.cholesky.lower, uplo="L")
         self._factor = packed.astype(np.float32)
 
-    def __call__(self, total: Part, count: int) -> Floats:
+    def __call__(self, each: _Members, count: int) -> Floats:
         """Of the first so many points."""
         member = self._member
-        cross = np.asarray(total.cross)[:count] + BIAS_VARIANCE
-        diagonal = np.full(len(total.mean), total.diagonal)[:count] + (BIAS_VARIANCE + 1 / member.C)
+        cross = np.asarray(sum([part.cross for part in each.parts], BIAS_VARIANCE))[:count]
+        diagonals = sum([part.diagonal for part in each.parts], BIAS_VARIANCE + 1 / member.C)
+        diagonal = np.full(len(each.warped_leader), diagonals)[:count]
         warped_spreads = member.spread(diagonal - squared_norms(self._whiten(cross)))
-        _, spreads = unwarp(total.mean[:count], warped_spreads, member.skew)
+        _, spreads = unwarp(each.warped_leader[:count], warped_spreads, member.skew)
         return spreads**2
 
-    def of_changes(self, points: Points, total: Part) -> Floats:
+    def of_changes(self, points: Points, each: _Members) -> Floats:
         """k(a, a) + k(b, b) - 2k(a, b) - ‖L⁻¹(kₐ - k_b)‖², unwarped. The lab's noise, the bias and the drift cancel."""
         member = self._member
         before, after = np.split(np.arange(len(points.times)), 2)
         prior = member.kernel.matrix(points)
-        cross = np.asarray(total.cross)
+        cross = np.asarray(sum(part.cross for part in each.parts))
         unexplained = prior[before, before] + prior[after, after] - 2 * prior[before, after]
         unexplained -= squared_norms(self._whiten(cross[after] - cross[before]))
-        _, spreads = unwarp(total.mean[after], np.sqrt(member.variance_scale * np.maximum(unexplained, 0)), member.skew)
+        warped_spreads = np.sqrt(member.variance_scale * np.maximum(unexplained, 0))
+        _, spreads = unwarp(each.warped_leader[after], warped_spreads, member.skew)
         return spreads**2
 
     def _whiten(self, cross: Floats) -> Floats:
