@@ -251,19 +251,28 @@ class Engine:
     # Samples
 
     def _sample(self, readings: Readings, clock_is_wrong: bool, predicts: bool) -> effects.Publish:
-        moments = self._tracker.take(self._inputs.take(readings), self._plant_events)
-        screened = Readings(readings.times, readings.values, self._inputs.quality_of_all(readings, moments.quality))
-        signals = with_derived(self._settings, self._lab_inputs, self._plant_events, screened)
+        in_use = self._inputs.in_use
+        taken = self._inputs.take(readings)
+        moments = self._tracker.take(taken, self._plant_events)
+        signals = of_those_in_use = self._signals(in_use, Readings(taken.times, taken.values, moments.quality))
+        if in_use is not self._settings:
+            quality = self._inputs.quality_of_all(readings, moments.quality)
+            signals = self._signals(self._settings, Readings(readings.times, readings.values, quality))
         if not predicts:
             return effects.Publish(signals, [], [])
-        evaluations = self._evaluate(moments, clock_is_wrong)
-        predictions = with_advice(self._publisher.publish(evaluations), evaluations, self._inputs.in_use)
+        evaluations = self._evaluate(moments, of_those_in_use, clock_is_wrong)
+        predictions = with_advice(self._publisher.publish(evaluations), evaluations, in_use)
         return effects.Publish(signals, evaluations.assessments, predictions)
 
-    def _evaluate_at(self, at: float) -> Evaluations:
-        return self._evaluate(self._tracker.at(at, self._plant_events), clock_is_wrong=False)
+    def _signals(self, settings: SensorSettings, tags: Readings) -> Readings:
+        return with_derived(settings, self._lab_inputs, self._plant_events, tags)
 
-    def _evaluate(self, moments: Moments, clock_is_wrong: bool) -> Evaluations:
+    def _evaluate_at(self, at: float) -> Evaluations:
+        moments = self._tracker.at(at, self._plant_events)
+        signals = self._signals(self._inputs.in_use, Readings(moments.times, moments.cells[:, 0], moments.quality))
+        return self._evaluate(moments, signals, clock_is_wrong=False)
+
+    def _evaluate(self, moments: Moments, signals: Readings, clock_is_wrong: bool) -> Evaluations:
         sensor = SensorFacts(
             settings=self._inputs.in_use,
             fitted=self.fitted,
@@ -277,7 +286,7 @@ class Engine:
             window_revision=self._window_revision,
             lab_inputs=self._lab_inputs,
         )
-        return evaluate(moments, sensor)
+        return evaluate(moments, signals.quality, sensor)
 
     # Assays and plant events
 

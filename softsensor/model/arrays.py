@@ -27,3 +27,8 @@ def equal_by_value(one: object, other: object) -> bool:
     if is_dataclass(one) and type(one) is type(other):
         return all(equal_by_value(getattr(one, field.name), getattr(other, field.name)) for field in fields(one))
     return not isinstance(other, np.ndarray) and one == other
+
+
+def one_for_each(times: Floats, values: Floats | float) -> Floats:
+    """The values (n,) as they are, or one value repeated for each of the times (n,)."""
+    return values if isinstance(values, np.ndarray) else np.full(len(times), values)

@@ -18,12 +18,12 @@ def squared_norms(rows: Floats) -> Floats:
 
 
 def squared_distances(x: Floats, z: Floats, z_norms: Floats | None = None) -> Floats:
-    """‖x-z‖² between the rows of x (..., n, inputs) and z (m, inputs). Centre them first, or digits are lost.
+    """‖x-z‖² between the rows of x (n, inputs) and z (m, inputs). Centre them first, or digits are lost.
 
     A caller that uses one z many times can keep its squared norms.
     """
     distances: Floats = (-2 * x) @ z.T
-    distances += squared_norms(x)[..., None]
+    distances += squared_norms(x)[:, None]
     distances += squared_norms(z) if z_norms is None else z_norms
     return np.maximum(distances, 0, out=distances)
 
@@ -33,7 +33,7 @@ def single(values: Floats) -> Floats:
     return cast(Floats, values.astype(np.float32))
 
 
-def rbf(distances: Floats, sigma: Floats | float) -> Floats:
+def rbf(distances: Floats, sigma: float) -> Floats:
     """exp(-‖x-z‖² / 2σ²) from squared distances."""
     return decay(distances, 2 * sigma**2)
 

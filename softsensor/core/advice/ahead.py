@@ -3,6 +3,8 @@
 What the inputs have already done is still on its way through the dead times and lags. Nothing else is forecast.
 """
 
+from functools import lru_cache
+
 import numpy as np
 
 from softsensor.core.grades.tag import GradeTag
@@ -11,7 +13,7 @@ from softsensor.core.lifecycle.refit import Fitted
 from softsensor.core.records import Window
 from softsensor.core.settings import SensorSettings
 from softsensor.model import WINDOW_STEPS, Later
-from softsensor.numerics.types import Floats
+from softsensor.numerics.types import Floats, Ints
 
 _AGES = np.arange(WINDOW_STEPS + 1)
 
@@ -29,10 +31,16 @@ def moved_on(cells: Floats, levels: Floats, steps: float) -> Floats:
     """The windows (..., ages, inputs) so many steps later, if the inputs stay at `levels` (..., inputs) from now on."""
     past = cells.copy()
     past[..., 0, :] = levels
+    newer_ages, older_ages, share_of_older = _ages_before(steps)
+    newer = past.take(newer_ages, axis=-2)
+    return np.asarray(newer + share_of_older * (past.take(older_ages, axis=-2) - newer))
+
+
+@lru_cache(maxsize=256)
+def _ages_before(steps: float) -> tuple[Ints, Ints, Floats]:
+    """The two ages between which each cell lay so many steps earlier, and its share (ages, 1) of the older one."""
     ages = np.maximum(_AGES - steps, 0)
-    newer = past[..., np.floor(ages).astype(np.intp), :]
-    older = past[..., np.ceil(ages).astype(np.intp), :]
-    return np.asarray(newer + (ages % 1)[:, None] * (older - newer))
+    return np.floor(ages).astype(np.intp), np.ceil(ages).astype(np.intp), (ages % 1)[:, None]
 
 
 def later_windows(look_ahead: float, cells: Floats, step: float, times: Floats) -> Later:

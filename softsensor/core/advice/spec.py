@@ -12,6 +12,7 @@ from softsensor.numerics.types import Floats
 # Errors have longer tails than a normal curve, so they are taken to follow Student's t.
 _DEGREES_OF_FREEDOM = 5
 _HALF_WIDTH_IN_SCALES = float(stdtrit(_DEGREES_OF_FREEDOM, (1 + COVERAGE) / 2))
+_LEAST_HALF_WIDTH = np.finfo(float).tiny ** 0.5
 # The flag rises when off spec is more likely than not. It falls at a lower chance, so that it does not chatter.
 FLAG_RISES_AT = 0.5
 FLAG_FALLS_AT = 0.3
@@ -19,7 +20,7 @@ FLAG_FALLS_AT = 0.3
 
 def off_spec_chance(spec: Spec, value: Floats, product_half_width: Floats) -> Floats:
     """`product_half_width` is that of the interval which holds the product, without the lab's noise."""
-    scale = np.maximum(product_half_width, np.finfo(float).tiny ** 0.5) / _HALF_WIDTH_IN_SCALES
+    scale = np.maximum(product_half_width, _LEAST_HALF_WIDTH) / _HALF_WIDTH_IN_SCALES
     low = -inf if spec.low is None else spec.low
     high = inf if spec.high is None else spec.high
     below = stdtr(_DEGREES_OF_FREEDOM, (low - value) / scale)

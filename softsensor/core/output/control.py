@@ -12,6 +12,7 @@ from softsensor.core.output.status import Assessment
 from softsensor.core.records import Prediction, Status, Window
 from softsensor.core.settings import SensorSettings
 from softsensor.core.times import LONG_GAP, rough_duration
+from softsensor.numerics.masks import any_of
 from softsensor.numerics.types import Floats
 
 # After so many sample periods with no value written, the control value ramps from the last one that was.
@@ -48,7 +49,8 @@ class _Basis:
 
     @classmethod
     def of_row(cls, evaluations: Evaluations, row: int) -> "_Basis":
-        window = replace(evaluations.windows, cells=evaluations.windows.cells[row][None].copy())
+        windows = evaluations.windows
+        window = Window(windows.inputs, windows.step, windows.cells[row][None].copy())
         return cls(
             window,
             evaluations.fitted,
@@ -189,16 +191,19 @@ def _undisturbed_values(last: _Basis | None, now: Evaluations) -> dict[int, floa
     first = last or _Basis.of_row(now, 0)
     new = now.windows.cells
     old = np.concatenate([first.window.cells, new[:-1]])
-    old_corrections = np.append(first.correction, now.corrections[:-1])
     old_result_and_grade = np.concatenate([first.result_and_grade[None], now.result_and_grade[:-1]])
     changed = np.isnan(old) != np.isnan(new)
-    changed[(old_result_and_grade != now.result_and_grade).any(axis=1)] = True
-    if last and last.window_revision != now.window_revision:
+    if any_of(is_new := old_result_and_grade != now.result_and_grade):
+        changed[is_new.any(axis=1)] = True
+    if first.window_revision != now.window_revision:
         changed[0] = True
+    if first.fitted is now.fitted and not any_of(changed):
+        return {}
+    old_corrections = np.append(first.correction, now.corrections[:-1])
     rows = np.flatnonzero(changed.any(axis=(1, 2)))
     groups = [(now.fitted, rows)]
-    if last and last.fitted is not now.fitted:
-        groups = [(last.fitted, np.zeros(1, dtype=np.intp)), (now.fitted, rows[rows > 0])]
+    if first.fitted is not now.fitted:
+        groups = [(first.fitted, np.zeros(1, dtype=np.intp)), (now.fitted, rows[rows > 0])]
     values: dict[int, float] = {}
     for fitted, group in groups:
         if len(group):

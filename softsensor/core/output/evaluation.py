@@ -10,7 +10,7 @@ from softsensor.core.analyser.correction import Corrections, find_corrections
 from softsensor.core.grades.transitions import Transitions, find_transitions, fits_by_grade, is_on_a_known_grade
 from softsensor.core.lifecycle.refit import Fitted
 from softsensor.core.output.doubts import Doubts, find_doubts
-from softsensor.core.output.seen_inputs import SeenInputs, as_seen, names_by_row, see_inputs
+from softsensor.core.output.seen_inputs import SeenInputs, as_seen, see_inputs
 from softsensor.core.output.situation import SensorFacts, Situation
 from softsensor.core.output.status import Assessment, judge
 from softsensor.core.records import Window
@@ -18,9 +18,12 @@ from softsensor.core.signals.analyser_log import valid_readings
 from softsensor.core.signals.derived import lab_age
 from softsensor.core.signals.derived.calculated import by_name
 from softsensor.core.signals.history import project, window_step
+from softsensor.core.signals.readings import Codes
 from softsensor.core.signals.tracker import Moments
 from softsensor.model import Estimates
+from softsensor.model.arrays import one_for_each
 from softsensor.model.serving.interval import NORMAL_OVER_SPREAD
+from softsensor.numerics.masks import all_of
 from softsensor.numerics.types import Floats
 
 
@@ -65,22 +68,23 @@ def estimate(
         return None
     cells = project(windows, fitted.model.record.inputs, fitted.model.record.step)
     later = later_windows(look_ahead, cells, fitted.model.record.step, times) if look_ahead else None
-    doubts = np.full(len(times), doubt)
-    corrections = np.full(len(times), correction)
+    doubts = one_for_each(times, doubt)
+    corrections = one_for_each(times, correction)
     estimates = Estimates.joined(
         [
             fit.predict_many(cells[rows], times[rows], doubts[rows], corrections[rows], later and later[rows])
             for fit, rows in fits_by_grade(fitted.fit, windows)
         ]
     )
-    if not np.isfinite(estimates.value + estimates.lower + estimates.upper).all():
+    if not all_of(np.isfinite(estimates.value + estimates.lower + estimates.upper)):
         raise FloatingPointError("the model gave no finite estimate")
     return estimates
 
 
-def evaluate(moments: Moments, sensor: SensorFacts) -> Evaluations:
+def evaluate(moments: Moments, quality: Codes, sensor: SensorFacts) -> Evaluations:
+    """`quality` has a column for each of the settings' `signals`."""
     times = moments.times
-    inputs = see_inputs(sensor, moments)
+    inputs = see_inputs(sensor, moments, quality)
     doubts = find_doubts(sensor, times)
     transitions = find_transitions(sensor.settings, sensor.fitted, inputs.windows, times)
     analyser = _analyser_corrections(sensor, moments)
@@ -113,21 +117,19 @@ def _situations(
     analyser: Corrections,
 ) -> Iterator[Situation]:
     """What has been found for all the times at once, one time after another."""
-    jumped = names_by_row(doubts.has_jumped, doubts.inputs)
-    follows_an_upset = doubts.follows_an_upset.tolist()
     for row, at in enumerate(times.tolist()):
         yield Situation(
             at=at,
             sensor=sensor,
             estimate=estimates[row] if estimates is not None and transitions.has_a_level[row] else None,
-            faults=inputs.faults_at(row),
+            faults=inputs.faults[row],
             is_blind=inputs.is_blind[row],
             is_cleaning=inputs.is_cleaning[row],
             is_stopped=inputs.is_stopped[row],
             is_settling=inputs.is_settling[row],
-            follows_an_upset=follows_an_upset[row],
+            follows_an_upset=at >= doubts.upset_at,
             sparse=inputs.sparse[row],
-            jumped=jumped[row],
+            jumped=doubts.jumped[row],
             grade=transitions.states[row],
             analyser=analyser.states[row],
         )

@@ -22,8 +22,10 @@ class Assessment:
     @property
     def status(self) -> Status:
         """That of the gravest cause. It is good if there are only notices."""
-        statuses = (CAUSES[key].status for key in self.causes)
-        return next((status for status in statuses if status is not Status.GOOD), Status.GOOD)
+        for key in self.causes:
+            if CAUSES[key].status is not Status.GOOD:
+                return CAUSES[key].status
+        return Status.GOOD
 
     @property
     def notices(self) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """Turns irregular readings into the fixed windows that a model sees."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 import numpy as np
 
@@ -10,7 +11,8 @@ from softsensor.core.signals import analyser_log
 from softsensor.core.signals.detectors.jumps import Jump
 from softsensor.core.signals.readings import Codes, Quality, Readings
 from softsensor.model.dataset import WINDOW_STEPS
-from softsensor.numerics.types import Bools, Floats
+from softsensor.numerics.masks import any_of
+from softsensor.numerics.types import Bools, Floats, Ints
 
 # Readings closer together than a quarter of a step are summed, so memory does not grow with the sample rate.
 _GRAINS_PER_STEP = 4
@@ -64,14 +66,14 @@ class TagHistory:
     def extend(self, readings: Readings, stale_after: Floats) -> None:
         """`stale_after` is (inputs,), or has a row for each reading."""
         if len(readings):
-            self._add(readings, stale_after)
+            self._add(readings, readings.good_values, stale_after)
             self._forget_old()
 
     def advance(self, readings: Readings, stale_after: Floats) -> Floats:
         """Extends the history, and returns the window at each of the readings: (n, ages, inputs)."""
         self._forget_old()
-        totals = self._add(readings, stale_after)
-        return self._windows(readings.times, totals, readings.good_values)
+        values = readings.good_values
+        return self._windows(readings.times, self._add(readings, values, stale_after), values)
 
     def earlier(self, at: Floats) -> Floats:
         """The windows (n, ages, inputs) at rising times, each at least half a step before the last reading."""
@@ -93,10 +95,9 @@ class TagHistory:
         window: Floats = self._windows(np.array([at]), totals, present[None])[0]
         return window
 
-    def _add(self, readings: Readings, stale_after: Floats) -> Floats:
-        """Returns the totals at each of the readings."""
+    def _add(self, readings: Readings, values: Floats, stale_after: Floats) -> Floats:
+        """`values` are the readings' good ones. Returns the totals at each of the readings."""
         self.analyser.extend(readings)
-        values = readings.good_values
         carried = np.concatenate([self._latest[None], values[:-1]])
         times = np.concatenate([self._times, readings.times])
         spans = readings.times - times[len(self._times) - 1 : -1]
@@ -112,7 +113,9 @@ class TagHistory:
         return totals
 
     def _forget_old(self) -> None:
-        first = max(int(self._times.searchsorted(self._times[-1] - self._span)) - 1, 0)
+        first = int(self._times.searchsorted(self._times[-1] - self._span)) - 1
+        if first <= 0:
+            return
         self._times = self._times[first:]
         # Totals that grew for ever would lose their last digits.
         self._totals = self._totals[first:] - self._totals[first]
@@ -160,19 +163,25 @@ def project(window: Window, inputs: tuple[str, ...], step: float) -> Floats:
     cells = window.cells
     if window.inputs == inputs and window.step == step and cells.shape[-2] == len(_STEPS_BACK):
         return cells
-    places = {name: place for place, name in enumerate(window.inputs)}
-    columns = [places.get(name, -1) for name in inputs]
     ages = cells.shape[-2]
     if window.step == step and ages == len(_STEPS_BACK):
+        columns = _columns(window.inputs, inputs)
         taken = cells.take(columns, axis=-1)
-        if -1 in columns:
-            taken[..., np.array(columns) == -1] = np.nan
+        if any_of(is_absent := columns < 0):
+            np.copyto(taken, np.nan, where=is_absent)
         return taken
     padded = np.full((*cells.shape[:-2], ages + 1, len(window.inputs) + 1), np.nan)
     padded[..., :-1, :-1] = cells
     rows = np.ceil(-cell_times(np.zeros(1), step)[0] / window.step).astype(np.intp)
-    projected: Floats = padded[..., np.minimum(rows, ages), :][..., columns]
+    projected: Floats = padded[..., np.minimum(rows, ages), :][..., _columns(window.inputs, inputs)]
     return projected
+
+
+@lru_cache(maxsize=4096)
+def _columns(names: tuple[str, ...], wanted: tuple[str, ...]) -> Ints:
+    """Where each wanted name is among the names, or -1."""
+    places = {name: place for place, name in enumerate(names)}
+    return np.array([places.get(name, -1) for name in wanted], dtype=np.intp)
 
 
 def blank_implausible(cells: Floats, inputs: tuple[str, ...], ranges: PlausibleRanges) -> Bools:

@@ -17,6 +17,7 @@ from softsensor.core.signals.derived.lab import LabInputs, LabSeries, LabValues
 from softsensor.core.signals.detectors.stops import Stop
 from softsensor.core.signals.history import PlausibleRanges, blank_implausible, cell_times
 from softsensor.core.signals.readings import Quality, Readings
+from softsensor.numerics.masks import any_of
 from softsensor.numerics.types import Bools, Floats
 
 _NO_RESULTS = LabSeries()
@@ -26,25 +27,26 @@ def with_derived(settings: SensorSettings, lab: LabInputs, events: Sequence[Plan
     """Every signal at each row of the screened tags. A lab input shows its last result."""
     if not settings.derived_inputs:
         return tags
-    values = calculated.by_name(settings.read_tags, tags.values)
-    quality = dict(zip(settings.read_tags, tags.quality.T, strict=True))
+    names = settings.signals
+    signals = without_derived(settings, tags)
+    values, quality = signals.values, signals.quality
     good_values = calculated.by_name(settings.read_tags, tags.good_values)
     for name in settings.lab_inputs:
-        values[name], quality[name] = lab.get(name, _NO_RESULTS).latest(tags.times)
-        good_values[name] = np.where(quality[name] == Quality.GOOD.value, values[name], np.nan)
-    for name, result, codes in calculated.with_quality(settings, good_values, quality):
-        values[name] = result
-        quality[name] = codes
-    names = settings.signals
-    columns = (np.column_stack([table[name] for name in names]) for table in (values, quality))
-    return plant_events.mark_maintenance(Readings(tags.times, *columns), names, events)
+        column = names.index(name)
+        values[:, column], quality[:, column] = lab.get(name, _NO_RESULTS).latest(tags.times)
+        good_values[name] = np.where(quality[:, column] == Quality.GOOD.value, values[:, column], np.nan)
+    calculated.fill_in(settings, good_values, signals)
+    return plant_events.mark_maintenance(signals, names, events)
 
 
 def without_derived(settings: SensorSettings, tags: Readings) -> Readings:
-    """The same columns with nothing worked out, for a sample at which that has failed."""
-    added = (0, 0), (0, len(settings.derived_inputs))
-    values = np.pad(tags.values, added, constant_values=np.nan)
-    return Readings(tags.times, values, np.pad(tags.quality, added, constant_values=Quality.MISSING))
+    """The same columns, with every derived input missing."""
+    shape = len(tags), len(settings.signals)
+    values = np.full(shape, np.nan)
+    quality = np.full(shape, Quality.MISSING.value, dtype=np.uint8)
+    values[:, : len(settings.read_tags)] = tags.values
+    quality[:, : len(settings.read_tags)] = tags.quality
+    return Readings(tags.times, values, quality)
 
 
 def complete_windows(
@@ -64,10 +66,13 @@ def complete_windows(
     if not settings.derived_inputs:
         return plant_events.apply_events(events, stops, settings, names, step, at, cells)
     # These columns may hold what a tag of the same name once read.
-    cells[..., [names.index(name) for name in settings.derived_inputs]] = np.nan
-    has_tags = ~np.isnan(cells).all(axis=(1, 2))
-    for name in settings.lab_inputs:
-        cells[has_tags, :, names.index(name)] = lab.get(name, _NO_RESULTS).values(cell_times(at[has_tags], step))
+    for name in settings.derived_inputs:
+        cells[..., names.index(name)] = np.nan
+    if settings.lab_inputs:
+        has_tags = ~np.isnan(cells).all(axis=(1, 2))
+        times = cell_times(at[has_tags], step)
+        for name in settings.lab_inputs:
+            cells[has_tags, :, names.index(name)] = lab.get(name, _NO_RESULTS).values(times)
     in_stop = plant_events.apply_events(events, stops, settings, names, step, at, cells)
     results = calculated.calculate(settings, calculated.by_name(names, cells))
     for name, values in results.items():
@@ -82,7 +87,7 @@ def discard_implausible(
 ) -> Bools:
     """Blanks implausible cells, and all that is calculated from them. Returns which present values were, (n, names)."""
     implausible = blank_implausible(cells, names, ranges)
-    if settings.derived_inputs and implausible.any():
+    if settings.derived_inputs and any_of(implausible):
         for name in settings.derived_inputs:
             sources = [names.index(source) for source in settings.resting_on([name]) if source in names]
             implausible[..., names.index(name)] |= implausible[..., sources].any(axis=-1)

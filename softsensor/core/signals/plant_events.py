@@ -38,9 +38,10 @@ def during(event: PlantEvent, times: Floats) -> Bools:
 
 
 def mark_maintenance(readings: Readings, inputs: tuple[str, ...], events: Iterable[PlantEvent]) -> Readings:
-    quality = readings.quality.copy()
+    quality = readings.quality
     for event in since(events, float(readings.times[0])):
         if event.kind == "maintenance" and event.input in inputs:
+            quality = quality.copy()
             quality[during(event, readings.times), inputs.index(event.input)] = Quality.MAINTENANCE
     return Readings(readings.times, readings.values, quality)
 

@@ -18,6 +18,7 @@ from softsensor.core.signals.detectors.stops import Stop
 from softsensor.core.signals.readings import Codes, Quality, Readings
 from softsensor.core.times import LONG_GAP
 from softsensor.model import ABSURD
+from softsensor.numerics.masks import all_of, any_of
 from softsensor.numerics.types import Bools, Floats
 
 # A reading is stale after so many usual gaps between rows, once that many gaps have shown what is usual.
@@ -27,6 +28,7 @@ _GAPS_TO_LEARN = 10
 # and then stay this far apart.
 _FIRST_UPDATE = 32
 _ROWS_BETWEEN_UPDATES = 512
+_NEWEST_FIRST = np.array([2, 1, 0]).reshape(3, 1, 1)
 # The marks that the watch makes itself, and so can make again.
 OWN_MARKS = (Quality.FROZEN, Quality.SPIKE, Quality.COLLAPSED, Quality.SATURATED)
 
@@ -88,6 +90,7 @@ class InputWatch:
         self._has_frozen_limit = np.array([tag.frozen_after is not None for tag in tags])
         self._low, self._high = np.array([tag.valid_range or (-ABSURD, ABSURD) for tag in tags]).T
         self._spike_limit = np.array([tag.spike_limit or np.inf for tag in tags])
+        self._has_a_spike_limit = any(tag.spike_limit for tag in tags)
         self._counts = Counts()
         self._recent = RecentMemory.blank(len(tags))
         self._freezes = Freezes(settings)
@@ -143,28 +146,35 @@ class InputWatch:
 
     def _mark(self, times: Floats, values: Floats, quality: Codes) -> Floats:
         """Marks `quality` in place, and returns `stale_after` at each row."""
-        _flag(quality, np.isnan(values), Quality.BAD)
-        _flag(quality, (values < self._low) | (values > self._high), Quality.OUT_OF_RANGE)
+        is_in_range = (values >= self._low) & (values <= self._high)
+        if not all_of(is_in_range):
+            _flag(quality, np.isnan(values), Quality.BAD)
+            _flag(quality, ~is_in_range, Quality.OUT_OF_RANGE)
         usable = quality == Quality.GOOD.value
         values = np.where(usable, values, np.nan)
         places = _places_of_last_usable(usable)
         earlier = _gather(self._recent.usable, values, places)
         before = earlier[0, :-1]
-        # A spike is far from both of the last two readings, so that the return from one is not a spike too.
-        _flag(quality, abs(values - earlier[:2, :-1]).min(axis=0) > self._spike_limit, Quality.SPIKE)
+        if self._has_a_spike_limit:
+            # A spike is far from both of the last two readings, so that the return from one is not a spike too.
+            _flag(quality, abs(values - earlier[:2, :-1]).min(axis=0) > self._spike_limit, Quality.SPIKE)
 
         is_stopped = self._find_stops(times, values, quality)
         at_rest = self._habits.is_at_rest(values) | is_stopped[:, None]
-        repeats = (values == before) & self._habits.seldom_repeats & ~at_rest
-        saturated = find_saturation(self._recent.rows.T, values, repeats)
-        _flag(quality, saturated, Quality.SATURATED)
+        shows_a_value = usable
+        if any_of(repeats := values == before):
+            saturated = find_saturation(self._recent.rows.T, values, repeats & self._habits.seldom_repeats & ~at_rest)
+            _flag(quality, saturated, Quality.SATURATED)
+            shows_a_value = usable & ~saturated
         band = self._habits.memory.quiet_band
-        frozen, flat_limits = self._freezes.find(times, values, before, usable & ~saturated, at_rest, band)
-        _flag(quality, frozen & (self._is_measurement | self._has_frozen_limit), Quality.FROZEN)
+        frozen, flat_limits = self._freezes.find(times, values, before, shows_a_value, at_rest, band)
+        if any_of(frozen):
+            _flag(quality, frozen & (self._is_measurement | self._has_frozen_limit), Quality.FROZEN)
 
-        # One input at zero does teach, as it may be a flow that is often shut.
-        teaches = ((quality == Quality.GOOD.value) | (quality == Quality.COLLAPSED.value)) & ~is_stopped[:, None]
-        self._habits.probe(self.last_at, times, values, before, teaches)
+        if self._habits.is_due(self.last_at, float(times[-1])):
+            # One input at zero does teach, as it may be a flow that is often shut.
+            teaches = ((quality == Quality.GOOD.value) | (quality == Quality.COLLAPSED.value)) & ~is_stopped[:, None]
+            self._habits.probe(self.last_at, times, values, before, teaches)
         gaps = times - np.concatenate([[self.last_at], times[:-1]])
         usual_gaps = self._count_gaps(gaps)
         outages = self._count_outages(times, quality, is_stopped, gaps > LONG_GAP * usual_gaps)
@@ -192,15 +202,15 @@ class InputWatch:
     def _find_stops(self, times: Floats, values: Floats, quality: Codes) -> Bools:
         """Also marks an input that has collapsed while the plant runs."""
         good = np.where(quality == Quality.GOOD.value, values, np.nan)
-        is_measurement = self._is_measurement
-        collapsed = self._habits.is_collapsed(good) & is_measurement
-        if self._settings.running:
-            is_stopped = stops.is_not_running(self._settings, self._inputs, good)
-            showing = np.zeros_like(collapsed)
-        else:
-            is_stopped = stops.looks_stopped(collapsed, int(np.count_nonzero(self._habits.is_steady & is_measurement)))
-            showing = collapsed
-        _flag(quality, collapsed & ~is_stopped[:, None], Quality.COLLAPSED)
+        is_stopped = stops.is_not_running(self._settings, self._inputs, good)
+        showing = np.zeros(good.shape, dtype=bool)
+        if any_of(collapsed := self._habits.is_collapsed(good)):
+            collapsed &= self._is_measurement
+            if not self._settings.running:
+                steady_inputs = int(np.count_nonzero(self._habits.is_steady & self._is_measurement))
+                is_stopped = stops.looks_stopped(collapsed, steady_inputs)
+                showing = collapsed
+            _flag(quality, collapsed & ~is_stopped[:, None], Quality.COLLAPSED)
         self.stops = stops.with_next_rows(self.stops, times, is_stopped, showing, self._inputs)
         return is_stopped
 
@@ -216,10 +226,11 @@ class InputWatch:
 
     def _count_outages(self, times: Floats, quality: Codes, is_stopped: Bools, follows_a_gap: Bools) -> Floats:
         """Returns the count at each row. Over an outage the plant has had time to move, so a step across it is none."""
-        unread = (quality == Quality.MISSING.value) | (quality == Quality.BAD.value)
-        # A sensor's only input may be bad because of its instrument.
-        is_outage = unread.all(axis=1) if len(self._inputs) > 1 else quality[:, 0] == Quality.MISSING.value
-        is_outage |= is_stopped | follows_a_gap
+        is_outage = is_stopped | follows_a_gap
+        if any_of(quality != Quality.GOOD.value):
+            unread = (quality == Quality.MISSING.value) | (quality == Quality.BAD.value)
+            # A sensor's only input may be bad because of its instrument.
+            is_outage |= unread.all(axis=1) if len(self._inputs) > 1 else quality[:, 0] == Quality.MISSING.value
         for stop in reversed(self.stops):
             settled_at = stop.end + self._settings.lag_range
             if settled_at < times[0]:
@@ -242,7 +253,7 @@ class InputWatch:
 
 def _flag(quality: Codes, where: Bools, mark: Quality) -> None:
     """A reading keeps the first mark that it gets."""
-    if np.count_nonzero(where):
+    if any_of(where):
         quality[where & (quality == Quality.GOOD.value)] = mark
 
 
@@ -257,11 +268,13 @@ def _usual_gaps(counts: Any, octaves: Any) -> Floats:
 
 
 def _places_of_last_usable(usable: Bools) -> Any:
-    """(3, n + 1, inputs): before each row and after the last, where the three last usable values are, the newest first.
+    """Before each row and after the last, where the three last usable values are, the newest first.
 
-    The places count the three remembered values first, and then the rows.
+    The shape is (3, n + 1, inputs or 1). The places count the three remembered values first, and then the rows.
     """
     rows, inputs = usable.shape
+    if all_of(usable):
+        return _NEWEST_FIRST + np.arange(rows + 1)[:, None]
     is_usable = np.concatenate([np.ones((3, inputs), dtype=bool), usable])
     latest = np.maximum.accumulate(np.where(is_usable, np.arange(rows + 3)[:, None], 0))
     columns = np.arange(inputs)

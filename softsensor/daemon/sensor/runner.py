@@ -103,7 +103,7 @@ class SensorRunner:
             tags = self._with_grade(list(tags), list(read_tags).index(GRADE))
         values = np.array([tag.number * own.scale for tag, own in zip(tags, read_tags.values(), strict=True)])
         quality = np.array([tag.quality for tag in tags], dtype=np.uint8)
-        if (quality != Quality.MISSING).any() and NO_CONNECTION not in tags:
+        if any(tag.quality != Quality.MISSING for tag in tags) and NO_CONNECTION not in tags:
             self.gaps.note_reading(at, self.settings)
         clock_is_wrong = at - self.clock.now() + self.clock.ahead > _CLOCK_AHEAD_LIMIT
         published = self._predict(Readings(np.array([at]), values[None], quality[None]), clock_is_wrong)

@@ -1,6 +1,7 @@
 """Jumps in the level of the product, and the fouling that builds up between cleanings."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -33,8 +34,11 @@ class Steps:
 
     def jump_variance(self, times: Floats) -> Floats:
         """The variance of all the jumps up to each of the times."""
-        totals: Floats = np.concatenate([[0], self.variances.cumsum()])
-        return totals[self.times.searchsorted(times, side="right")]
+        return self._totals[self.times.searchsorted(times, side="right")]
+
+    @cached_property
+    def _totals(self) -> Floats:
+        return np.concatenate([[0], self.variances.cumsum()])
 
     def fouling(self, times: Floats) -> Floats:
         """From 0 just after a cleaning towards 1. The assays say how far it moves the product, if at all."""

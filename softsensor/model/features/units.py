@@ -12,6 +12,7 @@ from softsensor.model.features.inputs import InputScale
 from softsensor.model.features.points import Points
 from softsensor.model.features.rows import Rows
 from softsensor.model.features.steps import Steps
+from softsensor.numerics.masks import any_of
 from softsensor.numerics.types import Bools, Floats
 
 # In standard deviations. An assay is cut off here, so that the square of a wild typing error cannot overflow.
@@ -89,7 +90,10 @@ class Units:
 
     def remote_variance(self, x: Floats, beyond: float = _USUAL_SCORE) -> Floats:
         """(n,): the variance of the product that rests on the part of scores (inputs, n, ages) that is so far out."""
-        excess = np.maximum(abs(x) - beyond, 0)
+        sizes = abs(x)
+        if not any_of(sizes > beyond):
+            return np.zeros(x.shape[1])
+        excess = np.maximum(sizes - beyond, 0)
         return np.asarray(np.einsum("ina,ina,ia->n", excess, excess, self.cell_importance))
 
     def in_plant_units(self, scores: Floats) -> Floats:

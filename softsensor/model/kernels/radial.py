@@ -92,10 +92,11 @@ class _SolvedRadial(SolvedTerms):
     def __init__(self, terms: Sequence[Radial], assays: Points, weights: Floats, with_variance: bool) -> None:
         self._first = terms[0]
         self._bank, is_own = Bank.joined([term.bank for term in terms])
-        self._is_own = is_own[:, None].astype(float)
-        self._features = self._bank.features(assays.x)
-        self._norms = self._is_own @ (self._features**2).T
-        self._sigmas = np.array([[[term.sigma]] for term in terms])
+        sigmas = np.array([[term.sigma] for term in terms])
+        features = self._bank.features(assays.x)
+        self._scales = (is_own / sigmas**2)[:, None]
+        self._features = np.ascontiguousarray(features.T)
+        self._half_norms = self._scales @ self._features**2 / 2
         self._fade_times = np.array([[term.fade_time or inf] for term in terms])
 
         lasting = np.array([[term.lasting] for term in terms])
@@ -103,14 +104,18 @@ class _SolvedRadial(SolvedTerms):
         self._fading = fading[0] if with_variance else None
         self._weights = np.stack([lasting * weights, fading * weights], axis=1)
         # With every input at its centre, the features are all zero.
-        central_weights = rbf(self._norms, self._sigmas)[:, 0] * weights
+        central_weights = decay(self._half_norms[:, 0], 1.0) * weights
         usual_fading = np.array([term.fading(sampled_gaps(assays)).mean(axis=0) for term in terms])
         self._last_levels = np.vecdot(fading, central_weights)[:, None]
         self._usual_levels = np.vecdot(usual_fading, central_weights)[:, None]
 
     def at(self, points: Points, waits: Floats) -> Parts:
-        features = self._is_own * self._bank.features(points.x)
-        likeness = rbf(squared_distances(features, self._features, self._norms), self._sigmas)
+        features = self._bank.features(points.x)
+        scaled = self._scales * features
+        # ‖a - b‖² / 2σ² is ‖a‖² / 2σ² + ‖b‖² / 2σ² - a · b / σ², and one product gives the last part for all the terms.
+        exponents = (np.vecdot(scaled, features) / 2)[..., None] + self._half_norms
+        exponents -= (scaled.reshape(-1, len(self._features)) @ self._features).reshape(exponents.shape)
+        likeness = decay(exponents, 1.0)
         fades = decay(waits, self._fade_times)
         sums = self._weights @ likeness.mT
         means = sums[:, 0] + fades * sums[:, 1]

@@ -16,8 +16,9 @@ def warp(values: Floats, skew: Floats | float) -> Floats:
 
 def unwarp(means: Floats, spreads: Floats, skew: Floats | float) -> tuple[Floats, Floats]:
     """The means and standard deviations of normal variables after unwarping, by two-point quadrature."""
-    low, high = warp(np.array([means - spreads, means + spreads]), -skew)
-    return (high + low) / 2, (high - low) / 2
+    halves = warp(np.array([means - spreads, means + spreads]), -skew) / 2
+    low, high = halves[0], halves[1]
+    return high + low, high - low
 
 
 def stretch(values: Floats, skew: float) -> Floats:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from softsensor.model.arrays import one_for_each
 from softsensor.model.dataset import Dataset
 from softsensor.model.features.points import Points
 from softsensor.model.features.region import Territory
@@ -125,8 +126,8 @@ class Fit:
         A time before the last draw counts as that of the last draw. `doubt` widens the interval, and `correction` is
         added to the value. Both are in plant units.
         """
-        doubts = np.full(len(at), doubt)
-        corrections = np.full(len(at), correction)
+        doubts = one_for_each(at, doubt)
+        corrections = one_for_each(at, correction)
         return Estimates.joined(
             [
                 self._predict_batch(windows[rows], at[rows], doubts[rows], corrections[rows], later and later[rows])

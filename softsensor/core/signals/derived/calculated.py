@@ -4,15 +4,16 @@ They are never kept in an assay's window. Each is calculated from the window's t
 expression, a corrected lab value or a declared instrument change reaches it with nothing to redo.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 import numpy as np
 
 from softsensor.core.settings import SensorSettings
 from softsensor.core.signals.derived.expressions import Columns, parse
 from softsensor.core.signals.detectors.jumps import Jump
-from softsensor.core.signals.readings import Codes, Quality
+from softsensor.core.signals.readings import Quality, Readings
 from softsensor.model import ABSURD
+from softsensor.numerics.masks import any_of
 from softsensor.numerics.types import Floats
 
 # The other marks describe a tag's own value. A ratio has not fallen to zero because its divisor has, so it is bad.
@@ -38,27 +39,27 @@ def calculate(settings: SensorSettings, columns: Columns) -> dict[str, Floats]:
     return results
 
 
-def with_quality(
-    settings: SensorSettings, good_values: Columns, quality: dict[str, Codes]
-) -> Iterator[tuple[str, Floats, Codes]]:
-    """Each calculated input. One that has no value takes the quality of its first source that is not good."""
+def fill_in(settings: SensorSettings, good_values: Columns, signals: Readings) -> None:
+    """Sets the calculated inputs. One with no value takes the quality of its first source that is not good."""
+    names, quality = settings.signals, signals.quality
     results = calculate(settings, good_values)
-    known = {**good_values, **results}
-    quality = dict(quality)
     for name, values in results.items():
-        if np.isfinite(values).all():
-            quality[name] = np.full(len(values), Quality.GOOD.value, dtype=np.uint8)
-            yield name, values, quality[name]
+        column = names.index(name)
+        signals.values[:, column] = values
+        quality[:, column] = Quality.GOOD.value
+        has_no_value = np.isnan(values)
+        if not any_of(has_no_value):
             continue
         expression = parse(settings.inputs[name].expression)
-        unchecked = expression(known)
+        unchecked = expression({**good_values, **results})
         cause = np.full(len(values), Quality.BAD, dtype=np.uint8)
         for source in reversed(expression.names):
-            cause = np.where(quality[source] == Quality.GOOD, cause, quality[source])
+            of_source = quality[:, names.index(source)]
+            cause = np.where(of_source == Quality.GOOD.value, cause, of_source)
         cause[~np.isin(cause, _PASSED_ON)] = Quality.BAD
         cause[np.isfinite(unchecked)] = Quality.OUT_OF_RANGE
-        quality[name] = np.where(np.isnan(values), cause, np.uint8(Quality.GOOD))
-        yield name, unchecked, quality[name]
+        signals.values[:, column] = unchecked
+        quality[has_no_value, column] = cause[has_no_value]
 
 
 def changes(settings: SensorSettings, columns: Columns, name: str, change: Floats | float) -> dict[str, Floats]:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from softsensor.core.settings import SensorSettings
+from softsensor.numerics.masks import any_of
 from softsensor.numerics.types import Bools, Floats
 
 # A tag that has hardly ever moved, such as a set point, cannot be told from a frozen one.
@@ -85,8 +86,10 @@ class Freezes:
         memory.shown_at = shown[-1].copy()
         memory.changes = changes[-1].copy()
 
-        is_judged = (changes >= _CHANGES_TO_LEARN) | ~self._is_learnt
-        overdue = is_judged & (times[:, None] - since[1:] > limits)
+        overdue = times[:, None] - since[1:] > limits
+        if not any_of(overdue):
+            return overdue[:, :count], limits[:, :count]
+        overdue &= (changes >= _CHANGES_TO_LEARN) | ~self._is_learnt
         frozen = overdue[:, :-1].reshape(len(times), 3, count).any(axis=1)
         frozen |= overdue[:, -1:] & self._is_learnt[:count] & ~at_rest
         return frozen, limits[:, :count]

@@ -60,10 +60,12 @@ class Habits:
     def is_at_rest(self, values: Floats) -> Bools:
         return abs(values) <= np.fmax(self.memory.at_rest_below, 0)
 
+    def is_due(self, last_at: float, until: float) -> bool:
+        """Whether a probe falls among the rows from after `last_at` to `until`."""
+        return max(last_at, 0) // self._probe_every != until // self._probe_every
+
     def probe(self, last_at: float, times: Floats, values: Floats, before: Floats, healthy: Bools) -> None:
         """Takes the next rows (n, inputs), which follow the time `last_at`."""
-        if max(last_at, 0) // self._probe_every == times[-1] // self._probe_every:
-            return
         slots = np.append(max(last_at, 0), times) // self._probe_every
         rows = np.flatnonzero(slots[1:] != slots[:-1])
         memory = self.memory
