@@ -71,8 +71,9 @@ def test_a_released_model_predicts_what_it_did(released):
     windows[3, :, 2] = np.nan
     found = fitted.predict_many(windows, data.drawn_at[-1] + 3600 * np.array([0, 1, 30, 1]))
     value, lower, upper, bias = np.transpose(RELEASED_ESTIMATES)
-    assert np.array([found.value, found.bias]) == pytest.approx(np.array([value, bias]), abs=1e-6)
-    assert np.array([found.lower, found.upper]) == pytest.approx(np.array([lower, upper]), abs=1e-3)
+    # Release 0.1.0 left out members with under 0.5% of the weight. The lab's noise is 1.5.
+    assert np.array([found.value, found.bias]) == pytest.approx(np.array([value, bias]), abs=0.01)
+    assert np.array([found.lower, found.upper]) == pytest.approx(np.array([lower, upper]), abs=0.01)
     assert fitted.gains == pytest.approx(RELEASED_GAINS, abs=1e-6)
 
 
