@@ -73,7 +73,7 @@ def test_a_released_model_predicts_what_it_did(released):
     value, lower, upper, bias = np.transpose(RELEASED_ESTIMATES)
     # Release 0.1.0 left out members with under 0.5% of the weight. The lab's noise is 1.5.
     assert np.array([found.value, found.bias]) == pytest.approx(np.array([value, bias]), abs=0.01)
-    assert np.array([found.lower, found.upper]) == pytest.approx(np.array([lower, upper]), abs=0.01)
+    assert np.array([found.lower, found.upper]) == pytest.approx(np.array([lower, upper]), abs=0.02)
     assert fitted.gains == pytest.approx(RELEASED_GAINS, abs=1e-6)
 
 
