@@ -1,6 +1,7 @@
 """The GEP-LSSVM paper's three comparisons, for every tuner. Exits with 1 on a miss.
 
 Run as `python -m benchmarks.papers [--plot FILE]`. Each seed draws its own data, all of it simulated.
+The model is the paper's, with one width for all inputs, so that the tuner alone chooses both C and σ.
 """
 
 import argparse
@@ -74,7 +75,7 @@ def trial(problem, seed):
     best, distances = dense_grid_error(standardised, target), squared_distances(standardised, standardised)
     results = {}
     for tuner in TUNERS:
-        model = tune(x, y, seed, tuner)
+        model = tune(x, y, seed, tuner, one_width=True)
         exact = Solution.of(rbf(distances, model.sigma), target, model.C).error
         results[tuner] = np.mean((model.predict(later_x) - later_y) ** 2), exact / best, model.history
     return results

@@ -99,7 +99,7 @@ def against_every_peer(group, sources, quick):
 def full_run():
     x, y, *_ = draw("Friedman", 300)
     budget = Budget(population=60, generations=500, patience=500)
-    model, ours = timed(partial(tune, x, y, budget=budget))
+    model, ours = timed(partial(tune, x, y, one_width=True, budget=budget))
     solves = budget.population * len(model.history)
     recipe = solves * timed(partial(one_dense_solve, squared_distances(x, x), y), most=200)[1]
     estimate = f"{recipe:.1f} s that {solves:,} times one dense solve comes to"

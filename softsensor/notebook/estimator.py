@@ -17,20 +17,26 @@ except ImportError as error:
 
 
 class LSSVMRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
-    """An RBF LSSVM that tunes its own (C, σ) when it is fitted. It standardises its inputs itself.
+    """An RBF LSSVM that tunes its own C and widths when it is fitted. It standardises its inputs itself.
 
     `tuner` is "gep", "pso", "ga", "annealing" or "grid". After `fit`, `model_` is what `softsensor.tune` returns, and
-    `C_` and `sigma_` are what it found. A column that is constant, as one may be in a fold, is left out.
+    `C_` and `sigma_` are what it found. `one_width` is as in `tune`.
+    A column that is constant, as one may be in a fold, is left out.
     """
 
-    def __init__(self, tuner: TunerName = "gep", random_state: int | np.random.RandomState | None = 0) -> None:
+    def __init__(
+        self, tuner: TunerName = "gep", random_state: int | np.random.RandomState | None = 0, one_width: bool = False
+    ) -> None:
         self.tuner = tuner
         self.random_state = random_state
+        self.one_width = one_width
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         rows, target = validate_data(self, X, y, dtype=np.float64, y_numeric=True, ensure_min_samples=2)
         self.varying_ = np.ptp(rows, axis=0) > 0
-        self.model_: TunedModel = tune(rows[:, self.varying_], target, self._seed(), self.tuner)
+        self.model_: TunedModel = tune(
+            rows[:, self.varying_], target, self._seed(), self.tuner, one_width=self.one_width
+        )
         self.C_ = self.model_.C
         self.sigma_ = self.model_.sigma
         return self

@@ -1,6 +1,7 @@
 """`softsensor.tune`: a tuned LSSVM from plain arrays, for notebooks."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from numbers import Integral
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from softsensor.numerics.surface import leave_one_out, low_rank_leave_one_out
 from softsensor.numerics.tables import Inputs, training_table
 from softsensor.numerics.tuners import check_tuner, search
 from softsensor.numerics.types import Floats, Progress, TunerName, no_progress, stage
+from softsensor.numerics.widths import likeliest
 
 # Past this many rows, a low-rank basis is much quicker than the whole kernel matrix.
 EXACT_ROWS = 1200
@@ -24,7 +26,11 @@ EXACT_ROWS_AT_NEED = 4000
 SMALLER_RANK, LARGER_RANK = 1100, 1536
 # More rows than this barely move the best (C, σ). The final fit uses them all.
 TUNING_ROWS = 6000
+# Past the exact size, the inputs' widths are learnt on this many rows.
+WIDTH_ROWS = 1000
 BUDGET = Budget(patience=10)
+# Along C alone, the first generation already lands close to the best.
+BUDGET_FOR_C = Budget(patience=3)
 LOG_C = (-2.0, 10.0)
 FIRST_LOG_C = 3.3
 # Widths are in units of the rows' RMS distance from their mean.
@@ -46,12 +52,14 @@ class Interval(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class TunedModel:
-    """`sigma` is in standard deviations of the inputs. `error` is the leave-one-out RMSE in the units of y, as the
-    search saw it, and `history` is its best value after each generation.
+    """`widths` are the kernel's, in standard deviations of each input, and `sigma` is the one width that they amount
+    to. `error` is the leave-one-out RMSE in the units of y, as the search saw it, and `history` is its best value after
+    each generation.
     """
 
     C: float
     sigma: float
+    widths: tuple[float, ...]
     error: float
     history: tuple[float, ...] = field(repr=False)
     _inputs: Inputs = field(repr=False)
@@ -73,11 +81,14 @@ def tune(
     seed: int = 0,
     tuner: TunerName = "gep",
     *,
-    budget: Budget = BUDGET,
+    one_width: bool = False,
+    budget: Budget | None = None,
     progress: Progress = no_progress,
 ) -> TunedModel:
-    """Fits an RBF LSSVM to unscaled rows X (rows, inputs) and targets y, at the (C, σ) that cross-validates best.
+    """Fits an RBF LSSVM to unscaled rows X (rows, inputs) and targets y.
 
+    The likelihood gives each input a width, and the tuner then minimises the leave-one-out error. With `one_width`,
+    the model is the paper's: all inputs share σ, and the tuner alone chooses it and C.
     `tuner` is "gep", "pso", "ga", "annealing" or "grid". The same data and seed give the same model.
     """
     check_tuner(tuner)
@@ -90,18 +101,31 @@ def tune(
         order = rng.permutation(len(x))
         x, target = x[order], target[order]
 
-    sample = x[:TUNING_ROWS], target[:TUNING_ROWS]
-    box = search_box(sample[0])
+    box = search_box(x[:TUNING_ROWS])
     start = (FIRST_LOG_C, float(np.log10(FIRST_WIDTH * np.sqrt(x.shape[1]))))
+    stretch = np.ones(x.shape[1])
+    near = not one_width and x.shape[1] > 1
+    if near:
+        rows = slice(None if exact else WIDTH_ROWS)
+        start, stretch = likeliest(x[rows], target[rows], box, stage(progress, 0, 0.2))
+        x, inputs = x / stretch, replace(inputs, scales=inputs.scales * stretch)
+        # Leave-one-out error is the less steady judge of σ, so it may move σ only if it sees more rows.
+        narrowest = start[1] if exact else min(box.lower[1], start[1])
+        box = Box((LOG_C[0], narrowest), (LOG_C[1], start[1]))
+    if budget is None:
+        budget = BUDGET_FOR_C if near and exact else BUDGET
+
     if not exact:
         affordable = len(x) <= EXACT_ROWS_AT_NEED
         most = SMALLER_RANK if affordable else LARGER_RANK
-        objective, filled = low_rank_leave_one_out(*sample, box, start, most, rng, stage(progress, 0, 0.4))
+        sample = x[:TUNING_ROWS], target[:TUNING_ROWS]
+        objective, filled = low_rank_leave_one_out(*sample, box, start, most, rng, stage(progress, 0.2, 0.5), near)
         exact = affordable and filled
+        start = objective.best if near else start
     if exact:
         # By plain differences: the faster formula's rounding can outweigh 1/C where rows lie very close together.
         distances = cdist(x, x, "sqeuclidean")
-        objective = leave_one_out(lambda sigma: rbf(distances, sigma), target, box, start, stage(progress, 0.4, 0.7))
+        objective = leave_one_out(partial(rbf, distances), target, box, start, stage(progress, 0.5, 0.7), near)
     found = search(objective, box, tuner, seed, budget=budget, progress=stage(progress, 0.7, 0.8))
 
     c, sigma = (10**found.point).tolist()
@@ -110,7 +134,7 @@ def tune(
     else:
         regressor = fit_fixed_size(x, target, c, sigma, rng, stage(progress, 0.8, 1))
     progress(1.0, f"C = {c:.4g}, σ = {sigma:.4g}")
-    return TunedModel(c, sigma, found.error, found.history, inputs, regressor)
+    return TunedModel(c, sigma, tuple((sigma * stretch).tolist()), found.error, found.history, inputs, regressor)
 
 
 def search_box(x: Floats) -> Box:

@@ -2,6 +2,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pytest
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -18,9 +19,10 @@ def test_it_passes_the_checks_of_scikit_learn():
     assert sum(result["status"] == "passed" for result in results) > 40
 
 
-def test_it_is_the_model_that_tune_gives():
-    fitted = softsensor.LSSVMRegressor(random_state=3).fit(X, Y)
-    tuned = softsensor.tune(X, Y, seed=3)
+@pytest.mark.parametrize("one_width", [False, True])
+def test_it_is_the_model_that_tune_gives(one_width):
+    fitted = softsensor.LSSVMRegressor(random_state=3, one_width=one_width).fit(X, Y)
+    tuned = softsensor.tune(X, Y, seed=3, one_width=one_width)
     assert (fitted.C_, fitted.sigma_) == (tuned.C, tuned.sigma)
     np.testing.assert_allclose(fitted.predict_interval(X[:5]), tuned.predict_interval(X[:5]))
 

@@ -10,7 +10,9 @@ from softsensor.numerics.search import Box, Budget, converge
 from softsensor.numerics.spectrum import Spectrum
 from softsensor.numerics.surface import leave_one_out
 from softsensor.numerics.surface.curve import Curve
+from softsensor.numerics.surface.slices import Slice, c_lattice, walk
 from softsensor.numerics.tuners import TUNERS, annealing, search
+from softsensor.numerics.types import no_progress
 
 BOX = Box((-2.0, -1.5), (8.0, 1.5))
 every_tuner = pytest.mark.parametrize("tuner", TUNERS)
@@ -103,6 +105,16 @@ def test_a_curve_is_a_parabola_around_its_best_place():
     assert curve(np.array([0.5, 1.4, 2.0])) == pytest.approx([0.81, 0, 0.36])
     assert curve.promising(gain=0.15, finest=0.1) == pytest.approx(1.4)
     assert curve.promising(gain=0.17, finest=0.1) is None
+
+
+@pytest.mark.parametrize(("best", "most_slices"), [(0.5, 2), (0.3, 4), (-0.2, 7)])
+def test_a_walk_narrows_sigma_only_while_that_gains(best, most_slices):
+    def measure(log_sigma, guess, rough):
+        return Slice(0.01 * (c_lattice(BOX) - 3) ** 2 + (log_sigma - best) ** 2)
+
+    surface = walk(measure, BOX, (2.0, 0.5), no_progress)
+    assert surface.best == pytest.approx((3, best), abs=0.06)
+    assert len(surface.floor.places) <= most_slices
 
 
 @pytest.mark.parametrize("rows", [80, 220])

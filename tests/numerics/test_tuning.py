@@ -10,6 +10,9 @@ import pytest
 from softsensor import tune
 from softsensor.errors import UserError
 from softsensor.numerics import tuning
+from softsensor.numerics.distances import rbf, squared_distances
+from softsensor.numerics.lssvm import Solution
+from softsensor.numerics.search import Budget
 from softsensor.numerics.tuners import TUNERS
 
 NOISE = 0.1
@@ -36,9 +39,10 @@ def model():
     return tune(X, Y)
 
 
+@pytest.mark.parametrize("one_width", [False, True])
 @pytest.mark.parametrize("tuner", TUNERS)
-def test_every_tuner_predicts_near_the_noise(tuner):
-    model = tune(X, Y, seed=0, tuner=tuner)
+def test_every_tuner_predicts_near_the_noise(tuner, one_width):
+    model = tune(X, Y, seed=0, tuner=tuner, one_width=one_width)
     assert held_out_error(model) < 1.25 * NOISE
     assert model.error == pytest.approx(held_out_error(model), rel=0.2)
 
@@ -62,6 +66,54 @@ def test_fine_detail_is_found_behind_a_smooth_trend(rows):
     y = 4 * x + 0.5 * np.sin(60 * x)
     model = tune(x[:rows], y[:rows] + 0.05 * rng.normal(size=rows))
     assert np.std(model.predict(x[rows:]) - y[rows:]) < 0.03
+
+
+def test_fine_detail_in_two_inputs_is_found_too():
+    rng = np.random.default_rng(0)
+    x = rng.random((1100, 2))
+    y = 4 * x[:, 0] + 0.5 * np.prod(np.sin(25 * x), axis=1)
+    model = tune(x[:600], y[:600] + 0.05 * rng.normal(size=600))
+    assert np.std(model.predict(x[600:]) - y[600:]) < 0.1
+
+
+def test_a_few_wild_targets_do_not_narrow_the_kernel():
+    rng = np.random.default_rng(4)
+    x = rng.normal(size=(800, 5))
+    y = np.sin(x[:, 0]) + 0.5 * x[:, 1] * x[:, 2] + 0.3 * x[:, 3]
+    y = y / y.std() + NOISE * rng.normal(size=800)
+    y[:3] += 8
+    assert np.std(tune(x[:300], y[:300]).predict(x[300:]) - y[300:]) < 0.35
+
+
+@pytest.mark.parametrize("rows", [150, 1500])
+def test_an_input_that_does_not_matter_gets_a_wide_kernel(rows):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(rows + 1000, 5))
+    y = np.sin(2 * x[:, 0]) + 0.5 * x[:, 1]
+    noisy = y[:rows] + NOISE * rng.normal(size=rows)
+    each, shared = (tune(x[:rows], noisy, one_width=one_width) for one_width in (False, True))
+    assert each.widths[0] < each.widths[1] < min(each.widths[2:])
+    assert shared.widths == (shared.sigma,) * 5
+    assert np.std(each.predict(x[rows:]) - y[rows:]) < 0.6 * np.std(shared.predict(x[rows:]) - y[rows:])
+
+
+def test_c_and_the_widths_describe_the_model(model):
+    x = (X - X.mean(axis=0)) / X.std(axis=0) / model.widths
+    kernel = rbf(squared_distances(x, x), 1.0)
+    solution = Solution.of(kernel, Y, model.C)
+    assert model.predict(X) == pytest.approx(kernel @ solution.weights + solution.bias)
+    assert model.error == pytest.approx(solution.error, rel=0.01)
+    assert solution.error < min(Solution.of(kernel, Y, model.C * factor).error for factor in (0.1, 10))
+    assert model.sigma == pytest.approx(np.mean(np.power(model.widths, -2)) ** -0.5)
+
+
+def test_a_budget_sets_the_length_of_the_search():
+    assert len(tune(X, Y, budget=Budget(generations=30, patience=30)).history) == 30
+
+
+def test_a_target_that_moves_in_one_row_is_fitted():
+    x, _ = plant(450)
+    assert np.median(tune(x, np.arange(450) == 1).predict(x)) == pytest.approx(0, abs=0.01)
 
 
 def test_a_target_too_intricate_for_the_basis_is_solved_exactly(monkeypatch):

@@ -8,7 +8,16 @@ from softsensor.numerics.lssvm import Solution
 from softsensor.numerics.search import Box
 from softsensor.numerics.spectrum import Spectrum
 from softsensor.numerics.surface.curve import Curve
-from softsensor.numerics.surface.slices import WALL, WORTHWHILE_GAIN, Slice, Surface, c_lattice, explore, unmeasured
+from softsensor.numerics.surface.slices import (
+    WALL,
+    WORTHWHILE_GAIN,
+    Slice,
+    Surface,
+    c_lattice,
+    explore,
+    unmeasured,
+    walk,
+)
 from softsensor.numerics.types import Floats, Progress, no_progress
 
 # An eigendecomposition serves every C, but past this size costs about eight Cholesky solves, where three or four do.
@@ -33,8 +42,12 @@ def leave_one_out(
     box: Box,
     start: tuple[float, float] | None = None,
     progress: Progress = no_progress,
+    near: bool = False,
 ) -> Surface:
-    """The objective of an LSSVM whose kernel matrix at width σ is `kernel(σ)`, explored from `start` or mid-box."""
+    """The objective of an LSSVM whose kernel matrix at width σ is `kernel(σ)`, explored from `start` or mid-box.
+
+    If the start is known to be `near` the best point, the rest of the box is not scanned.
+    """
     log_c = c_lattice(box)
     spectral = len(y) <= SPECTRAL_ROWS
     least = np.inf
@@ -52,6 +65,8 @@ def leave_one_out(
         np.mean([box.lower, box.upper], axis=0) if start is None else np.clip(start, box.lower, box.upper)
     )
     start = float(first_c), float(first_sigma)
+    if near:
+        return walk(measure, box, start, progress)
     return explore(measure, box, start, progress, thorough=True, noiseless=NOISELESS * float(y.std()))
 
 

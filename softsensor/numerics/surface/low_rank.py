@@ -5,7 +5,7 @@ import numpy as np
 from softsensor.numerics.basis import Basis
 from softsensor.numerics.search import Box
 from softsensor.numerics.spectrum import Spectrum
-from softsensor.numerics.surface.slices import Slice, Surface, c_lattice, explore
+from softsensor.numerics.surface.slices import Slice, Surface, c_lattice, explore, walk
 from softsensor.numerics.types import Floats, Progress
 
 # The share of the squared error that a slice may lose to its basis. Growing aims lower, so that it seldom repeats.
@@ -20,7 +20,14 @@ SHORTFALL_CHARGE = 0.005
 
 
 def low_rank_leave_one_out(
-    x: Floats, y: Floats, box: Box, start: tuple[float, float], most: int, rng: np.random.Generator, progress: Progress
+    x: Floats,
+    y: Floats,
+    box: Box,
+    start: tuple[float, float],
+    most: int,
+    rng: np.random.Generator,
+    progress: Progress,
+    near: bool,
 ) -> tuple[Surface, bool]:
     """The objective from bases of at most `most` centres, and whether its best slice needed them all."""
     c = 10 ** c_lattice(box)
@@ -38,5 +45,5 @@ def low_rank_leave_one_out(
                 filled[log_sigma] = basis.full and not rough
                 return Slice(log_errors, rough=rough and basis.full and bool(shortfall[best] > 1))
 
-    surface = explore(measure, box, start, progress)
-    return surface, filled[surface.floor.places[surface.floor.best]]
+    surface = (walk if near else explore)(measure, box, start, progress)
+    return surface, filled[surface.best[1]]

@@ -13,6 +13,8 @@ from softsensor.numerics.types import Floats, Progress
 # Steps are in decades. Gains and rises are differences of log error, so 0.01 is 1%.
 C_STEP = 0.2
 SCAN_STEP = 0.4
+FIRST_WALK_STEP = 0.1
+WALK_GROWTH = 1.5
 FINEST_STEP = 0.02
 WORTHWHILE_GAIN = 0.004
 # Once narrowing the kernel has raised the error by this much, it no longer spans the gaps between rows.
@@ -61,6 +63,11 @@ class Surface:
     def best_log_c(self, log_sigma: float) -> float:
         return float(np.interp(log_sigma, self.floor.places, self._valley))
 
+    @property
+    def best(self) -> tuple[float, float]:
+        """The best (log₁₀ C, log₁₀ σ) of the slices."""
+        return float(self._valley[self.floor.best]), self.floor.places[self.floor.best]
+
     def __call__(self, points: Floats) -> Floats:
         """Each point takes the two slices beside it, both shifted along C so that their valleys line up."""
         log_c, log_sigma = points.T
@@ -84,6 +91,40 @@ def c_lattice(box: Box) -> Floats:
     return np.linspace(box.lower[0], box.upper[0], 1 + round((box.upper[0] - box.lower[0]) / C_STEP))
 
 
+class _Slices(dict[float, Slice]):
+    """The slices so far, keyed by log₁₀ σ."""
+
+    def __init__(self, measure: Measure, box: Box, progress: Progress) -> None:
+        self._measure = measure
+        self._log_c = c_lattice(box)
+        self._progress = progress
+
+    def take(self, at: float, guess: float, rough: bool) -> tuple[float, float]:
+        """Adds a slice, and returns its best log₁₀ C and log error."""
+        self._progress(len(self) / (len(self) + SLICES_AHEAD), f"cross-validating σ = {10**at:.3g}")
+        self[at] = self._measure(at, guess, rough)
+        return float(self._log_c[self[at].log_errors.argmin()]), float(self[at].log_errors.min())
+
+    def surface(self) -> Surface:
+        return Surface(self._log_c, self)
+
+
+def walk(measure: Measure, box: Box, start: tuple[float, float], progress: Progress) -> Surface:
+    """From a start that is right for fewer rows, narrows σ in growing steps while that gains."""
+    slices = _Slices(measure, box, progress)
+    at, step, gain = start[1], FIRST_WALK_STEP, np.inf
+    best_c, error = slices.take(at, start[0], False)
+    while at > box.lower[1] and gain > WORTHWHILE_GAIN:
+        at = max(at - step, box.lower[1])
+        best_c, narrower_error = slices.take(at, best_c, False)
+        gain, error = error - narrower_error, narrower_error
+        step *= WALK_GROWTH
+    surface = slices.surface()
+    if (wanted := surface.floor.promising(WORTHWHILE_GAIN, FIRST_WALK_STEP / 2)) is not None:
+        slices.take(wanted, surface.best_log_c(wanted), False)
+    return slices.surface()
+
+
 def explore(
     measure: Measure,
     box: Box,
@@ -98,40 +139,33 @@ def explore(
     `noiseless` hinges on a few rows at the edge of the data and ripples with σ, so any cell that could hide a better
     one is split.
     """
-    log_c = c_lattice(box)
-    slices: dict[float, Slice] = {}
-
-    def take(at: float, guess: float, rough: bool) -> tuple[float, float]:
-        progress(len(slices) / (len(slices) + SLICES_AHEAD), f"cross-validating σ = {10**at:.3g}")
-        slices[at] = measure(at, guess, rough)
-        return float(log_c[slices[at].log_errors.argmin()]), float(slices[at].log_errors.min())
-
-    first_c, first_error = take(start[1], start[0], True)
+    slices = _Slices(measure, box, progress)
+    first_c, first_error = slices.take(start[1], start[0], True)
     # Narrower kernels are tried across any plateau, as fine detail can hide behind a smooth trend.
     at, best_c, error = start[1], first_c, first_error
     least = first_error
     while at - SCAN_STEP / 2 > box.lower[1] and error < least + WALL:
         at = max(at - SCAN_STEP, box.lower[1])
-        best_c, error = take(at, NARROWER_C_SHARE * best_c, True)
+        best_c, error = slices.take(at, NARROWER_C_SHARE * best_c, True)
         least = min(least, error)
     # Wider kernels tend to polynomials, so they are tried only while they gain. They need a much larger C.
     at, best_c, error = start[1], first_c, first_error
     gain = np.inf
     while at < box.upper[1] and error < least + WORTHWHILE_GAIN and gain > WORTHWHILE_GAIN:
         at = min(at + SCAN_STEP, box.upper[1])
-        best_c, wider_error = take(at, best_c + float(np.clip(best_c, *WIDER_C_RISE)), True)
+        best_c, wider_error = slices.take(at, best_c + float(np.clip(best_c, *WIDER_C_RISE)), True)
         gain = error - wider_error
         error = wider_error
         least = min(least, error)
 
     for _ in range(MOST_REFINEMENTS):
-        surface = Surface(log_c, slices)
+        surface = slices.surface()
         rippled = np.exp(min(surface.floor.values)) < noiseless
         wanted = _next_sigma(surface.floor, slices, thorough, RIPPLE_SLOPE if rippled else 0.0)
         if wanted is None:
             return surface
-        take(wanted, surface.best_log_c(wanted), False)
-    return Surface(log_c, slices)
+        slices.take(wanted, surface.best_log_c(wanted), False)
+    return slices.surface()
 
 
 def _next_sigma(floor: Curve, slices: dict[float, Slice], thorough: bool, ripple: float) -> float | None:
