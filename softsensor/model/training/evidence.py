@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from itertools import pairwise
-from math import ceil, log
+from math import ceil
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ from softsensor.model.members.member import Member
 from softsensor.model.members.system import System
 from softsensor.model.members.warp import slopes_along_skew, stretch
 from softsensor.model.training.structures import Structure
+from softsensor.numerics.descent import descend
 from softsensor.numerics.types import Floats
 
 # The lab's noise is expected at about a twelfth of the product's variance. The least keeps the equations solvable.
@@ -22,8 +23,6 @@ _LEAST_NOISE = 1e-5
 _SKEW_SPREAD = 0.25
 # In standard deviations of its prior. A number counts as no further out, so that a long trial step cannot overflow.
 _FURTHEST = 6.0
-# A rough search's C is followed only this far, on the same scale.
-_FURTHEST_START = 1.0
 # The search stops when a step gains less than this share of the cost.
 _TOLERANCE = 1e-4
 # The time grows as the cube of the assays, so more than this many are cut into spans that count as independent.
@@ -47,19 +46,14 @@ class Evidence:
         self._pinned = pinned
         inputs = len(rows.points.x)
         self._used = np.ones(inputs, dtype=bool) if pinned is None else np.asarray(~pinned.any(axis=1))
-        starts = [np.array([_first_noise(structure), 0]), *(prior.start(inputs) for prior in structure.terms)]
+        starts = [np.zeros(2), *(prior.start(inputs) for prior in structure.terms)]
         self.start: Floats = np.concatenate(starts)
         self._parts = [slice(*ends) for ends in pairwise(np.cumsum([0, *map(len, starts)]))]
 
     def best(self, start: Floats | None = None) -> Shaped:
         """`start` may be the numbers of an earlier search of the same structure."""
-        # Importing the optimiser takes 30 MB, which only the training process should pay.
-        from scipy.optimize import minimize
-
         first = self.start if start is None else start
-        limit = self._structure.evaluations
-        found = minimize(self, first, jac=True, method="L-BFGS-B", options={"maxfun": limit, "ftol": _TOLERANCE})
-        numbers = np.asarray(found.x)
+        numbers = descend(self, first, self._structure.evaluations, _TOLERANCE)
         member = self.member(numbers)
         return Shaped(replace(member, kernel=Kernel(tuple(term.finished() for term in member.kernel.terms))), numbers)
 
@@ -106,13 +100,6 @@ class Evidence:
     def _split(self, numbers: Floats) -> list[Floats]:
         clipped = numbers.clip(-_FURTHEST, _FURTHEST)
         return [clipped[part] for part in self._parts]
-
-
-def _first_noise(structure: Structure) -> float:
-    if structure.first_c is None:
-        return 0.0
-    number = (-log(structure.first_c) - _NOISE.mean) / _NOISE.spread
-    return min(max(number, -_FURTHEST_START), _FURTHEST_START)
 
 
 def _spans(rows: Rows) -> list[Rows]:

@@ -33,8 +33,7 @@ _STATIC_C = 100.0
 class Structure:
     name: str
     terms: tuple[TermPrior, ...]
-    evaluations: int = 22  # of the evidence; further ones mostly fit the noise
-    first_c: float | None = None  # where a search has found one
+    evaluations: int = 15  # of the evidence; further ones mostly fit the noise
 
 
 def _tiles(count: int, level: float, broad: bool = False, input_spread: float = FREE_INPUT_SPREAD) -> BankPrior:
@@ -51,9 +50,10 @@ def _tiles(count: int, level: float, broad: bool = False, input_spread: float = 
 # the higher one.
 _PRESENT_VALUES = BankPrior(centres=np.zeros(1), widths=np.full(1, 0.01), level=-2, input_spread=0.5)
 
-# For a linear plant with any response, where a curve would only fit the noise. The tags may explain nearly all of it.
+# For a linear plant with any response, where a curve would only fit the noise. The tags may explain nearly all of it,
+# and the noise then has far to fall from its first guess.
 _LITTLE_DRIFT = DriftPrior((LogNormal(mean=-4.5, spread=2.0), LogNormal(mean=-2.5, spread=2.0)))
-_LINEAR = Structure("linear", (LinearPrior(_tiles(12, level=-1, broad=True)), _LITTLE_DRIFT))
+_LINEAR = Structure("linear", (LinearPrior(_tiles(12, level=-1, broad=True)), _LITTLE_DRIFT), evaluations=24)
 # For strong curvature.
 _NONLINEAR = Structure("nonlinear", (RadialPrior(_tiles(6, level=-1.5)), DriftPrior()))
 # For few or noisy assays.
@@ -66,13 +66,13 @@ _EVEN = Structure(
     ),
 )
 
-# It only has to find the wrong assays, and is shaped several times over. Its radial term lets the gains change.
+# It only has to find the wrong assays, and is shaped twice. Its radial term lets the gains change.
 SCOUT = Structure(
     "scout",
     (RadialPrior(_PRESENT_VALUES, usual_fade_time=50), LinearPrior(_tiles(12, level=-1, broad=True)), DriftPrior()),
     evaluations=12,
 )
-# Each later one starts where the one before it ended.
+# The second starts where the first ended.
 LATER_SCOUT = replace(SCOUT, evaluations=5)
 ASSAYS_ALONE = Structure("assays alone", (DriftPrior(),), evaluations=10)
 
@@ -85,8 +85,7 @@ def structures(delays: Delays) -> tuple[Structure, ...]:
     delayed = Structure(
         "delayed",
         (RadialPrior(one_delay_each), LinearPrior(_tiles(12, level=-3, broad=True)), DriftPrior()),
-        evaluations=30,
-        first_c=delays.found.C,
+        evaluations=32,
     )
     return _LINEAR, delayed, _NONLINEAR, _EVEN
 

@@ -26,14 +26,12 @@ from softsensor.numerics.types import Bools, Floats
 _SUSPECT_RANGES = 3.0
 # Assays that differ by less than this share of their size differ only by rounding.
 _SAME = 1e-12
-# The suspects have nearly always settled after this many scouts.
-_ROUNDS = 4
 # In median absolute scores, of which a normal distribution has 1.48 to its standard deviation. The share keeps a
 # heavy tail from making suspects of many good assays.
 _SUSPECT = 3.5
 _MOST_SUSPECTS = 0.12
-# In standard deviations. With no assay further out than the first, there is no outlier to look for. One that is
-# beyond the second is a suspect however many others are.
+# In standard deviations. An assay beyond the first is a surprise. One that is beyond the second is a suspect however
+# many others are.
 _CLEAR = 4.0
 _GROSS = 20.0
 # A model made without its worst assays understates the variance of its errors by about this factor.
@@ -65,17 +63,17 @@ def survey(data: Dataset, options: TrainingOptions) -> tuple[Units, Rows]:
     even_importance = np.full(shape, 1 / np.prod(shape))
     units = Units(InputScale.learn(data, options), centre, 1.0, _usual_interval(data), even_importance)
     numbers = None
-    for attempt in range(_ROUNDS):
+    for structure in (SCOUT, LATER_SCOUT):
         units = replace(units, spread=float(np.std(data.values[~suspects])) or units.spread)
         trusted = replace(units.rows(data), held_back=suspects).taken()
-        scout, numbers = Evidence(SCOUT if numbers is None else LATER_SCOUT, trusted).best(numbers)
+        scout, numbers = Evidence(structure, trusted).best(numbers)
         slopes = SolvedMember.of(scout, trusted).slopes()
         units = replace(units, cell_importance=cell_importance(slopes, trusted))
         rows = units.rows(data)
         scores = abs(left_out_scores(System.of(scout, rows), replace(rows.lenient(), held_back=suspects)))
         before = suspects
         suspects = _suspects(scores)
-        if (before == suspects).all() or (attempt > 0 and scores.max() < _CLEAR):
+        if (before == suspects).all():
             break
 
     if _is_nearly_exact(scout, trusted):

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from softsensor.numerics.distances import single
 from softsensor.numerics.selection.stepwise import differenced, likelihood_gain
 from softsensor.numerics.types import Floats, Ints, Progress, no_progress
 
@@ -139,9 +140,9 @@ class _Fit:
         sizes = np.square(self._probes[0])
         hints = np.einsum("i,ij,ij->j", sizes - sizes.mean(), x, x) / np.sqrt(np.maximum(fourth_moments - len(x), 1))
         pool = np.union1d(used, np.argsort(-hints)[:_PAIRED_COLUMNS])
-        factors = x[:, pool]
+        factors = single(x[:, pool])
         squares = np.square(factors)
-        scores = np.square((factors.T * self._probes[0]) @ factors) / (squares.T @ squares + _TINY)
+        scores = np.square((factors.T * single(self._probes[0])) @ factors) / (squares.T @ squares + _TINY)
         first, second = np.triu_indices(len(pool))
         tried = min(_PAIRS_TRIED, len(first))
         best = np.argpartition(-scores[first, second], tried - 1)[:tried]

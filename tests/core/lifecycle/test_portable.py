@@ -10,7 +10,8 @@ from softsensor.core.settings import SensorSettings
 from softsensor.errors import UserError
 from tests.support import toy
 
-PLANT = toy.plant(assays=50)
+# With fewer assays, the first rough estimates would decide a challenge.
+PLANT = toy.plant(assays=110)
 
 
 @pytest.fixture(scope="module")
@@ -22,7 +23,7 @@ def laptop():
 
 
 def on_the_plant(plant=PLANT, **changes):
-    """Its model was trained on the first half of the assays."""
+    """Its model was trained on the first few assays."""
     sensor = toy.trained(replace(plant, settings=toy.settings(**changes)), 400)
     sensor.feed(plant.readings[400:])
     sensor.report(*toy.assays(plant.results, sensor.now))

@@ -28,7 +28,14 @@ def test_a_wrong_assay_is_held_and_does_not_move_the_value(mistake, later):
         assert estimate(data, row).upper == pytest.approx(without.upper, abs=0.05 * NOISE)
     else:
         # Until another assay has spoken, this one may be right.
-        assert estimate(data, row).upper > without.value + 0.8 * min(abs(mistake), 20)
+        miss = data.values[AT] - fit(trained(), data[:row]).forward[AT]
+        assert estimate(data, row).upper > without.value + min(abs(miss), 16)
+
+
+def test_a_lab_that_turns_noisy_seldom_has_an_assay_held_back():
+    noises = 4 * NOISE * np.random.default_rng(0).normal(size=(10, 60))
+    held_back = [len(fit(trained(), added(plant(), slice(140, None), noise)).held) for noise in noises]
+    assert np.mean(held_back) < 2
 
 
 def test_the_reason_names_both_values():

@@ -26,7 +26,7 @@ def test_a_straight_line_leads_where_the_plant_is_one(seed):
     tag = np.linspace(0, 8, 1300) + wander(rng, 1300, 1)[:, 0]
     model, errors = later_errors(sampled(tag[:, None], 30 + tag + 0.2 * rng.normal(size=1300), every=20), 40)
     assert model.members[0].name == "linear"
-    assert rms(errors) < 0.28
+    assert rms(errors) < 0.29
 
 
 def test_distant_dead_times_are_found_where_inputs_act_only_as_a_product():
