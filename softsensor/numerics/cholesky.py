@@ -40,10 +40,11 @@ class Cholesky:
         """
         added, size = last_rows.shape
         kept = size - added
-        lower = np.zeros((size, size), order="F")
+        lower = np.empty((size, size), order="F")
         lower[:kept, :kept] = leading = self.lower[:kept, :kept]
+        lower[:kept, kept:] = 0
         if added:
-            lower[kept:, :kept] = beside = blas.dtrsm(1.0, leading, last_rows[:, :kept].T, lower=True).T
+            lower[kept:, :kept] = beside = _solve_lower(leading, last_rows[:, :kept])
             lower[kept:, kept:], failed = lapack.dpotrf(last_rows[:, kept:] - beside @ beside.T, lower=True)
             if failed:
                 return None
@@ -67,19 +68,26 @@ class Cholesky:
         if self._inverse_diagonal is None:
             self._inverse_diagonal = squared_norms(self.whitener.T)
         elif (known := len(self._inverse_diagonal)) < size:
-            new_rows = blas.dtrsm(1.0, self.lower, np.eye(size, size - known, -known), lower=True, trans_a=True)
-            self._inverse_diagonal = np.append(self._inverse_diagonal, np.zeros(size - known)) + squared_norms(new_rows)
+            new_rows = _solve_lower(self.lower, np.eye(size - known, size, known), transposed=True)
+            earlier = np.append(self._inverse_diagonal, np.zeros(size - known))
+            self._inverse_diagonal = earlier + squared_norms(new_rows.T)
         return self._inverse_diagonal
 
     def whiten(self, values: Floats) -> Floats:
         """L⁻¹v, for one v (n,) or for each row of (m, n)."""
-        if values.ndim == 1:
-            return np.asarray(blas.dtrsv(self.lower, values, lower=True))
-        return np.asarray(blas.dtrsm(1.0, self.lower, values.T, lower=True).T)
+        return _solve_lower(self.lower, values)
 
     def unwhiten(self, white: Floats) -> Floats:
         """L⁻ᵀ white. For white = L⁻¹v, that is the inverse of the matrix times v."""
-        return np.asarray(blas.dtrsv(self.lower, white, lower=True, trans=True))
+        return _solve_lower(self.lower, white, transposed=True)
+
+
+def _solve_lower(lower: Floats, values: Floats, transposed: bool = False) -> Floats:
+    """L⁻¹v or L⁻ᵀv, for one v (n,) or for each row of (m, n)."""
+    if values.size == len(lower):
+        # The routine for several first rearranges the triangle, which takes longer than solving for one.
+        return np.asarray(blas.dtrsv(lower, values.ravel(), lower=True, trans=transposed)).reshape(values.shape)
+    return np.asarray(blas.dtrsm(1.0, lower, values.T, lower=True, trans_a=transposed).T)
 
 
 def with_diagonal(matrix: Floats, addition: Floats | float) -> Floats:

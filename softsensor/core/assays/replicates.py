@@ -15,9 +15,9 @@ _MOST_STEPS = 5
 
 def group_replicates(assays: Sequence[Assay], step: float) -> list[list[int]]:
     """The places of each sample's assays, the first drawn first."""
-    drawn_at = np.array([assay.drawn_at for assay in assays])
+    drawn_at = [assay.drawn_at for assay in assays]
     order = np.argsort(drawn_at, kind="stable").tolist()
-    reach = _reach(drawn_at, step)
+    reach = _reach(np.array(drawn_at), step)
     groups: list[list[int]] = []
     for place in order:
         if groups and drawn_at[place] - drawn_at[groups[-1][0]] <= reach:

@@ -20,7 +20,7 @@ from softsensor.core.signals.history import PlausibleRanges, project, remove_off
 from softsensor.core.signals.inputs import complete_windows, discard_implausible
 from softsensor.core.times import CLOCK_SLACK
 from softsensor.model.dataset import WINDOW_STEPS, Dataset
-from softsensor.numerics.types import Bools, Floats
+from softsensor.numerics.types import ALL, Bools, Floats
 
 _NO_TAGS = "no tags are stored for its draw time"
 _IN_THE_FUTURE = "its draw time is in the future, so the clock was wrong when it was stored; correct its time"
@@ -42,12 +42,15 @@ class Selection:
 
     def digest(self, without: frozenset[int] = frozenset()) -> str:
         """Changes when, and only when, the rows do."""
-        rows = np.array([ids[0] not in without for ids in self.ids], dtype=bool)
+        rows = np.array([ids[0] not in without for ids in self.ids], dtype=bool) if without else ALL
         data = self.data
         parts = [data.drawn_at, data.values, data.forced, data.windows]
         if data.grades is not None:
             parts.append(data.grades)
-        return hashlib.sha256(b"".join(part[rows].tobytes() for part in parts)).hexdigest()
+        digest = hashlib.sha256()
+        for part in parts:
+            digest.update(np.ascontiguousarray(part[rows]).data)
+        return digest.hexdigest()
 
 
 @dataclass(frozen=True)
@@ -77,22 +80,24 @@ class TrainingSnapshot:
 
         usable = [place for place, outcome in enumerate(outcomes) if outcome.state == "taken"]
         groups = _samples(assays, usable, step, outcomes)
-        samples = [as_one([assays[place] for place in group]) for group in groups]
-        order = sorted(range(len(samples)), key=lambda row: (samples[row].reported_at, samples[row].drawn_at))
-        firsts = [groups[row][0] for row in order]
+        rows = [(as_one([assays[place] for place in group]), group) for group in groups]
+        rows.sort(key=lambda row: (row[0].reported_at, row[0].drawn_at))
+        samples = [sample for sample, _ in rows]
+        groups = [group for _, group in rows]
+        firsts = np.array([group[0] for group in groups], dtype=np.intp)
         data = Dataset(
             drawn_at=drawn_at[firsts],
-            reported_at=np.array([samples[row].reported_at for row in order]),
-            values=np.array([samples[row].value for row in order]),
+            reported_at=np.array([sample.reported_at for sample in samples]),
+            values=np.array([sample.value for sample in samples]),
             windows=cells[firsts],
-            forced=np.array([samples[row].decision == "forced" for row in order], dtype=bool),
+            forced=np.array([sample.decision == "forced" for sample in samples], dtype=bool),
             breaks=plant_events.breaks(self.events, self.stops, self.settings),
             step=step,
             # A result that was entered twice is no second measurement.
-            replicates=np.array([len({assays[place].value for place in groups[row]}) for row in order], dtype=np.intp),
+            replicates=np.array([len({assays[place].value for place in group}) for group in groups], dtype=np.intp),
             grades=grades.latest[firsts] if grades else None,
         )
-        ids = tuple(tuple(assays[place].id for place in groups[row]) for row in order)
+        ids = tuple([tuple([assays[place].id for place in group]) for group in groups])
         by_id = {assay.id: outcome for assay, outcome in zip(assays, outcomes, strict=True)}
         return Selection(data, ids, by_id, int(has_tags[firsts].sum()))
 

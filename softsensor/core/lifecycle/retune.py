@@ -22,6 +22,7 @@ from softsensor.model import (
     Training,
     TrainingOptions,
     Verdict,
+    Workings,
     challenge,
     choose_inputs,
     train,
@@ -84,9 +85,15 @@ def learn(
 
 
 def retune(
-    job: RetuneJob, progress: Progress = no_progress, learn_from: Callable[[Dataset], Learnt] | None = None
+    job: RetuneJob,
+    progress: Progress = no_progress,
+    learn_from: Callable[[Dataset], Learnt] | None = None,
+    workings: Workings | None = None,
 ) -> RetuneResult:
-    """`learn_from` takes the place of `learn`, for a caller that may have its result already."""
+    """`learn_from` takes the place of `learn`, for a caller that may have its result already.
+
+    A caller that keeps the `workings` of its refits saves time by passing them.
+    """
     settings = job.snapshot.settings
     of_all = training_options(settings)
     selection = training_selection(job.snapshot)
@@ -95,7 +102,7 @@ def retune(
     )
     data = with_inputs(selection.data, of_all, inputs)
     hyperparameters = training.hyperparameters
-    verdict = challenge_serving(hyperparameters, job.rival, selection.data, of_all, inputs)
+    verdict = challenge_serving(hyperparameters, job.rival, selection.data, of_all, inputs, workings)
     record = ModelRecord(
         version=job.version,
         trained_at=job.started_at,
@@ -158,11 +165,12 @@ def challenge_serving(
     data: Dataset,
     options: TrainingOptions,
     inputs: tuple[str, ...] = (),
+    workings: Workings | None = None,
 ) -> Verdict:
     """`inputs` are the challenger's, if it has only some."""
     if rival is None:
-        return challenge(challenger, None, data, options, challenger_inputs=inputs)
-    return challenge(challenger, rival.hyperparameters, data, options, rival.record.inputs, inputs)
+        return challenge(challenger, None, data, options, challenger_inputs=inputs, workings=workings)
+    return challenge(challenger, rival.hyperparameters, data, options, rival.record.inputs, inputs, workings)
 
 
 def input_responses(

@@ -11,6 +11,9 @@ from softsensor.model.features.steps import Steps
 from softsensor.numerics.distances import single
 from softsensor.numerics.types import ALL, Floats, Subset
 
+# A mean over about this many of the draws is as good as one over all, and quicker.
+_DRAWS_SAMPLED = 30
+
 
 @dataclass(frozen=True)
 class Points:
@@ -39,6 +42,11 @@ class Points:
     @cached_property
     def single_gaps(self) -> Floats:
         return single(self.gaps())
+
+    @cached_property
+    def sampled_gaps(self) -> Floats:
+        """(a few, n): the times from some evenly chosen draws to every draw, in single precision."""
+        return single(self.gaps(slice(None, None, 1 + len(self.times) // _DRAWS_SAMPLED)))
 
     @cached_property
     def jump_variance(self) -> Floats:

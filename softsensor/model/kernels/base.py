@@ -10,9 +10,6 @@ import numpy as np
 from softsensor.model.features.points import Points
 from softsensor.numerics.types import ALL, Bools, Floats, Subset
 
-# A mean over about this many of the draws is as good as one over all, and quicker.
-_DRAWS_SAMPLED = 30
-
 
 class Parts(NamedTuple):
     """What each of k terms of one kind adds to its member's predictions at m new points."""
@@ -132,8 +129,3 @@ class LogNormal:
 def since_draws(assays: Points) -> Floats:
     """(n,): the time from each draw to the last one."""
     return np.asarray(assays.times.max() - assays.times)
-
-
-def sampled_gaps(assays: Points) -> Floats:
-    """(a few, n): the times from some evenly chosen draws to every draw."""
-    return assays.gaps(slice(None, None, 1 + len(assays.times) // _DRAWS_SAMPLED))

@@ -17,7 +17,6 @@ from softsensor.model.kernels.base import (
     SolvedTerms,
     Term,
     TermPrior,
-    sampled_gaps,
     since_draws,
 )
 from softsensor.numerics.distances import decay, single
@@ -59,7 +58,7 @@ class _SolvedDrift(SolvedTerms):
         self._sums = np.vecdot(parts, weights[:, None])[:, None]
         self._decay_times = np.array([[[term.fast_time, term.fast_time, term.slow_time]] for term in terms])
         self._variance = terms[0].fast_variance + terms[0].slow_variance
-        sampled = sampled_gaps(assays)
+        sampled = assays.sampled_gaps
         usual = np.array([(term.fast(sampled) + term.slow(sampled)).mean(axis=0) for term in terms])
         self._usual_levels = np.vecdot(usual, weights)[:, None]
 

@@ -20,7 +20,6 @@ from softsensor.model.kernels.base import (
     SolvedTerms,
     Term,
     TermPrior,
-    sampled_gaps,
     since_draws,
 )
 from softsensor.numerics.distances import decay, rbf, single, squared_distances
@@ -105,7 +104,7 @@ class _SolvedRadial(SolvedTerms):
         self._weights = np.stack([lasting * weights, fading * weights], axis=1)
         # With every input at its centre, the features are all zero.
         central_weights = decay(self._half_norms[:, 0], 1.0) * weights
-        usual_fading = np.array([term.fading(sampled_gaps(assays)).mean(axis=0) for term in terms])
+        usual_fading = np.array([term.fading(assays.sampled_gaps).mean(axis=0) for term in terms])
         self._last_levels = np.vecdot(fading, central_weights)[:, None]
         self._usual_levels = np.vecdot(usual_fading, central_weights)[:, None]
 

@@ -42,7 +42,6 @@ class _Query(NamedTuple):
 class Fit:
     held: dict[int, str]  # the rows that were held back, and why
     forward: Floats  # (n,), each assay's estimate from those reported by its draw; NaN for the first few
-    gains: Floats  # (inputs,), the settled change of the product for one unit of each input
     grade: float | None  # that it predicts for: the last assay's, unless it comes from `in_grade`
     assays_by_grade: dict[float, int]  # of those that were taken, in order of the grades' numbers
 
@@ -85,7 +84,6 @@ class Fit:
         self._sane = hindcast.sane
         self._steps = rows.points.steps
         self._last_draw = float(rows.points.times.max())
-        self._last_believed_draw = float(rows.points.times[believed].max())
 
         self._grades = rows.points.grades
         self._grade_offsets = assays.grade_offsets
@@ -94,9 +92,6 @@ class Fit:
         if assays.grades is not None:
             self.grade = float(assays.grades[assays.drawn_at.argmax()])
             self.assays_by_grade = Counter(sorted(assays.grades[believed].tolist()))
-
-        settled = np.array([solved.response().sum(axis=1) for solved in members])
-        self.gains = blend.weighting.with_every_input[:, 0] @ settled * per_unit * units.spread
 
     def in_grade(self, grade: float) -> "Fit":
         """The same fit, predicting for another grade."""
@@ -183,14 +178,14 @@ class Fit:
         value = sane.in_grade(values[0], self._offset + correction)
         uncorrected = sane.in_grade(values, self._offset)
 
-        x, times = query.points.x[:, :count], query.points.times[:count]
+        x = query.points.x[:, :count]
         missing_cost = query.missing_cost[:count]
         novelty = self._territory.novelty(x)
         novelty[query.blind[:count]] = 0
         input_lost = (missing_cost > 0) & np.isnan(present).any(axis=1)
         own_half = np.maximum(self._interval_factor * np.sqrt(prediction.variance), self._least_half_width)
         half = interval.with_costs(own_half, missing_cost + units.remote_variance(x, interval.WILD_SCORE))
-        half *= interval.widening(novelty, input_lost, times - self._last_believed_draw)
+        half *= interval.widening(novelty, input_lost)
         half = np.sqrt(half**2 + self.disagreement.size**2 + (doubt / units.spread) ** 2)
         half = np.minimum(units.spread * half, np.maximum(sane.width(self._offset), doubt))
         return Estimates(

@@ -90,6 +90,13 @@ class Hindcast:
         self.forward[used] = np.where(was_foretold(rows), expected, np.nan)
         self.held = _reasons_to_hold_back(data.values, used[rows.held_back], expected[rows.held_back])
 
+    def gains(self) -> Floats:
+        """(inputs,): the settled change of the product for one unit of each input."""
+        units = self.model.units
+        settled = np.array([solved.response().sum(axis=1) for solved in self.members])
+        weights = self.blend.weighting.with_every_input[:, 0]
+        return np.asarray(weights @ settled * units.inputs.per_unit * units.spread)
+
 
 def _reasons_to_hold_back(values: Floats, outliers: Ints, expected: Floats) -> dict[int, str]:
     reasons = dict.fromkeys(np.flatnonzero(~np.isfinite(values)).tolist(), "it is not a finite number")

@@ -4,29 +4,25 @@ import numpy as np
 
 from softsensor.model.arrays import TINY
 from softsensor.model.features.steps import Steps
-from softsensor.model.limits import OVERDUE_INTERVALS
 from softsensor.model.members.averages import running_mean
 from softsensor.numerics.regressor import COVERAGE
 from softsensor.numerics.types import Bools, Floats, Ints
 
 # In assays. The interval follows a noisier lab within about a dozen.
 _SIZE_HALF_LIFE = 12.0
-# An error counts as at most this many median errors, so that one blunder does not widen the next dozen intervals.
-_LARGEST_COUNTED = 6.0
 # The 90% quantile of a normal error's size: over its standard deviation, and over its mean size.
 NORMAL_OVER_SPREAD = 1.645
 _NORMAL_OVER_MEAN = 2.06
 # A quantile of few errors is unsure, so the normal one counts beside it as this many assays.
 _NORMAL_WORTH = 30
 
-# Few assays, if any, have tested the model in a new region, with an input lost, or long after the last one. The
+# Few assays, if any, have tested the model in a new region, with an input lost, or just after a step. The
 # variance already grows in each case, so these factors are modest.
 _FOR_NOVELTY = 0.5
 _MOST_FOR_NOVELTY = 3.0
 _FOR_A_LOST_INPUT = 1.05
 _AFTER_A_STEP = 0.6
 _STEP_HALF_LIFE = 6.0  # assays
-_FOR_EACH_LOG_OVERDUE = 0.05
 
 # What no assay foretells of the next is partly the lab's noise, and partly the product's own quick changes. Single
 # assays cannot tell the two apart. With this share, the chance of off spec is near the truth at either extreme.
@@ -47,8 +43,7 @@ def interval_factor(ratios: Floats, scored: Bools, known: Ints) -> tuple[float, 
     Recent errors set the size, and all of them, each against the size at its time, set the quantile.
     """
     typical = float(np.median(ratios[scored])) if scored.any() else 1.0
-    capped = np.minimum(ratios, _LARGEST_COUNTED * typical)
-    sizes = running_mean(capped, scored, _SIZE_HALF_LIFE, start=typical) + TINY
+    sizes = running_mean(ratios, scored, _SIZE_HALF_LIFE, start=typical) + TINY
     scores = (ratios / sizes[known])[scored]
     quantile = _NORMAL_OVER_MEAN
     if len(scores):
@@ -94,10 +89,9 @@ def usual_half_width(own: Floats, median: float) -> Floats:
     return np.minimum(np.maximum(own, median), _WIDEST_USUAL * median)
 
 
-def widening(novelty: Floats, input_lost: Bools, since_last_assay: Floats) -> Floats:
+def widening(novelty: Floats, input_lost: Bools) -> Floats:
     """(m,): a factor of 1 or more."""
     for_novelty = np.minimum(1 + _FOR_NOVELTY * np.maximum(novelty - 1, 0), _MOST_FOR_NOVELTY)
     for_input = np.where(input_lost, _FOR_A_LOST_INPUT, 1)
-    overdue = np.maximum(since_last_assay - OVERDUE_INTERVALS, 0)
-    factor: Floats = for_novelty * for_input * (1 + _FOR_EACH_LOG_OVERDUE * np.log1p(overdue))
+    factor: Floats = for_novelty * for_input
     return factor

@@ -1,13 +1,15 @@
 """Whether a retuned model may serve."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from softsensor.model.dataset import Dataset, TrainingOptions
 from softsensor.model.hyperparameters import Hyperparameters
-from softsensor.model.serving.fitting import Fit, fit
+from softsensor.model.serving.hindcast import Hindcast, Workings
 from softsensor.model.training.choice import with_inputs
+from softsensor.numerics.types import Floats
 
 # A challenger knows the plant as it is now, so it may be worse by as much as chance would explain.
 TOLERANCE = 0.05
@@ -25,6 +27,15 @@ class Verdict:
     gains: tuple[float, ...]  # of the challenger
 
 
+class _Showing(NamedTuple):
+    """How one model does on the assays."""
+
+    misses: Floats
+    held_back: set[int]
+    gains: tuple[float, ...]
+    wrong_signs: str
+
+
 def challenge(
     challenger: Hyperparameters,
     serving: Hyperparameters | None,
@@ -32,26 +43,30 @@ def challenge(
     options: TrainingOptions,
     serving_inputs: tuple[str, ...] = (),
     challenger_inputs: tuple[str, ...] = (),
+    workings: Workings | None = None,
 ) -> Verdict:
     """A model's inputs are needed if it has only some of the options' inputs, or has them in another order."""
-    fits = []
-    wrong_signs = []
-    for model, named in ((challenger, challenger_inputs), (serving, serving_inputs)):
-        if model:
-            inputs = named or options.inputs
-            fits.append(fit(model, with_inputs(data, options, inputs)))
-            wrong_signs.append(_wrong_signs(fits[-1], options, inputs))
-    misses = np.array([fitted.forward - data.values for fitted in fits])
+
+    def showing(model: Hyperparameters, inputs: tuple[str, ...]) -> _Showing:
+        hindcast = Hindcast(model, with_inputs(data, options, inputs), workings)
+        gains = tuple(hindcast.gains().tolist())
+        wrong_signs = _wrong_signs(dict(zip(inputs, gains, strict=True)), options)
+        return _Showing(hindcast.forward - data.values, set(hindcast.held), gains, wrong_signs)
+
+    # The serving model goes first: the workings so far are its own, and the next refit will need the challenger's.
+    of_serving = [showing(serving, serving_inputs or options.inputs)] if serving else []
+    showings = [showing(challenger, challenger_inputs or options.inputs), *of_serving]
+    misses = np.array([one.misses for one in showings])
     # A model gains nothing by holding back an assay that its rival explains.
-    held_back_by_all = set.intersection(*(set(fitted.held) for fitted in fits))
+    held_back_by_all = set.intersection(*(one.held_back for one in showings))
     misses[:, sorted(held_back_by_all)] = np.nan
     misses = misses[:, np.isfinite(misses).all(axis=0)][:, -MOST_COMPARED:]
     count = misses.shape[1]
     errors = np.sqrt((misses**2).sum(axis=1) / max(count, 1)).tolist()
 
-    promote, grounds = _decide(challenger, serving, wrong_signs, errors, count)
+    promote, grounds = _decide(challenger, serving, [one.wrong_signs for one in showings], errors, count)
     reason = f"It {'is fit to' if promote else 'does not'} serve: {grounds}."
-    gains = tuple(fits[0].gains.tolist())
+    gains = showings[0].gains
     return Verdict(promote, reason, errors[0] if count else None, errors[1] if count and serving else None, gains)
 
 
@@ -82,8 +97,7 @@ def _decide(
     return True, f"{figure}; up to {TOLERANCE:.0%} worse is allowed"
 
 
-def _wrong_signs(fitted: Fit, options: TrainingOptions, inputs: tuple[str, ...]) -> str:
-    gains = dict(zip(inputs, fitted.gains, strict=True))
+def _wrong_signs(gains: dict[str, float], options: TrainingOptions) -> str:
     return ", and ".join(
         f"the product {'falls' if sign > 0 else 'rises'} with {name} (gain {gains[name]:.3g}), "
         "against the expected sign"

@@ -27,7 +27,7 @@ from softsensor.core.lifecycle.retune import (
     retune,
     training_selection,
 )
-from softsensor.model import Dataset
+from softsensor.model import Dataset, Workings
 from softsensor.model.features.retention import bounded
 from softsensor.studies.backtest.driver import Retuner
 
@@ -80,9 +80,12 @@ class _Ahead:
         self._workers = workers
         self._started: dict[bytes, Future[Learnt]] = {}  # by the digest of their data
         self._unfinished: list[Future[Learnt]] = []  # wrong guesses too
+        # Any task starts the workers, which then load their libraries while the first assays are replayed.
+        with suppress(OSError):
+            pool.submit(int)
 
-    def retune(self, job: RetuneJob) -> RetuneResult:
-        return retune(job, learn_from=lambda data: self._learn(job, data))
+    def retune(self, job: RetuneJob, *, workings: Workings) -> RetuneResult:
+        return retune(job, learn_from=lambda data: self._learn(job, data), workings=workings)
 
     def _learn(self, job: RetuneJob, data: Dataset) -> Learnt:
         started = self._started.pop(_digest(data), None)

@@ -1,9 +1,9 @@
 """Carries out the engine's effects at once, in this process, with no store and no clock but the history's."""
 
 import time
-from collections.abc import Callable
 from functools import partial
 from math import inf
+from typing import Protocol
 from zoneinfo import ZoneInfo
 
 from softsensor.adapters.schedule import next_retune
@@ -20,7 +20,9 @@ from softsensor.model import Workings
 
 TRAINING_DELAY = 10.0
 
-Retuner = Callable[[RetuneJob], RetuneResult]
+
+class Retuner(Protocol):
+    def __call__(self, job: RetuneJob, *, workings: Workings) -> RetuneResult: ...
 
 
 class OfflineDriver:
@@ -93,7 +95,7 @@ class OfflineDriver:
         self._training = None
         started = time.perf_counter()
         try:
-            result = self._retuner(job)
+            result = self._retuner(job, workings=self._workings)
         except UserError as error:
             self.failures.append(str(error))
             self.send(events.RetuneFailed(self._now))

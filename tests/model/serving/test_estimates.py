@@ -6,7 +6,7 @@ from dataclasses import astuple, replace
 import numpy as np
 import pytest
 
-from softsensor.model import ABSURD, fit, train
+from softsensor.model import ABSURD, Hindcast, fit, train
 from tests.model import plants
 from tests.model.plants import CENTRES, NOISE, SPREADS, TUNED_ON, blanked, estimate, options, plant, rms, trained
 
@@ -103,7 +103,7 @@ def test_gains_are_the_slopes_of_the_estimates():
         return np.mean([fitted.predict(window + shift, at).value for window in plant().windows[-30:]])
 
     slopes = [(mean_value(shift) - mean_value(-shift)) / (2 * shift.sum()) for shift in np.diag(SPREADS / 100)]
-    assert fitted.gains == pytest.approx(slopes, rel=0.01, abs=1e-3)
+    assert Hindcast(trained(), plant()).gains() == pytest.approx(slopes, rel=0.01, abs=1e-3)
 
 
 def test_a_batch_gives_each_window_the_estimate_that_it_gets_alone():

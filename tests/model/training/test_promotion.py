@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from softsensor.model import challenge, fit, train
+from softsensor.model import Hindcast, challenge, train
 from tests.model import plants
 from tests.model.plants import added, options, plant, trained
 
@@ -63,8 +63,8 @@ def under_feedback(seed):
 def test_closed_loop_data_gives_a_usable_model_with_the_expected_signs(seed):
     data, signed = under_feedback(seed), options(signs=(1, -1, 1))
     free, held = train(data, options()).hyperparameters, train(data, signed).hyperparameters
-    assert fit(free, data).gains[0] < 0
-    assert np.all(fit(held, data).gains * signed.signs > 0)
+    assert Hindcast(free, data).gains()[0] < 0
+    assert np.all(Hindcast(held, data).gains() * signed.signs > 0)
     verdict = challenge(held, free, data, signed)
     assert verdict.promote
     assert verdict.serving_error < verdict.error < plants.rms(np.diff(data.values))

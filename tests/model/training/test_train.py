@@ -6,7 +6,7 @@ from scipy.spatial.distance import cdist
 
 from softsensor.adapters.store.formats.hyperparameters import from_stored, to_stored
 from softsensor.errors import UserError
-from softsensor.model import fit, train
+from softsensor.model import Hindcast, fit, train
 from tests.model import plants
 from tests.model.plants import NOISE, STEP, TUNED_ON, added, blanked, options, plant, rms, trained
 
@@ -30,7 +30,7 @@ def test_dead_times_lags_and_weights_are_learnt():
 
 
 def test_gains_are_in_plant_units():
-    gains = fit(trained(), plant()).gains
+    gains = Hindcast(trained(), plant()).gains()
     assert gains[:2] == pytest.approx(plants.GAINS[:2], rel=0.05)
     assert abs(gains[2]) < 0.15
 
@@ -142,7 +142,7 @@ def test_awkward_data_gives_a_usable_model(case, kernel):
     model = train(data, options(kernel=kernel)).hyperparameters
     fitted = fit(from_stored(to_stored(model)), data)
     estimate = fitted.predict(data.windows[-1], data.drawn_at[-1])
-    assert np.isfinite([estimate.lower, estimate.upper, estimate.bias, *fitted.gains]).all()
+    assert np.isfinite([estimate.lower, estimate.upper, estimate.bias, *Hindcast(model, data).gains()]).all()
     assert estimate.lower < estimate.value < estimate.upper
     assert estimate.value == pytest.approx(data.values[-1], rel=0.15, abs=0)
 

@@ -13,17 +13,18 @@ import pytest
 
 from softsensor.adapters.store.formats.hyperparameters import from_stored, to_stored
 from softsensor.errors import UserError
-from softsensor.model import Dataset, fit, train
+from softsensor.model import Dataset, Hindcast, fit, train
 from softsensor.model.features.draw_times import DrawTimeError
 from softsensor.numerics.cholesky import Cholesky
 from tests.model.plants import STEP, options, plant, trained
 from tests.support.released_store import FOLDER
 
 # What release 0.1.0 makes of its own store: value, lower, upper and bias for four windows, and the gains.
+# The third interval is without the factor of 1.085 that 0.1.0 added for an overdue assay.
 RELEASED_ESTIMATES = [
     (258.6733277, 251.5939, 265.7527, -2.5925763),
     (228.7978069, 221.5276, 236.0680, -2.4685061),
-    (248.6333048, 236.5241, 260.7425, -1.2384628),
+    (248.6333048, 237.4752, 259.7915, -1.2384628),
     (240.2208561, 227.2101, 253.2316, -2.4110119),
 ]
 RELEASED_GAINS = [0.8971825, -0.4478239, 1.0756524, 0.1579189, 3.5977567]
@@ -74,7 +75,7 @@ def test_a_released_model_predicts_what_it_did(released):
     # Release 0.1.0 left out members with under 0.5% of the weight. The lab's noise is 1.5.
     assert np.array([found.value, found.bias]) == pytest.approx(np.array([value, bias]), abs=0.01)
     assert np.array([found.lower, found.upper]) == pytest.approx(np.array([lower, upper]), abs=0.02)
-    assert fitted.gains == pytest.approx(RELEASED_GAINS, abs=1e-6)
+    assert Hindcast(from_stored(stored), data).gains() == pytest.approx(RELEASED_GAINS, abs=1e-6)
 
 
 def test_a_released_model_can_be_stored_again(released):
