@@ -35,7 +35,9 @@ _QUALITY_WORDS = {
 }
 _INPUTS_NAMED = 8
 # With no tolerance set, the interval may grow to this many times its usual width before the loop is shed.
-WIDEST_FOR_CONTROL = 1.5
+_WIDEST_FOR_CONTROL = 1.75
+# A loop cannot see the disturbances that come through a bad input, so it is then shed sooner.
+_WIDEST_WITH_A_BAD_INPUT = 1.5
 _NOTICE = Status.GOOD
 
 
@@ -332,7 +334,8 @@ def too_wide(now: Situation) -> str | None:
     tolerance = now.sensor.settings.tolerance
     if tolerance:
         return f"the interval is wider than the tolerance of ±{tolerance:g}" if half_width > tolerance else None
-    if half_width > WIDEST_FOR_CONTROL * now.estimate.usual_half_width:
+    widest = _WIDEST_WITH_A_BAD_INPUT if now.faults else _WIDEST_FOR_CONTROL
+    if half_width > widest * now.estimate.usual_half_width:
         return "the interval is much wider than usual"
     return None
 

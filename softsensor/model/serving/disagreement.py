@@ -5,6 +5,7 @@ the only witness, and its first word must count at once.
 """
 
 from dataclasses import dataclass
+from math import sqrt
 
 import numpy as np
 
@@ -14,9 +15,7 @@ from softsensor.numerics.types import Bools, Floats
 ONE_SIDED_RUN = 8
 # So many of the newest assays are looked at.
 _RECENT = 6
-# A miss counts beyond so many half widths of the interval. A healthy sensor's does about once in 25 assays.
-_USUAL_MISS = 1.3
-# What is left of a taken assay's miss after each later one.
+# What is left of the evidence after each later assay.
 _FADING = 0.6
 
 
@@ -46,14 +45,21 @@ class Disagreement:
             of_held = float(np.median(abs(misses[recent][held])))
 
         taken = misses[~held_back]
-        excess = np.maximum(taken**2 - (_USUAL_MISS * half_widths[~held_back]) ** 2, 0)[::-1][:_RECENT]
-        of_taken = float(np.sqrt(excess @ _FADING ** np.arange(len(excess))))
+        of_taken = _excess_miss(taken[-_RECENT:], half_widths[~held_back][-_RECENT:])
         is_one_sided = bool(abs(np.sign(taken[-ONE_SIDED_RUN:]).sum()) == ONE_SIDED_RUN)
         return cls(
             size=max(of_held, of_taken),
             held_in_a_row=held_in_a_row,
             waits_for_a_person=len(far_out) > 1 and bool(far_out[-2:].all()),
             is_repeated=is_repeated,
-            has_missed=of_taken > 0.5 * float(half_widths[-1:].sum()),
+            has_missed=of_taken > float(half_widths[-1:].sum()),
             is_one_sided=is_one_sided,
         )
+
+
+def _excess_miss(misses: Floats, half_widths: Floats) -> float:
+    """A cumulative sum, oldest first. Assays outside their intervals add up, and each one inside takes some back."""
+    variance = 0.0
+    for excess in (misses**2 - half_widths**2).tolist():
+        variance = max(_FADING * variance + excess, 0.0)
+    return sqrt(variance)
