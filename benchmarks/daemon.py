@@ -4,6 +4,7 @@ It exits with 1 if a target is missed. Memory is the resident size of the daemon
 """
 
 import argparse
+import compileall
 import re
 import statistics
 import sys
@@ -15,6 +16,7 @@ from tempfile import TemporaryDirectory
 
 import psutil
 
+import softsensor
 from benchmarks.verdicts import exit_code
 from softsensor.core.times import iso
 from softsensor.simulator import nodes
@@ -167,6 +169,8 @@ def main():
     jobs = {"one-sensor": one_sensor, "whole-plant": whole_plant}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("jobs", nargs="*", metavar="JOB", help=f"of {', '.join(jobs)}; all by default")
+    # As pip does when it installs the package.
+    compileall.compile_dir(Path(softsensor.__file__).parent, quiet=1)
     verdicts = []
     for name in parser.parse_args().jobs or jobs:
         print(f"{name}...", flush=True)

@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import astuple, dataclass
+from functools import lru_cache
 from math import inf
 
 import numpy as np
@@ -169,11 +170,17 @@ class AssayRecords:
 def decode_window(names: str, step: float, cells: bytes) -> Window | None:
     """None if the row is damaged. The compressed cells carry a checksum."""
     try:
-        inputs = tuple(json.loads(names))
+        inputs = _decode_names(names)
         table = np.frombuffer(zlib.decompress(cells), "<f8").reshape(-1, len(inputs))
     except (zlib.error, ValueError, TypeError):
         return None
     return Window(inputs, step, table.copy())
+
+
+@lru_cache(maxsize=64)
+def _decode_names(names: str) -> tuple[str, ...]:
+    """A sensor's windows share one tuple of names, which would otherwise be a tenth of its memory."""
+    return tuple(json.loads(names))
 
 
 def queue(db: sqlite3.Connection, kind: str, sensor: str, id: int, at: float) -> None:
