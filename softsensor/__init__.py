@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 # LSSVMRegressor is left out, as `import *` would then need scikit-learn.
 __all__ = ["Sensor", "backtest", "tune"]
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _MODULES = {
     "LSSVMRegressor": "softsensor.notebook.estimator",
