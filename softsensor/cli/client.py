@@ -14,6 +14,7 @@ from typing import Any
 from urllib.parse import quote, urlencode, urlsplit
 from zoneinfo import ZoneInfo
 
+from softsensor import __version__
 from softsensor.cli.config_file import config_here
 from softsensor.endpoint import DEFAULT_STATE_DIR, ENDPOINT_FILE
 from softsensor.errors import NoDaemonError, UserError
@@ -48,7 +49,9 @@ class Client:
         ):
             raise UserError("SOFTSENSOR_URL must start with http:// or https://, and SOFTSENSOR_TOKEN be one line")
         if not as_json:
-            self._zone = ZoneInfo(self.get("/status")["timezone"])
+            status = self.get("/status")
+            _refuse_an_older_daemon(status["version"])
+            self._zone = ZoneInfo(status["timezone"])
 
     @property
     def sensor(self) -> str:
@@ -115,6 +118,16 @@ class Client:
             context.check_hostname = False
             context.verify_flags = ssl.VERIFY_X509_PARTIAL_CHAIN
         return HTTPSConnection(host, timeout=_TIMEOUT, context=context)
+
+
+def _refuse_an_older_daemon(version: str) -> None:
+    """Its answers lack fields that this release prints."""
+    theirs, ours = ([int(number) for number in one.split(".")[:2]] for one in (version, __version__))
+    if theirs < ours:
+        raise UserError(
+            f"the daemon is still release {version}, and this command is {__version__}; "
+            "upgrade and restart the daemon, or add --json"
+        )
 
 
 def _usual_endpoint() -> dict[str, str]:
