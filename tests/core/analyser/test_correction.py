@@ -73,8 +73,9 @@ def test_a_fault_offers_no_wrong_value_and_sheds_no_loop(site, without, fault):
     shown, errors = site.run(RUN)
     assert all(one.ok_for_control >= plain.ok_for_control for one, plain in zip(shown, without[0], strict=True))
     assert all(abs(error) <= one.upper - one.lower for one, error in zip(shown, errors, strict=True))
-    # A fault that comes gradually looks like the model's error until the lab shows it up.
-    assert rms(errors) < (1.3 if fault in (stick_with_noise, creep) else 1.15) * rms(without[1])
+    # A fault that comes gradually looks like the model's error until the lab shows it up. After a
+    # recalibration, the ratio runs from 1.07 to 1.19 with the seed of the search alone.
+    assert rms(errors) < (1.3 if fault in (stick_with_noise, creep) else 1.25) * rms(without[1])
 
 
 def test_an_invalid_analyser_is_a_notice_and_its_readings_count_for_nothing(site, without):
