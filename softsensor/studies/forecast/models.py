@@ -87,7 +87,7 @@ def _lssvm(x: Floats, y: Floats, seed: int, progress: Progress) -> Rule:
     choice = choose(lags, scores, _TRUSTED_LAGS, np.random.default_rng(seed), drifts=False, progress=progress)
     if not (used := sorted(order[choice.columns].tolist())):
         return _mean_change(y)
-    model = tune(x[:, used], y, seed=seed, tuner="annealing")
+    model = tune(x[:, used], y, seed=seed, tuner="annealing", one_width=True)
     return lambda inputs: model.predict(inputs[:, used]), used
 
 
