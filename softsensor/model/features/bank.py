@@ -35,7 +35,7 @@ class Bank:
 
     def features(self, x: Floats) -> Floats:
         """(inputs, n, ages) → (n, inputs × bumps)."""
-        features = np.empty((x.shape[1], *self.weights.shape))
+        features = np.empty((x.shape[1], len(x), self.weights.shape[1]))
         np.matmul(x, self.filters, out=features.transpose(1, 0, 2))
         features *= self.weights
         return features.reshape(x.shape[1], -1)

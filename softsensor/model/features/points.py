@@ -36,17 +36,17 @@ class Points:
         return self.x.transpose(1, 0, 2).reshape(len(self.times), -1)
 
     def gaps(self, only: Subset = ALL) -> Floats:
-        """(n, n): the time between each two."""
-        return abs(self.times[only, None] - self.times)
+        """(n, n): the time between each two. In single precision, exponentials of it take a fraction of the time."""
+        return abs(single(self.times[only, None] - self.times))
 
     @cached_property
-    def single_gaps(self) -> Floats:
-        return single(self.gaps())
+    def all_gaps(self) -> Floats:
+        return self.gaps()
 
     @cached_property
     def sampled_gaps(self) -> Floats:
-        """(a few, n): the times from some evenly chosen draws to every draw, in single precision."""
-        return single(self.gaps(slice(None, None, 1 + len(self.times) // _DRAWS_SAMPLED)))
+        """(a few, n): the times from some evenly chosen draws to every draw."""
+        return self.gaps(slice(None, None, 1 + len(self.times) // _DRAWS_SAMPLED))
 
     @cached_property
     def jump_variance(self) -> Floats:

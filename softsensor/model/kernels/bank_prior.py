@@ -8,6 +8,7 @@ import numpy as np
 
 from softsensor.model.features.bank import Bank
 from softsensor.model.features.lags import AGES, LOG_AGES, bumps
+from softsensor.model.features.points import Points
 from softsensor.numerics.types import Bools, Floats
 
 # Standard deviations of a feature's log variance. They are wide, so that what does not help is weighted out.
@@ -62,9 +63,15 @@ class BankPrior:
             weights,
         )
 
+    def features(self, bank: Bank, assays: Points) -> Floats:
+        """Those of one of its banks. Where only the weights change, the means under the bumps are found once."""
+        if self.movable:
+            return bank.features(assays.x)
+        return assays.features(self._unweighted) * bank.weights.ravel()
+
     def gradient(self, bank: Bank, x: Floats, features: Floats, slopes: Floats) -> Floats:
         """From slopes along the features (n, features) of the scores x (inputs, n, ages) to those along the numbers."""
-        by_logs = (slopes * features).sum(axis=0).reshape(bank.weights.shape) / 2
+        by_logs = np.einsum("nf,nf->f", slopes, features).reshape(bank.weights.shape) / 2
         by_level = _LEVEL_SPREAD * by_logs.sum()
         by_inputs = self.input_spread * by_logs.sum(axis=1)
         by_bumps = _BUMP_SPREAD * by_logs.sum(axis=0)
@@ -85,6 +92,10 @@ class BankPrior:
         log_variance = np.log(inputs / self.first_sigma**2) - self.input_spread * _CHOSEN_START
         level = (log_variance - self.level) / _LEVEL_SPREAD
         return np.concatenate([[level], of_inputs, [0], [0], of_centres, [0], of_widths])
+
+    @cached_property
+    def _unweighted(self) -> Bank:
+        return Bank(self.centres[None], self.widths[None], np.ones((1, len(self.centres))))
 
     @cached_property
     def _shares(self) -> Floats:

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple, Self
+from typing import ClassVar, Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
 
@@ -97,7 +97,10 @@ class Kernel:
 Gradient = Callable[[Floats], Floats]
 
 
-class TermPrior(ABC):
+T = TypeVar("T", bound=Term)
+
+
+class TermPrior(ABC, Generic[T]):
     """Makes a term from a few numbers whose prior is the standard normal, so that all zeros is a fair guess.
 
     `used` (inputs,) marks the inputs that the term may read.
@@ -108,11 +111,11 @@ class TermPrior(ABC):
         """The numbers that the search starts from."""
 
     @abstractmethod
-    def term(self, numbers: Floats, used: Bools) -> Term: ...
+    def term(self, numbers: Floats, used: Bools) -> T: ...
 
     @abstractmethod
-    def differentiate(self, numbers: Floats, used: Bools, assays: Points) -> tuple[Floats, Gradient]:
-        """The term's matrix, and the function that carries a slope along that matrix back to the numbers."""
+    def differentiate(self, term: T, assays: Points) -> tuple[Floats, Gradient]:
+        """The matrix of one of its terms, and the function that carries a slope along that back to the numbers."""
 
 
 @dataclass(frozen=True)

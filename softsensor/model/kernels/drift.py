@@ -77,7 +77,7 @@ def _fixed_parts(term: Drift, gaps: Floats) -> list[Floats]:
 
 
 @dataclass(frozen=True)
-class DriftPrior(TermPrior):
+class DriftPrior(TermPrior[Drift]):
     # Of the fast part and the slow one. Each is usually about as large as the lab's noise.
     variances: tuple[LogNormal, LogNormal] = (LogNormal(mean=-3.0, spread=1.4), LogNormal(mean=-2.5, spread=1.4))
 
@@ -92,9 +92,8 @@ class DriftPrior(TermPrior):
     def term(self, numbers: Floats, used: Bools) -> Drift:
         return Drift(*(prior(number) for prior, number in zip(self._priors, numbers, strict=True)))
 
-    def differentiate(self, numbers: Floats, used: Bools, assays: Points) -> tuple[Floats, Gradient]:
-        term = self.term(numbers, used)
-        gaps = assays.single_gaps
+    def differentiate(self, term: Drift, assays: Points) -> tuple[Floats, Gradient]:
+        gaps = assays.all_gaps
         fast = term.fast(gaps)
         slow = term.slow(gaps)
 

@@ -63,7 +63,7 @@ class _SolvedLinear(SolvedTerms):
 
 
 @dataclass(frozen=True)
-class LinearPrior(TermPrior):
+class LinearPrior(TermPrior[Linear]):
     bank: BankPrior
 
     def start(self, inputs: int) -> Floats:
@@ -72,12 +72,11 @@ class LinearPrior(TermPrior):
     def term(self, numbers: Floats, used: Bools) -> Linear:
         return Linear(self.bank.bank(numbers, used))
 
-    def differentiate(self, numbers: Floats, used: Bools, assays: Points) -> tuple[Floats, Gradient]:
-        bank = self.bank.bank(numbers, used)
-        features = bank.features(assays.x)
+    def differentiate(self, term: Linear, assays: Points) -> tuple[Floats, Gradient]:
+        features = self.bank.features(term.bank, assays)
 
         def gradient(sensitivity: Floats) -> Floats:
             # An assay's features enter both its row and its column.
-            return self.bank.gradient(bank, assays.x, features, 2 * (sensitivity @ features))
+            return self.bank.gradient(term.bank, assays.x, features, 2 * (sensitivity @ features))
 
         return features @ features.T, gradient

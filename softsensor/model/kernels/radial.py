@@ -126,7 +126,7 @@ class _SolvedRadial(SolvedTerms):
 
 
 @dataclass(frozen=True)
-class RadialPrior(TermPrior):
+class RadialPrior(TermPrior[Radial]):
     """Its numbers give the variance, the fade time, and then the bank. σ is 1, as the bank's weights set the width."""
 
     bank: BankPrior
@@ -140,11 +140,10 @@ class RadialPrior(TermPrior):
         fade_time = LogNormal(log(self.usual_fade_time), _FADE_TIME_SPREAD)
         return Radial(self.bank.bank(numbers[2:], used), _VARIANCE(numbers[0]), fade_time(numbers[1]), sigma=1.0)
 
-    def differentiate(self, numbers: Floats, used: Bools, assays: Points) -> tuple[Floats, Gradient]:
-        term = self.term(numbers, used)
-        features = term.bank.features(assays.x)
+    def differentiate(self, term: Radial, assays: Points) -> tuple[Floats, Gradient]:
+        features = self.bank.features(term.bank, assays)
         likeness = rbf(single(squared_distances(features, features)), term.sigma)
-        fading = likeness * term.fading(assays.single_gaps)
+        fading = likeness * term.fading(assays.all_gaps)
         matrix = likeness * term.lasting + fading
 
         def gradient(sensitivity: Floats) -> Floats:
@@ -152,7 +151,7 @@ class RadialPrior(TermPrior):
             sensitivity = single(sensitivity)
             pulls = sensitivity * matrix
             by_variance = _VARIANCE.spread * pulls.sum()
-            by_fade_time = _FADE_TIME_SPREAD * np.vdot(sensitivity * assays.single_gaps, fading) / term.fade_time
+            by_fade_time = _FADE_TIME_SPREAD * np.vdot(sensitivity * assays.all_gaps, fading) / term.fade_time
             # An assay's features enter both its row and its column.
             by_features = 2 * _towards(pulls, single(features), single(features))
             by_bank = self.bank.gradient(term.bank, assays.x, features, by_features)

@@ -57,6 +57,10 @@ class System:
     def solve(self, rows: Rows) -> Solution:
         return Solution(self._factorise(rows), np.where(rows.held_back, 0, self.targets))
 
+    def solve_once(self, rows: Rows) -> Solution:
+        """As `solve`, with nothing kept for the next time. No row may be held back."""
+        return Solution(Cholesky.of(self.covariance(rows)), self.targets)
+
     def _factorise(self, rows: Rows) -> Cholesky:
         noise = self._noise(rows) + np.where(rows.held_back, _HELD_BACK_NOISE, 0)
         beside_the_kernel = np.column_stack([noise, *rows.points.circumstances])

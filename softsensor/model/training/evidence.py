@@ -26,7 +26,7 @@ _FURTHEST = 6.0
 # The search stops when a step gains less than this share of the cost.
 _TOLERANCE = 1e-4
 # The time grows as the cube of the assays, so more than this many are cut into spans that count as independent.
-_LONGEST_SPAN = 200
+_LONGEST_SPAN = 140
 
 
 class Shaped(NamedTuple):
@@ -70,18 +70,18 @@ class Evidence:
 
     def __call__(self, numbers: Floats) -> tuple[float, Floats]:
         member = self.member(numbers)
-        costs, slopes = zip(*(self._of_span(member, numbers, rows) for rows in self._spans), strict=True)
+        costs, slopes = zip(*(self._of_span(member, rows) for rows in self._spans), strict=True)
         cost = float(sum(costs) + numbers @ numbers / 2)
         return cost, numbers + np.where(abs(numbers) < _FURTHEST, sum(slopes), 0)
 
-    def _of_span(self, member: Member, numbers: Floats, rows: Rows) -> tuple[float, Floats]:
+    def _of_span(self, member: Member, rows: Rows) -> tuple[float, Floats]:
         kernel = np.zeros((len(rows), len(rows)))
         gradients = []
-        for prior, own in zip(self._structure.terms, self._split(numbers)[1:], strict=True):
-            matrix, gradient = prior.differentiate(own, self._used, rows.points)
+        for prior, term in zip(self._structure.terms, member.kernel.terms, strict=True):
+            matrix, gradient = prior.differentiate(term, rows.points)
             kernel += matrix
             gradients.append(gradient)
-        solution = System(member, kernel, member.targets(rows)).solve(rows)
+        solution = System(member, kernel, member.targets(rows)).solve_once(rows)
         # The likelihood is that of the assays themselves, so the warp's stretch counts in it.
         stretches = stretch(rows.y, member.skew)
         cost = solution.negative_log_likelihood - np.log(stretches).sum()

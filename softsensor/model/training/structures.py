@@ -1,6 +1,7 @@
 """The kinds of member: which terms each has, and what is expected of them before the assays are seen."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -32,7 +33,7 @@ _STATIC_C = 100.0
 @dataclass(frozen=True)
 class Structure:
     name: str
-    terms: tuple[TermPrior, ...]
+    terms: tuple[TermPrior[Any], ...]
     evaluations: int = 15  # of the evidence; further ones mostly fit the noise
 
 

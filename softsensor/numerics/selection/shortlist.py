@@ -4,6 +4,7 @@ Rows are in time order, and are differenced by the persistence that the residual
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -143,7 +144,12 @@ class _Fit:
         factors = single(x[:, pool])
         squares = np.square(factors)
         scores = np.square((factors.T * single(self._probes[0])) @ factors) / (squares.T @ squares + _TINY)
-        first, second = np.triu_indices(len(pool))
+        first, second = _upper_triangle(len(pool))
         tried = min(_PAIRS_TRIED, len(first))
         best = np.argpartition(-scores[first, second], tried - 1)[:tried]
         return np.array([pool[first[best]], pool[second[best]]])
+
+
+@lru_cache(maxsize=1)
+def _upper_triangle(size: int) -> tuple[Ints, ...]:
+    return np.triu_indices(size)

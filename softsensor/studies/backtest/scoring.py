@@ -165,13 +165,13 @@ def _lagged_ridge(draws: list[Draw], truth: Floats, known: Ints, wanted: Bools) 
     """
 
     @lru_cache(maxsize=1)
-    def means_of(inputs: tuple[str, ...]) -> Floats:
+    def means_of(inputs: tuple[str, ...]) -> np.ma.MaskedArray:
         windows = np.array([project(draw.window, inputs, draw.window.step) for draw in draws])
-        return block_means(windows, _MEANS_OF_EACH_TAG)
+        return np.ma.masked_invalid(block_means(windows, _MEANS_OF_EACH_TAG))
 
     guesses, rows = np.full(len(truth), np.nan), np.flatnonzero(wanted)
     for batch in np.split(rows, range(_REFIT_EVERY, len(rows), _REFIT_EVERY)):
-        means = np.ma.masked_invalid(means_of(draws[batch[0]].inputs))
+        means = means_of(draws[batch[0]].inputs)
         count = max(int(known[batch].min()), 1)
         past = slice(max(count - _LINEAR_ROWS, 0), count)
         seen = means[past.start : batch[-1] + 1]

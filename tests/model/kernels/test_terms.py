@@ -59,7 +59,7 @@ def test_drift_is_the_change_since_the_draws_with_the_inputs_at_their_centres(te
     solved = term.solved([term], ASSAYS, WEIGHTS[None], with_variance=False)
     centred = Points(np.concatenate([ASSAYS.x, np.zeros(X.shape)], axis=1), np.append(ASSAYS.times, TIMES), STEPS)
     levels = term.matrix(centred)[12:, :12] @ WEIGHTS
-    assert solved.at(LATER, WAITS).drifts[0] == pytest.approx(levels[12:] - levels[:12].mean())
+    assert solved.at(LATER, WAITS).drifts[0] == pytest.approx(levels[12:] - levels[:12].mean(), abs=1e-6)
 
 
 @every_term
