@@ -1,6 +1,6 @@
 """`softsensor.tune` beside its peers. Exits with 1 on a miss.
 
-Run as `python -m benchmarks.tune [PLANT ...] [--quick] [--only GROUP]`. Times are CPU seconds on one thread. All data
+Run as `python -m benchmarks.tune [PLANT ...] [--full] [--only GROUP]`. Times are CPU seconds on one thread. All data
 is simulated, but for the plant folders, each of which has tags.csv and truth.csv with the same rows.
 """
 
@@ -16,7 +16,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from benchmarks.tune_data import NORMAL, PROBLEMS, draw, real_rows
-from benchmarks.tune_peers import NOT_SINGLE_WIDTH, PEERS, gaussian_process, neo_ls_svm, one_dense_solve
+from benchmarks.tune_peers import PEERS, gaussian_process, neo_ls_svm, one_dense_solve
 from benchmarks.verdicts import exit_code
 from softsensor import tune
 from softsensor.core.output.scores import rmse
@@ -47,21 +47,17 @@ def score(fit, x, y, later_x, later_y):
     return seconds, rmse(model.predict(later_x) - later_y)
 
 
-def race(group, problems, rows, quick):
+def race(group, problems, rows, full):
     """Prints a line for each problem. Returns our times and RMSEs, and the verdicts on speed and accuracy."""
     times, own_errors, leads, errors = {}, {}, [], []
-    # neo-ls-svm is the only peer that is quick on more than 300 rows.
-    entered = [name for name, (_, most) in PEERS.items() if rows <= (300 if quick and most < SIZES[-1] else most)]
-    # Several functions on the cube all but ignore some inputs, which no single width can follow.
-    judges = [name for name in entered if group != "cube" or name != NOT_SINGLE_WIDTH]
+    entered = [name for name, (_, usual, most) in PEERS.items() if rows <= (most if full else usual)]
     for problem, data in problems.items():
         times[problem], error = score(tune, *data)
         own_errors[problem] = error
         peers = {name: score(PEERS[name][0], *data) for name in entered}
         equals = [seconds / times[problem] for seconds, theirs in peers.values() if theirs <= EQUAL * error]
         leads += equals
-        if judges:
-            errors.append(error / min(peers[name][1] for name in judges))
+        errors.append(error / min(theirs for _, theirs in peers.values()))
         cells = [(times[problem], error), *(peers.get(name) for name in PEERS)]
         figures = " | ".join("not run" if cell is None else f"{cell[0]:.3g} / {cell[1]:.4f}" for cell in cells)
         print(f"| {rows:,} | {problem} | {figures} | {f'{min(equals):.1f}×' if equals else 'no equal'} |", flush=True)
@@ -72,27 +68,25 @@ def race(group, problems, rows, quick):
     else:
         # No peer was equal only if every one was less accurate, on every problem.
         verdicts.append((f"{title}: no peer is as accurate, so there is no lead to measure", True))
-    if errors:
-        mean = np.mean(errors)
-        best = "best single-width peer" if group == "cube" else "best peer"
-        verdicts.append((f"{title}: RMSE ÷ the {best}'s {mean:.3f} (1.02), at worst {max(errors):.3f}", mean <= EQUAL))
+    mean = np.mean(errors)
+    verdicts.append((f"{title}: RMSE ÷ the best peer's {mean:.3f} (1.02), at worst {max(errors):.3f}", mean <= EQUAL))
     return times, own_errors, verdicts
 
 
-def on_the_cube(quick):
+def on_the_cube(full):
     times, errors, verdicts = {}, {}, []
-    for rows in (300, 3000) if quick else SIZES:
-        times[rows], errors[rows], found = race("cube", {name: draw(name, rows) for name in PROBLEMS}, rows, quick)
+    for rows in SIZES if full else (300, 3000):
+        times[rows], errors[rows], found = race("cube", {name: draw(name, rows) for name in PROBLEMS}, rows, full)
         verdicts += found
-    return [*verdicts, full_run(), one_prediction(), *([] if quick else [growth(times), learning(errors)])]
+    return [*verdicts, full_run(), one_prediction(), *([growth(times), learning(errors)] if full else [])]
 
 
-def against_every_peer(group, sources, quick):
+def against_every_peer(group, sources, full):
     """Each of the `sources` gives so many rows of its problem, or None."""
     verdicts = []
     for rows in SIZES[:-1]:
         if problems := {name: data for name, source in sources.items() if (data := source(rows))}:
-            verdicts += race(group, problems, rows, quick)[2]
+            verdicts += race(group, problems, rows, full)[2]
     return verdicts
 
 
@@ -126,29 +120,29 @@ def growth(times):
 
 
 def learning(errors):
-    """No single-width peer can run 30,000 rows, so the accuracy there is judged by our own at 3,000."""
+    """Only one peer can run 30,000 rows, so the accuracy there is also judged by our own at 3,000."""
     mean = np.mean([errors[30_000][problem] / errors[3000][problem] for problem in PROBLEMS])
     return f"30,000 rows: RMSE ÷ that from 3,000 rows {mean:.3f} (1.02)", mean <= EQUAL
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--quick", action="store_true", help="only the quick peers past 300 rows, and no 30,000")
+    parser.add_argument("--full", action="store_true", help="also the slow peers past 300 rows, and 30,000 rows")
     parser.add_argument("--only", choices=("cube", "normal", "real"), help="one group of problems")
     parser.add_argument("plants", nargs="*", type=Path, metavar="PLANT", help="one with no truth.csv is passed over")
     arguments = parser.parse_args()
-    quick = arguments.quick
+    full = arguments.full
     warnings.simplefilter("ignore")
     for rows in (300, 1100):  # It compiles its two solvers at their first calls.
         neo_ls_svm(*draw("Friedman", rows)[:2])
 
-    print("Seconds / held-out RMSE. A peer is not run at sizes where it would take minutes.\n")
+    print("Seconds / held-out RMSE. A peer is not run at sizes where it is slow.\n")
     print(f"| Rows | Problem | softsensor | {' | '.join(PEERS)} | Lead |\n{'|---' * (len(PEERS) + 4)}|")
     real = {plant.name: partial(real_rows, plant) for plant in arguments.plants if (plant / "truth.csv").exists()}
     groups = {
-        "cube": partial(on_the_cube, quick),
-        "normal": partial(against_every_peer, "normal", {name: partial(draw, name) for name in NORMAL}, quick),
-        "real": partial(against_every_peer, "real", real, quick),
+        "cube": partial(on_the_cube, full),
+        "normal": partial(against_every_peer, "normal", {name: partial(draw, name) for name in NORMAL}, full),
+        "real": partial(against_every_peer, "real", real, full),
     }
     return exit_code([verdict for name, run in groups.items() if arguments.only in (None, name) for verdict in run()])
 

@@ -46,12 +46,10 @@ def one_dense_solve(distances, y):
     return np.linalg.solve(system, np.concatenate([[0], y]))
 
 
-# With the most rows at which each is run. Past that it needs minutes, or memory in the square of the rows.
+# With the most rows at which each is usually run, and in a full run. Past that it takes minutes.
 PEERS = {
-    "Gaussian process": (gaussian_process, 3000),
-    "grid search": (grid_search, 1000),
-    "optimized-lssvr": (optimized_lssvr, 1000),
-    "neo-ls-svm": (neo_ls_svm, 30_000),
+    "Gaussian process": (gaussian_process, 1000, 3000),
+    "grid search": (grid_search, 300, 1000),
+    "optimized-lssvr": (optimized_lssvr, 300, 1000),
+    "neo-ls-svm": (neo_ls_svm, 3000, 30_000),
 }
-# It learns a width for each direction.
-NOT_SINGLE_WIDTH = "neo-ls-svm"
