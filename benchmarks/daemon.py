@@ -21,13 +21,16 @@ from benchmarks.verdicts import exit_code
 from softsensor.core.times import iso
 from softsensor.simulator import nodes
 from softsensor.simulator.evaporator import Evaporator
+from softsensor.simulator.process.campaign import seed_with_no_stop
 from softsensor.simulator.sources import LivePlant
 from softsensor.studies.plant import input_readings
 from tests.support.daemon import Daemon, Simulator, command
 from tests.support.live_toy import settings_table
 from tests.support.servers import InfluxDB, wait_until
 
-SEED, ASSAYS, DAYS = 7, 300, 54
+ASSAYS, DAYS = 300, 54
+# The plant runs in real time, and a sensor has less to do in a stop.
+SEED = seed_with_no_stop(time.time() - 86400, time.time() + 86400, least=7)
 STEADY_FOR = 60.0
 # A fully used sensor also predicts a look-ahead and a chance of off spec, and has a calculated input.
 FEATURES = {"sample_period": "1s", "spec": [215, 265], "look_ahead": "30min", "tolerance": 15}

@@ -1,6 +1,7 @@
 """What happens to the evaporator from outside, ten days at a time. It depends only on the seed and the date."""
 
 from dataclasses import dataclass
+from itertools import count
 
 import numpy as np
 
@@ -20,6 +21,18 @@ class Campaign:
     cleaning: range  # the steps of its one stop, counted from 1970
     # For each step: T1, F1, Lin, T2, the operators' F2, condenser temperature, share of heat lost.
     rows: list[list[float]]
+
+
+def seed_with_no_stop(start: float, end: float, least: int = 0) -> int:
+    """The first seed whose plant runs through a period of a few days. The times are in seconds."""
+    first, last = int(start / STEP), int(end / STEP)
+    numbers = range(first // CAMPAIGN_STEPS, last // CAMPAIGN_STEPS + 1)
+
+    def runs(seed: int) -> bool:
+        stops = (plan_campaign(seed, number).cleaning for number in numbers)
+        return all(stop.stop <= first or stop.start > last for stop in stops)
+
+    return next(filter(runs, count(least)))
 
 
 def plan_campaign(seed: int, number: int) -> Campaign:

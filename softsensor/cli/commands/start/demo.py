@@ -22,6 +22,7 @@ app = typer.Typer()
 _COMMAND = (sys.executable, "-P", "-m", "softsensor")
 _SPEED = 600
 _DAYS = 30
+_DAY = 86400
 _PRINT_EVERY = 2.0
 
 
@@ -33,16 +34,20 @@ def demo(
     """Run the daemon against a simulated evaporator, ten simulated minutes a second."""
     import socket
 
+    from softsensor.simulator.process.campaign import seed_with_no_stop
+
     for stop in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(stop, signal.default_int_handler)
     with socket.create_server(("127.0.0.1", 0)) as probe:
         plant_port = probe.getsockname()[1]
     start = time.time() // 60 * 60
+    # A plant that is being cleaned has no value to show.
+    seed = seed_with_no_stop(start - _DAY, start + _DAY)
     with TemporaryDirectory(prefix="softsensor-demo-") as folder, suppress(KeyboardInterrupt):
         print(f"Simulating {_DAYS} days of history...", flush=True)
-        config, token = _prepare(Path(folder), start, plant_port, port)
+        config, token = _prepare(Path(folder), seed, start, plant_port, port)
         simulate = "simulate", "--lockstep", f"--speed={_SPEED}", f"--port={plant_port}", f"--start={iso(start)}"
-        with _running(*simulate) as plant:
+        with _running(*simulate, f"--seed={seed}") as plant:
             assert plant.stdout is not None
             plant.stdout.readline()
             with _running("run", f"--config={config}") as daemon:
@@ -51,7 +56,7 @@ def demo(
                 )
 
 
-def _prepare(folder: Path, start: float, plant_port: int, page_port: int) -> tuple[Path, str]:
+def _prepare(folder: Path, seed: int, start: float, plant_port: int, page_port: int) -> tuple[Path, str]:
     from softsensor.adapters.store.records.tokens import add_token
     from softsensor.adapters.store.store import Store
     from softsensor.commissioning.importing import import_history
@@ -61,7 +66,7 @@ def _prepare(folder: Path, start: float, plant_port: int, page_port: int) -> tup
     from softsensor.simulator.sources import LivePlant
     from softsensor.studies.plant import input_readings
 
-    evaporator = Evaporator(0, start - _DAYS * 86400)
+    evaporator = Evaporator(seed, start - _DAYS * _DAY)
     history = evaporator.record(_DAYS)
     document = nodes.daemon_config(LivePlant(evaporator), nodes.server_url(plant_port), folder / "state")
     [(sensor, table)] = document["sensors"].items()
