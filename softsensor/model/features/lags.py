@@ -1,12 +1,13 @@
 """Dead times, lags and other weighted means over the ages of a window. All times are in steps."""
 
+from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
 
 from softsensor.model.arrays import TINY
 from softsensor.model.dataset import WINDOW_STEPS
-from softsensor.numerics.distances import decay
+from softsensor.numerics.distances import decay, squared_norms
 from softsensor.numerics.types import Floats
 
 AGES = np.arange(WINDOW_STEPS + 1)
@@ -71,8 +72,14 @@ def imposed(dead_time: float | None, lag: float | None) -> Floats:
 
 def describe(response: Floats, dead_time: float | None, lag: float | None) -> tuple[float, float]:
     """The dead time and lag that best match an impulse response (ages,). One that is given stays."""
+    dead_times, lags, steps = _responses_to_try(dead_time, lag)
+    best = np.argmax((steps @ np.cumsum(response)) ** 2 / squared_norms(steps))
+    return float(dead_times[best]), float(lags[best])
+
+
+@lru_cache(maxsize=1)
+def _responses_to_try(dead_time: float | None, lag: float | None) -> tuple[Floats, Floats, Floats]:
+    """Dead times, lags and their step responses. Most inputs have neither time given, and share these."""
     grid = np.meshgrid(_DEAD_TIMES if dead_time is None else dead_time, _LAGS if lag is None else lag)
     dead_times, lags = (axis.ravel().astype(float) for axis in grid)
-    steps = step_response(dead_times, lags)
-    best = np.argmax((steps @ np.cumsum(response)) ** 2 / (steps**2).sum(axis=1))
-    return float(dead_times[best]), float(lags[best])
+    return dead_times, lags, step_response(dead_times, lags)

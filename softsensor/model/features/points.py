@@ -30,6 +30,13 @@ class Points:
             self._features[bank] = bank.features(self.x)
         return self._features[bank]
 
+    def take_features(self, earlier: "Points", shared: int) -> None:
+        """Spares working out again what `earlier` has, if its first so many windows are the same as these."""
+        for bank, features in earlier._features.items():
+            self._features[bank] = features[:shared]
+            if shared < len(self.times):
+                self._features[bank] = np.concatenate([features[:shared], bank.features(self.x[:, shared:])])
+
     @cached_property
     def cells(self) -> Floats:
         """(n, inputs × ages)."""

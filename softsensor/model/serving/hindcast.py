@@ -7,6 +7,7 @@ import numpy as np
 from softsensor.errors import UserError
 from softsensor.model.dataset import Dataset
 from softsensor.model.features.grades import offsets_of, on_one_level
+from softsensor.model.features.points import Points
 from softsensor.model.features.retention import bounded
 from softsensor.model.features.rows import Rows
 from softsensor.model.features.units import Scored
@@ -27,6 +28,7 @@ _VERSIONS_OF_WINDOWS = 3
 
 class _Worked(NamedTuple):
     scored: Scored
+    points: Points
     systems: list[System]
 
 
@@ -56,8 +58,9 @@ class Workings:
             if shared < len(draws):
                 scored = scored.followed_by(model.units.scored(assays.windows[shared:]))
             rows = model.units.rows(assays, scored)
+            rows.points.take_features(earlier.points, shared)
             systems = [system.continued(shared, rows) for system in earlier.systems]
-        self._shelf.put(draws, _Worked(scored, systems), earlier, shared)
+        self._shelf.put(draws, _Worked(scored, rows.points, systems), earlier, shared)
         return rows, systems
 
 

@@ -29,6 +29,7 @@ _INPUT_COST = 2.0
 # The evidence refines what this search finds, so it is short, and predicts from few assays at a time.
 _BUDGET = Budget(population=12, generations=10, patience=4, tolerance=5e-3)
 _SPAN = 140
+_MOST_ASSAYS = 2 * _SPAN
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,8 @@ class Delays:
 
 def find_delays(x: Floats, y: Floats, seed: int) -> Delays:
     """From the scores of the inputs (inputs, n, ages) and of the assays (n,), in order of time."""
+    x = x[:, -_MOST_ASSAYS:]
+    y = y[-_MOST_ASSAYS:]
     candidates = delayed_columns(x, CENTRES, WIDTHS, COLUMN_COSTS, _INPUT_COST)
     listed = shortlist(candidates, y)
     problem = Problem(candidates, ForwardError(candidates, y, drifts=True, span=_SPAN), listed)
