@@ -39,9 +39,10 @@ def calculate(settings: SensorSettings, columns: Columns) -> dict[str, Floats]:
     return results
 
 
-def fill_in(settings: SensorSettings, good_values: Columns, signals: Readings) -> None:
+def fill_in(settings: SensorSettings, signals: Readings) -> None:
     """Sets the calculated inputs. One with no value takes the quality of its first source that is not good."""
     names, quality = settings.signals, signals.quality
+    good_values = by_name(names, signals.good_values)
     results = calculate(settings, good_values)
     for name, values in results.items():
         column = names.index(name)
