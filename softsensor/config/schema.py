@@ -110,7 +110,8 @@ class LabSources(Section):
 
     @property
     def has_a_feed(self) -> bool:
-        return bool(self.assay_nodes or self.assay_influxdb or self.assay_sql or self.lab_files.folder)
+        servers = (getattr(self, key) for key in LabSources.model_fields if key != "lab_files")
+        return any(servers) or bool(self.lab_files.folder)
 
 
 class InputConfig(LabSources, InputSettings):

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from zoneinfo import ZoneInfo
 
 import numpy as np
-from pydantic import Field, FiniteFloat
+from pydantic import Field, FiniteFloat, TypeAdapter
 
 from softsensor.adapters.store.formats.model_record import dump_model, load_model
 from softsensor.adapters.store.formats.plant_event import dump_event, load_event
@@ -26,7 +26,7 @@ MAX_BYTES = 64_000_000
 _MOST_ASSAYS = 10_000
 _KIND = "softsensor sensor"
 _FORMAT = 1
-_OF_THE_SITE = {"node", "server", "assay_nodes", "assay_influxdb", "assay_sql", "lab_files"}
+_ADDRESS = dict.fromkeys(("node", "server"), True)
 _MADE_BY = "`softsensor model export`, or a sensor's `save` in Python"
 
 
@@ -74,13 +74,17 @@ def read_sensor(path: Path) -> PortableSensor:
         return load_sensor(file.read(MAX_BYTES + 1), path.name)
 
 
+def _of_the_site() -> dict[str, Any]:
+    """Node ids and servers belong to the site, and stay there."""
+    of_each = {"__all__": _ADDRESS}
+    return {"inputs": of_each, "tags": of_each, "grade": _ADDRESS, "analyser": {**_ADDRESS, "valid": _ADDRESS}}
+
+
 def dump_sensor(sensor: PortableSensor) -> str:
-    # Node ids, servers and the like belong to the site, and stay there.
-    settings = sensor.settings.model_dump(
-        mode="json",
-        include=set(SensorSettings.model_fields),
-        exclude={"inputs": {"__all__": _OF_THE_SITE}, "tags": {"__all__": _OF_THE_SITE}},
-        exclude_defaults=True,
+    # The core's own type is dumped, so a config's sources of lab results are left out too.
+    as_the_core_has_them = TypeAdapter(SensorSettings)
+    settings = as_the_core_has_them.dump_python(
+        sensor.settings, mode="json", exclude=_of_the_site(), exclude_defaults=True
     )
     return _File1(
         kind=_KIND,

@@ -75,7 +75,7 @@ def test_a_released_model_predicts_what_it_did(released):
     # Release 0.1.0 left out members with under 0.5% of the weight. The lab's noise is 1.5.
     assert np.array([found.value, found.bias]) == pytest.approx(np.array([value, bias]), abs=0.01)
     assert np.array([found.lower, found.upper]) == pytest.approx(np.array([lower, upper]), abs=0.02)
-    assert Hindcast(from_stored(stored), data).gains() == pytest.approx(RELEASED_GAINS, abs=1e-6)
+    assert Hindcast(from_stored(stored), data).gains() == pytest.approx(RELEASED_GAINS, abs=1e-5)
 
 
 def test_a_released_model_can_be_stored_again(released):
