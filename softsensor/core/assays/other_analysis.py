@@ -21,8 +21,8 @@ def doubt_about_values(
 ) -> str:
     """Why the file needs a person's word, or "" if it does not.
 
-    `values` are the file's new and changed results. `overlaps` has the value before and after for each assay that the
-    file also lists. `record` has the assays drawn nearest to the file's. A file `is_named_otherwise` if it gives its
+    `values` are the file's new and changed results. `overlaps` has the record's value and the file's for each assay
+    that both list. `record` has the assays drawn nearest to the file's. A file `is_named_otherwise` if it gives its
     analysis a name that nothing confirms; then a single far result is enough.
     """
     if not values or not record:
@@ -32,9 +32,9 @@ def doubt_about_values(
     is_far = len(record) >= _PATTERN and abs(median(values) - level) > margin
     if is_far and (is_named_otherwise or len(values) >= _PATTERN):
         return f"its results are near {median(values):.4g}, and the assays so far are near {level:.4g}"
-    rewritten = sum(abs(after - before) > _LARGE_SHARE * abs(before) for before, after in overlaps)
-    if rewritten >= _PATTERN and rewritten > len(overlaps) / 2:
-        return f"it would change {rewritten} of the {len(overlaps)} assays that it has in common with the record"
+    contradicted = sum(abs(after - before) > _LARGE_SHARE * abs(before) for before, after in overlaps)
+    if contradicted >= _PATTERN and contradicted > len(overlaps) / 2:
+        return f"it contradicts {contradicted} of the {len(overlaps)} assays that it has in common with the record"
     return ""
 
 

@@ -139,7 +139,9 @@ class Batches:
         if not changed:
             return ""
         overlaps = [(change.before.value, change.after.value) for change in changed if change.before]
-        overlaps += [(row.result.value, row.result.value) for row in intake.receipts if row.kind == "unchanged"]
+        # A row that a later report outranks changes nothing, but it contradicts the record all the same.
+        unchanged = [row for row in intake.receipts if row.kind == "unchanged"]
+        overlaps += [((row.assay or row.result).value, row.result.value) for row in unchanged]
         middle = changed[len(changed) // 2].after.drawn_at
         record = self._records.values_near(self._book.sensor, middle, _NEIGHBOURS, self._book.analysis)
         return doubt_about_values([change.after.value for change in changed], overlaps, record, is_named_otherwise)

@@ -1,5 +1,7 @@
 """Files as wholes: previews, undoing, and those of another analysis."""
 
+from dataclasses import replace
+
 import pytest
 
 from softsensor.adapters.store.lab.batches import LabFile
@@ -18,7 +20,7 @@ DENSITY = [row(time, 1.3) for time in TIMES]
         ("Conc", "Lin", [row("21:00", 246)], "headed 'Lin', not 'Conc'"),
         ("", "Density", [row("21:00", 1.3)], "near 1.3, and the assays so far are near 247.5"),
         ("", "", DENSITY, "near 1.3"),
-        ("", "", [row(time, 220) for time in TIMES], "would change 6 of the 6 assays"),
+        ("", "", [row(time, 220) for time in TIMES], "contradicts 6 of the 6 assays"),
     ],
 )
 def test_another_analysis_is_refused_by_upload_and_held_from_the_folder(lab, known_as, column, rows, words):
@@ -95,3 +97,14 @@ def test_a_preview_stores_nothing_and_goes_stale(lab):
     lab.node(row("04:00", 250))
     with pytest.raises(ConflictError, match="changed since the preview"):
         lab.upload(*PRODUCT[:2], seen=preview.digest)
+
+
+def test_rows_that_lose_to_a_later_report_still_count_against_a_file(lab):
+    lab.upload(*[replace(result, reported_at=result.drawn_at + 600) for result in PRODUCT])
+    delays = [300, 900] * 3
+    other_plant = [
+        replace(result, value=220, reported_at=result.drawn_at + delay)
+        for result, delay in zip(PRODUCT, delays, strict=True)
+    ]
+    with pytest.raises(UserError, match="contradicts 6 of the 6"):
+        lab.upload(*other_plant)
