@@ -9,8 +9,7 @@ from softsensor.core.assays.snapshot import TrainingSnapshot
 from softsensor.core.lifecycle.model import Model, settings_digest
 from softsensor.core.lifecycle.retune import RetuneResult, challenge_serving, input_responses, training_options
 from softsensor.core.records import Assay, PlantEvent, Window
-from softsensor.core.settings import InputSettings, SensorSettings
-from softsensor.core.signals.derived.expressions import parse
+from softsensor.core.settings import SensorSettings
 from softsensor.core.signals.derived.lab import LabInputs
 from softsensor.core.signals.history import window_step
 from softsensor.core.signals.plant_events import rescalings
@@ -65,18 +64,12 @@ def check_suits(offered: PortableSensor, settings: SensorSettings) -> None:
     _check_unit("the product", theirs.unit, settings.unit)
     for name, tag in theirs.inputs.items():
         ours = settings.inputs[name]
-        if _source_in_words(tag) != _source_in_words(ours):
-            sources = f"{_source_in_words(tag)} for the model and {_source_in_words(ours)} for the sensor"
+        if tag.source_in_words != ours.source_in_words:
+            sources = f"{tag.source_in_words} for the model and {ours.source_in_words} for the sensor"
             raise UserError(f"{name} is {sources}; {_REMEDY}")
         _check_unit(name, tag.unit, ours.unit)
         if (tag.dead_time, tag.lag) != (ours.dead_time, ours.lag):
             raise UserError(f"the model and the sensor set another dead_time or lag for {name}; {_REMEDY}")
-
-
-def _source_in_words(tag: InputSettings) -> str:
-    if tag.expression:
-        return parse(tag.expression).meaning
-    return "a lab result" if tag.lab else "a tag"
 
 
 def _check_unit(what: str, theirs: str, ours: str) -> None:

@@ -5,12 +5,16 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from softsensor.core.settings.fields import Duration, ExpressionText, Limits, Period, Section
+from softsensor.core.signals.derived.expressions import parse
 
 # The names under which these tags are read, stored and shown.
 ANALYSER = "analyser"
 ANALYSER_VALID = "analyser valid"
 GRADE = "grade"
 _KEYS_OF_A_TAG = ("node", "server", "scale", "spike_limit", "frozen_after")
+
+# An input that is read from a tag is an "input". A "tag" or a "sensor" is read, but is no input.
+SignalKind = Literal["input", "lab", "calculated", "tag", "sensor"]
 
 
 class TagSettings(Section):
@@ -31,9 +35,17 @@ class TagSettings(Section):
     frozen_after: Period | None = None
     """How long the value may stay the same. Learnt from the tag's history if not set."""
 
+    @property
+    def kind(self) -> SignalKind:
+        return "tag"
+
 
 class OtherSensor(TagSettings):
     """Stands among the tags for another sensor's value. No config has such a table: an expression names the sensor."""
+
+    @property
+    def kind(self) -> SignalKind:
+        return "sensor"
 
 
 class InputSettings(TagSettings):
@@ -49,9 +61,22 @@ class InputSettings(TagSettings):
     """Sign of the steady-state gain. A model that breaks it does not serve."""
 
     @property
+    def kind(self) -> SignalKind:
+        if self.expression:
+            return "calculated"
+        return "lab" if self.lab else "input"
+
+    @property
     def is_derived(self) -> bool:
-        """Whether it comes from the lab or an expression, and not from a tag."""
-        return bool(self.lab or self.expression)
+        """Whether it is not read from a tag."""
+        return self.kind != "input"
+
+    @property
+    def source_in_words(self) -> str:
+        """A model suits another sensor only if each of its inputs has the same source there."""
+        if self.expression:
+            return parse(self.expression).meaning
+        return "a lab result" if self.lab else "a tag"
 
     @model_validator(mode="after")
     def _has_one_source(self) -> Self:

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import asdict
-from typing import Literal
 
 from softsensor import __version__
 from softsensor.adapters.store.sensor.published import fresh_for
@@ -11,7 +10,7 @@ from softsensor.core.output.causes import CAUSES
 from softsensor.core.output.performance import Performance
 from softsensor.core.output.status import Assessment
 from softsensor.core.records import ModelRecord, PlantEvent, Prediction
-from softsensor.core.settings import ANALYSER, GRADE, InputSettings, OtherSensor, TagSettings
+from softsensor.core.settings import ANALYSER, GRADE
 from softsensor.core.signals.readings import Quality
 from softsensor.core.times import rough_duration
 from softsensor.daemon.api.schemas import answers
@@ -142,7 +141,7 @@ def _input_views(runner: SensorRunner) -> list[answers.InputView]:
             value=value if math.isfinite(value) else None,
             quality=latest.assessment.faults.get(name, Quality(quality)).name.lower(),
             problem=problems.get(name, ""),
-            kind=_kind(signals[name]),
+            kind=signals[name].kind,
             expression=settings.inputs[name].expression if name in settings.inputs else "",
             drawn_at=lab_inputs[name].last_drawn_at if name in lab_inputs else None,
             text=texts.get(name) if math.isfinite(value) else None,
@@ -170,14 +169,6 @@ def _analyser_view(
         bias=calibration.bias if calibration else None,
         correction=assessment.correction,
     )
-
-
-def _kind(tag: TagSettings) -> Literal["input", "lab", "calculated", "tag", "sensor"]:
-    if not isinstance(tag, InputSettings):
-        return "sensor" if isinstance(tag, OtherSensor) else "tag"
-    if tag.expression:
-        return "calculated"
-    return "lab" if tag.lab else "input"
 
 
 def model_view(record: ModelRecord, registry: ModelRegistry, has_served: bool = True) -> answers.ModelView:

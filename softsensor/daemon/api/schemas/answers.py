@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from softsensor.core.records import EventKind, Status
+from softsensor.core.settings.tags import SignalKind
 from softsensor.daemon.api.schemas.fields import Role, Time
 
 
@@ -27,7 +28,7 @@ class InputView(View):
     value: float | None
     quality: str
     problem: str = Field(description="What the server said, if it gave no number")
-    kind: Literal["input", "lab", "calculated", "tag", "sensor"] = Field(description="A tag or a sensor is no input")
+    kind: SignalKind = Field(description="A tag or a sensor is no input")
     expression: str = Field(description="Of a calculated input")
     drawn_at: Time | None = Field(description="Of a lab input's last result")
     text: str | None = Field(None, description="The word that the value stands for, if the tag is a grade's")
