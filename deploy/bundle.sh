@@ -18,7 +18,7 @@ mkdir "$scratch/source" "$scratch/bundle"
 cp -R "$top/pyproject.toml" "$top/README.md" "$top/softsensor" "$scratch/source"
 pip wheel --only-binary :all: --constraint "$top/constraints.txt" --wheel-dir "$scratch/bundle/wheels" \
     "$scratch/source[sql]" pip ${DRIVERS-}
-tar -C "$top" --exclude .env -cf - README.md constraints.txt config deploy docs systemd | tar -C "$scratch/bundle" -xf -
+tar -C "$top" --exclude .env -cf - README.md CHANGELOG.md constraints.txt config deploy docs systemd | tar -C "$scratch/bundle" -xf -
 
 mkdir -p "$out"
 out=$(readlink -f "$out")

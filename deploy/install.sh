@@ -43,7 +43,7 @@ build_release() {
     "$release/bin/python" -I "$(echo "$top"/wheels/pip-*.whl)/pip" --isolated --disable-pip-version-check install \
         --quiet --no-index --no-cache-dir --no-deps "$top"/wheels/*.whl ||
         fail "the wheels could not be installed; check the free space, and that the bundle was made for $(uname -m)"
-    for part in README.md config deploy docs systemd; do cp -R "$top/$part" "$release"; done
+    for part in README.md CHANGELOG.md config deploy docs systemd; do cp -R "$top/$part" "$release"; done
     as_service "$release/bin/python" -I -c 'import softsensor.daemon.main' ||
         fail "the service's user cannot run $python; set PYTHON to one outside /home and /root"
 }
