@@ -42,7 +42,10 @@ class FileOptions:
     """What was typed. None leaves the choice to the config or the file."""
 
     timezone: Annotated[
-        str | None, _option(metavar="ZONE", help="Zone of times with no offset, such as Europe/Berlin. Default: UTC.")
+        str | None,
+        _option(
+            metavar="ZONE", help="Zone of times with no offset, such as Europe/Berlin. Default: the config's, or UTC."
+        ),
     ] = None
     day_first: Annotated[bool | None, _option("--day-first/--month-first", help="How to read 01/02/2024.")] = None
     year_first: Annotated[bool | None, _option("--year-first", help="Read 24/01/02 as 2 January 2024.")] = None

@@ -1,6 +1,7 @@
 """Gathers what `softsensor import` is to store, for each sensor, before any of it is stored."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Literal
@@ -16,13 +17,13 @@ from softsensor.config import Config
 from softsensor.config.history import HistorySettings
 from softsensor.core.assays.claims import PRODUCT
 from softsensor.core.records import LabResult
-from softsensor.core.signals.readings import Readings, TagSeries
+from softsensor.core.signals.readings import Quality, Readings, TagSeries
 from softsensor.errors import UserError
 from softsensor.studies.data.lab_columns import LabRounds, busiest_of
 from softsensor.studies.data.other_sensors import replayed, with_other_sensors
 from softsensor.studies.data.screening import in_words
 from softsensor.studies.data.signals import Exports, lab_series, product_files
-from softsensor.studies.plant import Plant, exported_tags, stored_results
+from softsensor.studies.plant import Plant, exported_tags, stored_results, tags_with_a_history
 
 _CHECK_THE_PERIOD = "check --from and --to, and the sensor's `history` in the config"
 
@@ -114,14 +115,22 @@ class Gathered:
 
     def _file_tags(self, sensor: str, exports: Exports) -> Readings | None:
         settings, periods = self._config.sensors[sensor], self._periods[sensor]
-        has_a_tag = any(candidates(column or name, exports.columns) for name, column in exported_tags(settings).items())
+        wanted = {name: column or name for name, column in exported_tags(settings).items()}
+        absent = [name for name, column in wanted.items() if not candidates(column, exports.columns)]
+        has_a_tag = len(absent) < len(wanted)
         if self.lab_inputs[sensor] and not has_a_tag:
             return None
+        # A tag that has a history may be left out, as when only a new input is imported. Any other may be misnamed.
+        left_alone = tags_with_a_history(self._config, sensor).intersection(absent) if absent and has_a_tag else set()
+        empty = dict.fromkeys((wanted[name] for name in left_alone), TagSeries(np.zeros(0), np.zeros(0)))
         try:
-            rows, findings = exports.readings(settings, MOST_CELLS)
+            rows, findings = replace(exports, columns={**exports.columns, **empty}).readings(settings, MOST_CELLS)
         except UserError as error:
             others = ", or choose sensors with --sensor" if len(self._config.sensors) > 1 else ""
             raise UserError(f"{sensor}: {error}{others}") from None
+        if left_alone:
+            rows.quality[:, [name in left_alone for name in settings.read_tags]] = Quality.MISSING
+            self._say(f"{sensor}: the files lack {', '.join(sorted(left_alone))}, whose history stays as it is.")
         for sentence in in_words(findings):
             self._say(f"{sensor}: {sentence}")
         first, last = rows.times.searchsorted(periods.start), rows.times.searchsorted(periods.end, side="right")

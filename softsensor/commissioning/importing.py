@@ -112,6 +112,8 @@ def _import_tags(
     first, last = done.period = float(readings.times[0]), float(readings.times[-1])
     done.new_rows = repository.tags.add_history(screened)
     for name, quality, limit in zip(settings.read_tags, screened.quality.T, stale_after, strict=True):
+        if (quality == Quality.MISSING).all():
+            continue
         is_covered = (quality[:-1] == Quality.GOOD) & (gaps <= limit)
         done.coverage[name] = float(gaps[is_covered].sum()) / (last - first or 1)
     repository.tags.learn_from_import(watch)

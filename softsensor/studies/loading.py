@@ -98,6 +98,7 @@ def load_plant(sources: Sources, note: Note, every_tag: bool = False) -> tuple[P
         lab_inputs=lab_series(settings, offer.exports.lab_results(settings)),
         rows_are_draws=rounds.rows_are_draws,
         kept=frozenset(choice.keep),
+        periods=periods,
         grade_names=grade_names(history.columns, settings),
     )
     return plant, document
@@ -136,7 +137,8 @@ def _read_history(
     except UserError as error:
         if len(history.series) > 1:
             raise
-        raise UserError(f"{error}. --tags gave only one tag, so check that the two files are not swapped") from None
+        hint = "--tags gave only one tag, so check that the two files are not swapped"
+        raise UserError(f"{error}\n{hint}") from None
     note(f"assays: {lab.summary}")
     check_overlap(history.series, lab.results)
     if set(files) & set(sources.tags):

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
+from itertools import compress
 from math import inf
 from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo
@@ -11,6 +12,7 @@ import numpy as np
 
 from softsensor.adapters.files import match_columns
 from softsensor.config import Config
+from softsensor.config.history import Periods
 from softsensor.core.records import LabResult, PlantEvent
 from softsensor.core.settings import GRADE, GradeSettings, OtherSensor, SensorSettings
 from softsensor.core.signals.alignment import align
@@ -42,6 +44,7 @@ class Plant:
     rows_are_draws: bool = False  # so the export cannot show which of its columns are lab results
     kept: frozenset[str] = frozenset()  # inputs that a person has asked for
     grade_names: Mapping[float, str] = field(default_factory=dict)  # by the numbers that stand for them
+    periods: Periods = field(default_factory=Periods)  # the assays of other times were left out
 
     def question_about(self, inputs: Iterable[str]) -> str:
         """For a verdict that rests on these inputs, the weightiest first. Empty if the files leave no doubt."""
@@ -102,6 +105,19 @@ def stored_results(config: Config, sensor: str) -> list[LabResult]:
     with _existing_store(config) as store:
         assays = store.records.assays(sensor, include_retired=True) if store else []
     return [LabResult(assay.drawn_at, assay.value, assay.reported_at) for assay in assays]
+
+
+def tags_with_a_history(config: Config, sensor: str) -> set[str]:
+    """Those of which the config's store has imported readings, or readings at an assay."""
+    from softsensor.adapters.store.sensor.state import SensorState
+
+    with _existing_store(config) as store:
+        if store is None:
+            return set()
+        names = set(SensorState(store.records, sensor).imported_levels())
+        for window in store.records.windows(sensor).values():
+            names.update(compress(window.inputs, map(any, np.isfinite(window.cells).T)))
+    return names
 
 
 def _existing_store(config: Config) -> "AbstractContextManager[Store | None]":

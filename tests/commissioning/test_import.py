@@ -137,3 +137,22 @@ def test_history_comes_from_influxdb_in_either_layout(tmp_path):
             load_history(config, "--influxdb", measurement, "--where", where, "--influxdb-assays", *PERIOD)
             assert stored(config) == EXPECTED
         assert "line=1 or line=2" in load_history(config, "--influxdb", "wide", *PERIOD, code=1)["error"]
+
+
+def test_a_new_input_is_imported_alone_but_a_tag_with_no_history_must_be_in_the_file(tmp_path, assays):
+    only_t1, only_f1 = table(tmp_path / "t1.csv", time=TIMES, T1=T1), table(tmp_path / "f1.csv", time=TIMES, F1=F1)
+    config = write_config(tmp_path, {"sensors": {"L": SENSOR}})
+    assert "F1" in softsensor("import", "--config", config, "--tags", only_t1, code=1).err
+    load_history(write_config(tmp_path, {"sensors": {"L": {"inputs": {"T1": {}}}}}), "--tags", only_t1, *assays)
+    config = write_config(tmp_path, {"sensors": {"L": SENSOR}})
+    for _ in range(2):
+        load_history(config, "--tags", only_f1)
+        assert stored(config) == EXPECTED
+
+
+def test_read_shows_the_times_that_import_will_take(tmp_path, monkeypatch):
+    (tmp_path / "tags.csv").write_text("time,T1\n2026-01-15 12:00,80\n2026-01-15 12:01,81\n")
+    write_config(tmp_path, {"timezone": "Europe/Berlin", "sensors": {"L": SENSOR}})
+    monkeypatch.chdir(tmp_path)
+    assert "2026-01-15T11:00:00Z,T1,80" in softsensor("read", "tags.csv").out
+    assert "2026-01-15T12:00:00Z,T1,80" in softsensor("read", "tags.csv", "--timezone", "UTC").out

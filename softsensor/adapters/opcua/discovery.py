@@ -56,7 +56,8 @@ async def find_endpoint(settings: OpcUaSettings, pki_dir: Path) -> Endpoint:
     offers = ", ".join(mode if mode == "none" else f"{mode} with {policy}" for mode, policy in sorted(offered))
     raise PlantError(
         f"the server offers no {settings.security!r} security that we can use, only: {offers}",
-        f"enable it on the server, with {' or '.join(_policies(settings))}, or change the security setting",
+        f"enable it on the server, with {' or '.join(_policies(settings))}, "
+        "or change the security setting (--security for init and browse)",
     )
 
 

@@ -71,7 +71,7 @@ def not_ready_because(performance: Performance, availability: float, tolerance: 
     """Empty when the sensor is ready for control."""
     reasons = [] if tolerance else ["no tolerance is set; add one to the sensor's config"]
     if (count := len(performance.errors)) < MIN_ASSAYS:
-        reasons.append(f"only {count} assays had a published value, and {MIN_ASSAYS} are needed")
+        reasons.append(f"only {count} of the {MIN_ASSAYS} assays that are needed had a published value")
     else:
         reasons += _faults_of_accuracy(performance, tolerance)
     if availability < MIN_AVAILABILITY:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping
 
+from softsensor.config.history import Periods
 from softsensor.core.effects import Publish
 from softsensor.core.output.causes import CAUSES
 from softsensor.core.output.status import Assessment
@@ -14,9 +15,10 @@ _MEANINGS = {WAITING: "The status is good again, and the control value waits out
 
 
 class ControlTime:
-    """It counts from the first value, and leaves out the time out of service and the gaps in the history."""
+    """It counts from the first value, and leaves out the time out of service, excluded periods and gaps."""
 
-    def __init__(self, sample_period: float) -> None:
+    def __init__(self, sample_period: float, periods: Periods) -> None:
+        self._periods = periods
         self._longest = LONG_GAP * sample_period
         self._last: tuple[float, str | None] | None = None  # the last sample's time, and what shed it
         self._seconds: dict[str | None, float] = defaultdict(float)
@@ -25,7 +27,9 @@ class ControlTime:
         for prediction, assessment in zip(published.predictions, published.assessments, strict=True):
             if self._last and prediction.at - self._last[0] <= self._longest:
                 self._seconds[self._last[1]] += prediction.at - self._last[0]
-            if prediction.status in (Status.COLLECTING, Status.OUT_OF_SERVICE):
+            if prediction.status in (Status.COLLECTING, Status.OUT_OF_SERVICE) or not self._periods.holds(
+                prediction.at
+            ):
                 self._last = None
             else:
                 self._last = prediction.at, None if prediction.ok_for_control else _main_cause(assessment)

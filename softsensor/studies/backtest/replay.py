@@ -90,7 +90,7 @@ class Backtest:
         if not self.found_stops:
             return ""
         inputs = dict.fromkeys(name for stop in self.found_stops for name in stop.collapsed)
-        length = sum(stop.end - stop.start for stop in self.found_stops if stop.end < np.inf)
+        length = sum(min(stop.end, self.engine.watch.last_at) - stop.start for stop in self.found_stops)
         return (
             f"Stops found from the tags: {len(self.found_stops)}, the first at {iso(self.found_stops[0].start)}, "
             f"{rough_duration(length)} in all. They were shown by {', '.join(inputs)} falling to zero. "
@@ -118,7 +118,7 @@ class Replay:
         settings = plant.settings.model_copy(
             update={"approval": False, "sample_period": sample_period(plant.settings, raw)}
         )
-        self.control_time = ControlTime(settings.sample_period)
+        self.control_time = ControlTime(settings.sample_period, plant.periods)
         self.driver = OfflineDriver(
             settings, plant.zone, float(start), training_delay, choice=plant.choice, retuner=retuner
         )

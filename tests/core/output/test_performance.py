@@ -29,7 +29,7 @@ def test_published_values_are_scored_against_taken_assays():
     [
         ([0.1, -0.1] * 15, 1, 1, ""),
         ([0.1, -0.1] * 15, 1, None, "no tolerance"),
-        ([0.1] * 9, 1, 1, "only 8 assays"),
+        ([0.1] * 9, 1, 1, "only 8 of the"),
         ([0.5] * 30, 1, 1, "bias of 0.5"),
         ([0.9, -0.9] * 15, 1, 0.5, "0% of the errors were within ±0.5"),
         ([2, -2] * 15, 1, 3, "held only 0%"),

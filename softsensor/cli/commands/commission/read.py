@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from softsensor.cli.config_file import config_here
 from softsensor.cli.file_options import AssayColumn, FileOptions, read_options, reads_files
 from softsensor.core.times import iso
 
 if TYPE_CHECKING:
+    from softsensor.adapters.files import ReadOptions
     from softsensor.core.signals.readings import TagSeries
 
 app = typer.Typer()
@@ -28,17 +30,26 @@ def read(
     """Print what is understood of an export, as CSV. The summary goes to standard error."""
     from softsensor.adapters.files import read_assays, read_tags, write_csv
 
+    options = read_options(files, _options_of_the_config_here())
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # the same bytes in any locale
     if assays or assay_column:
-        lab = read_assays(paths, read_options(files), assay_column)
+        lab = read_assays(paths, options, assay_column)
         rows = ((iso(r.drawn_at), iso(r.reported_at or r.drawn_at), r.value, r.sample_id) for r in lab.results)
         write_csv(sys.stdout, ("sampled_at", "reported_at", "value", "sample_id"), rows)
         print(lab.summary, file=sys.stderr)
     else:
-        tags = read_tags(paths, read_options(files))
+        tags = read_tags(paths, options)
         write_csv(sys.stdout, ("time", "tag", "value"), _in_time_order(tags.series))
         print(tags.summary, file=sys.stderr)
+
+
+def _options_of_the_config_here() -> "ReadOptions | None":
+    """So that times are in plant time, as `import` will take them."""
+    from softsensor.config import load
+
+    path = config_here()
+    return load(path).tag_options() if path else None
 
 
 def _in_time_order(series: "dict[str, TagSeries]") -> Iterator[tuple[str, str, float]]:

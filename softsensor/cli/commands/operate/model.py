@@ -153,7 +153,8 @@ def _service(name: str, help: str, in_service: bool) -> None:
     def switch(why: Why = "", config: OptionalConfig = None, sensor: SensorName = "", as_json: AsJson = False) -> None:
         client = Client(config, sensor, as_json)
         answer = client.post(f"{client.sensor}/service", in_service=in_service, why=why)
-        finish(answer, as_json, _serving(answer))
+        returned = [f"{answer['name']} is in service."] if answer["in_service"] else []
+        finish(answer, as_json, [*returned, *_serving(answer)])
 
 
 def _decision(verb: str, help: str) -> None:

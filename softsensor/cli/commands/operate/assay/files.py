@@ -18,6 +18,7 @@ commands = typer.Typer()
 FileId = Annotated[int, typer.Argument(metavar="ID", help="As `assay files` shows it.")]
 Preview = Annotated[bool, typer.Option("--preview", help="Show what would change, and change nothing.")]
 _NOTHING_SAVED = "This is a preview, and nothing was saved."
+_NO_CHANGE = "No assay changes. If one should, `softsensor assay history ID` shows which file or person it rests on."
 
 
 @commands.command()
@@ -116,7 +117,7 @@ def _decision(verb: str, help: str) -> None:
             answer = client.post(path, seen=answer["seen"], why=why)
             outcome = f"File {file_id}, {answer['batch']['name']}, is {answer['batch']['state']}."
         counts = f"{answer['new']} new, {answer['corrected']} corrected, {answer['withdrawn']} withdrawn"
-        finish(answer, as_json, [*_change_lines(answer), counts, outcome])
+        finish(answer, as_json, [*(_change_lines(answer) or [_NO_CHANGE]), counts, outcome])
 
 
 _decision("undo", "Undo a lab file as a whole, or dismiss one that is held.")
