@@ -57,6 +57,7 @@ _FAULTS = (
 
 def failover(folder, count=50):
     sensor = {"sample_period": _PERIOD, "write_back": {role: node_id(role) for role in live_toy.OUTPUTS}}
+    sensor |= live_toy.STILL_INPUTS
     delays, marks = [], []
     with live_toy.server(folder / "first") as first, live_toy.server(folder / "second") as second:
         opcua = live_toy.settings_table(pair_settings(first, second))

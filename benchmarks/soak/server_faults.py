@@ -43,8 +43,8 @@ def _renumber(plc, pause):
 def server_faults(folder, count=50, longest_pause=6.0):
     rng = random.Random(0)
     outages, recoveries, marks = [], [], []
-    write_back = {role: node_id(role) for role in live_toy.OUTPUTS}
-    with live_toy.server(folder) as plc, live_toy.daemon(folder, plc, sensor={"write_back": write_back}) as daemon:
+    sensor = live_toy.STILL_INPUTS | {"write_back": {role: node_id(role) for role in live_toy.OUTPUTS}}
+    with live_toy.server(folder) as plc, live_toy.daemon(folder, plc, sensor=sensor) as daemon:
         daemon.wait_for(lambda view: view["status"] == "good")
         for turn in range(count):
             fault = (_kill, _freeze, _renumber)[turn % 3]

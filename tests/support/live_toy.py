@@ -17,6 +17,8 @@ OUTPUTS = {
 PLANT = toy.plant(assays=40)
 ROWS = 641  # the last assay has just been reported
 STEADY = dict(zip("abc", PLANT.readings.values[ROWS - 1].tolist(), strict=True))
+# The server holds its values, and in a trial of many minutes they would count as frozen.
+STILL_INPUTS = {"inputs": {name: {"node": node_id(name), "frozen_after": "1d"} for name in "abc"}}
 
 
 def server(folder, **options):
