@@ -15,6 +15,8 @@ from softsensor.numerics.types import Bools, Floats
 ONE_SIDED_RUN = 8
 # So many of the newest assays are looked at.
 _RECENT = 6
+# A squared miss counts beyond this share of the squared half width. That is about twice a healthy sensor's mean.
+_ALLOWANCE = 0.7
 # What is left of the evidence after each later assay.
 _FADING = 0.6
 
@@ -58,8 +60,8 @@ class Disagreement:
 
 
 def _excess_miss(misses: Floats, half_widths: Floats) -> float:
-    """A cumulative sum, oldest first. Assays outside their intervals add up, and each one inside takes some back."""
+    """A cumulative sum, oldest first. Large misses add up, and each assay that agrees takes some back."""
     variance = 0.0
-    for excess in (misses**2 - half_widths**2).tolist():
+    for excess in (misses**2 - _ALLOWANCE * half_widths**2).tolist():
         variance = max(_FADING * variance + excess, 0.0)
     return sqrt(variance)
