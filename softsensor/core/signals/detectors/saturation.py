@@ -21,6 +21,8 @@ def find_saturation(recent: Floats, values: Floats, candidates: Bools) -> Bools:
         present = trails[:, -1:]
         at_value = trails == present
         is_extreme = ~(trails > present).any(axis=1) | ~(trails < present).any(axis=1)
-        comes_back = (at_value[:, 1:] & ~at_value[:, :-1]).sum(axis=1) + at_value[:, 0] > 1
+        # A gap in the readings does not show that the tag had left the value.
+        is_elsewhere = np.isfinite(trails) & ~at_value
+        comes_back = (is_elsewhere & np.logical_or.accumulate(at_value, axis=1)).any(axis=1)
         saturated[rows, tags] = is_extreme & comes_back & (at_value.sum(axis=1) >= _ROWS_AT_THE_LIMIT)
     return saturated
