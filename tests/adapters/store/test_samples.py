@@ -137,3 +137,16 @@ def test_a_thinned_trend_keeps_spikes_gaps_and_the_worst_status(store, packed, m
 def test_a_short_trend_is_the_samples_themselves(store):
     store.samples.append([sample(at, value=at) for at in (0, 5, 10, 15, 1000)])
     assert_array_equal(store.samples.trend("Lout", 5, 2000).value, [5, 10, 15, NAN, 1000])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_predictions_at_scattered_times_are_the_last_ones_before_each(store, seed):
+    rng = np.random.default_rng(seed)
+    times = T0 + rng.choice([60.0, 9000.0], 900, p=[0.97, 0.03]).cumsum()
+    for part in np.split(times, 9):
+        store.samples.append([sample(at) for at in part.tolist()])
+        if part[-1] < times[-1]:
+            store.samples.maintain(part[-1] + 2 * DAY)
+    asked = np.append(rng.uniform(T0 - 9000, times[-1] + 9000, 25), rng.choice(times, 5).repeat(2))
+    expected = [times[row] if row >= 0 else None for row in times.searchsorted(asked, "right") - 1]
+    assert [one and one.at for one in store.samples.predictions_at("Lout", asked)] == expected

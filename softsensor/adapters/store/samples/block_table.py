@@ -4,10 +4,10 @@ import json
 import logging
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import groupby
-from typing import Any, Literal
+from typing import Literal
 
 from softsensor.adapters.store.database import Database, scalar
 from softsensor.adapters.store.samples.blocks import ROW_FORMAT, Block
@@ -67,17 +67,20 @@ class BlockTable:
 
         Live blocks come in time order. Imported ones may overlap, and come in the order of their import.
         """
-        of_kind = "FROM blocks WHERE sensor = :sensor AND kind = :kind"
         with self.database.read() as db:
-            found = db.execute(
-                f"SELECT first, id {of_kind} AND first <= :end"
-                f" AND last >= coalesce((SELECT max(last) {of_kind} AND last < :start), :start)",
-                {"sensor": sensor, "kind": kind, "start": start, "end": end},
-            ).fetchall()
-            recent: list[Any] = []
-            if kind == "live":
-                recent = db.execute(f"{RECENT} WHERE {OF_SENSOR} AND at <= ? ORDER BY at", (sensor, end)).fetchall()
-        for _, block_id in sorted(found, key=lambda row: row if kind == "live" else row[1]):
+            packed = _packed_ids(db, sensor, kind, start, end)
+            recent = _recent_rows(db, sensor, end) if kind == "live" else []
+        yield from self._blocks(packed, recent)
+
+    def find_live(self, sensor: str, periods: Sequence[tuple[float, float]]) -> Iterator[Block]:
+        """As `find`, for periods in time order. All sensors' recent rows lie mixed, so they are read only once."""
+        with self.database.read() as db:
+            packed = [block_id for period in periods for block_id in _packed_ids(db, sensor, "live", *period)]
+            recent = _recent_rows(db, sensor, periods[-1][1]) if periods else []
+        yield from self._blocks(dict.fromkeys(packed), recent)
+
+    def _blocks(self, packed_ids: Iterable[int], recent: list[RecentRow]) -> Iterator[Block]:
+        for block_id in packed_ids:
             if block := self.get(block_id):
                 yield block
         yield from (block for block, _ in self.gather(recent))
@@ -93,6 +96,20 @@ class BlockTable:
                 for part in (run[at : at + size] for at in range(0, len(run), size)):
                     *_, reasons, cells = zip(*part, strict=True)
                     yield Block.from_cells(*self.layout(layout), cells, reasons, row_format), part
+
+
+def _packed_ids(db: sqlite3.Connection, sensor: str, kind: Kind, start: float, end: float) -> list[int]:
+    of_kind = "FROM blocks WHERE sensor = :sensor AND kind = :kind"
+    found = db.execute(
+        f"SELECT first, id {of_kind} AND first <= :end"
+        f" AND last >= coalesce((SELECT max(last) {of_kind} AND last < :start), :start)",
+        {"sensor": sensor, "kind": kind, "start": start, "end": end},
+    ).fetchall()
+    return [block_id for _, block_id in sorted(found, key=lambda row: row if kind == "live" else row[1])]
+
+
+def _recent_rows(db: sqlite3.Connection, sensor: str, end: float) -> list[RecentRow]:
+    return db.execute(f"{RECENT} WHERE {OF_SENSOR} AND at <= ? ORDER BY at", (sensor, end)).fetchall()
 
 
 # Pairing a run of assays asks for the same block again and again. Its bytes are the key, so it is never out of date.

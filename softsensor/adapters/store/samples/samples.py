@@ -116,15 +116,18 @@ class Samples:
     def predictions_at(self, sensor: str, times: Iterable[float]) -> list[Prediction | None]:
         """For each time, the last prediction at or before it, however old."""
         wanted = np.fromiter(times, float)
-        found: list[Prediction | None] = [None] * len(wanted)
-        # Times that are close share one pass; a block between two distant ones is never read.
-        order = np.argsort(wanted)
-        for group in np.split(order, np.flatnonzero(np.diff(wanted[order]) > 3600) + 1) if len(order) else ():
-            for block in self._block_table.find(sensor, "live", wanted[group[0]], wanted[group[-1]]):
-                rows, table = np.searchsorted(block.rows["at"], wanted[group], "right") - 1, Predictions.of([block])
-                for index, row in zip(group[rows >= 0], rows[rows >= 0], strict=True):
-                    found[index] = table[row]
-        return found
+        rising = np.unique(wanted)
+        # Times that are close share one period; a block between two distant ones is never read.
+        groups = np.split(rising, np.flatnonzero(np.diff(rising) > 3600) + 1) if len(rising) else []
+        found: list[Prediction | None] = []  # for the first of the rising times
+        latest = None
+        for block in self._block_table.find_live(sensor, [(group[0], group[-1]) for group in groups]):
+            stamps, table = block.rows["at"], Predictions.of([block])
+            reached = rising[len(found) : rising.searchsorted(stamps[-1], "right")]
+            found += [table[row] if row >= 0 else latest for row in stamps.searchsorted(reached, "right") - 1]
+            latest = table[len(stamps) - 1]
+        found += [latest] * (len(rising) - len(found))
+        return [found[place] for place in rising.searchsorted(wanted)]
 
     def trend(
         self, sensor: str, start: float, end: float, points: int = 1500, inputs: Sequence[str] | None = None
