@@ -80,7 +80,7 @@ def test_six_commands_lead_from_exports_to_a_live_sensor(tmp_path, monkeypatch):
         assert f"Lout has {with_tags - 1} assays paired" in softsensor(*load).out
         assert not re.search("FAILED|WARNING +Lout", softsensor(*check).out)
 
-        assert run == ["run", "--config", config.name]
+        assert run == ["run"]
         with Daemon(tmp_path, tomllib.loads(config.read_text())) as daemon:
             view = daemon.wait_for(lambda view: view["value"])
             assert (view["sample_period"], view["value"]) == (5, pytest.approx(plant.truth[-1], abs=10))

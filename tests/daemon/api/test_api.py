@@ -124,7 +124,7 @@ def test_an_input_in_maintenance_is_named_until_the_event_ends(daemon):
 def test_the_report_scores_the_time_since_the_first_sample(daemon):
     report = as_json(daemon, "report", code=4)
     assert (report["start"], report["ready_for_control"]) == ("2026-01-01T00:00:00Z", False)
-    assert "20 are needed" in report["reasons"][0]
+    assert "of the 20 assays that are needed" in report["reasons"][0]
 
 
 def test_unknown_things_are_named(daemon):
