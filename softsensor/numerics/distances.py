@@ -17,14 +17,11 @@ def squared_norms(rows: Floats) -> Floats:
     return norms
 
 
-def squared_distances(x: Floats, z: Floats, z_norms: Floats | None = None) -> Floats:
-    """‖x-z‖² between the rows of x (n, inputs) and z (m, inputs). Centre them first, or digits are lost.
-
-    A caller that uses one z many times can keep its squared norms.
-    """
+def squared_distances(x: Floats, z: Floats) -> Floats:
+    """‖x-z‖² between the rows of x (n, inputs) and z (m, inputs). Centre them first, or digits are lost."""
     distances: Floats = (-2 * x) @ z.T
     distances += squared_norms(x)[:, None]
-    distances += squared_norms(z) if z_norms is None else z_norms
+    distances += squared_norms(z)
     return np.maximum(distances, 0, out=distances)
 
 
