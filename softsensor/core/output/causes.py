@@ -11,7 +11,7 @@ The words hold no figure that changes with each sample, as each change of them i
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from math import inf
+from math import inf, sqrt
 
 from softsensor.core.output.situation import Situation
 from softsensor.core.records import Status
@@ -334,10 +334,17 @@ def too_wide(now: Situation) -> str | None:
     tolerance = now.sensor.settings.tolerance
     if tolerance:
         return f"the interval is wider than the tolerance of ±{tolerance:g}" if half_width > tolerance else None
-    widest = _WIDEST_WITH_A_BAD_INPUT if now.faults else _WIDEST_FOR_CONTROL
-    if half_width > widest * now.estimate.usual_half_width:
+    usual = now.estimate.usual_half_width
+    rests_on_a_bad_input = now.faults and _without_the_labs_doubt(now, half_width) > _WIDEST_WITH_A_BAD_INPUT * usual
+    if rests_on_a_bad_input or half_width > _WIDEST_FOR_CONTROL * usual:
         return "the interval is much wider than usual"
     return None
+
+
+def _without_the_labs_doubt(now: Situation, half_width: float) -> float:
+    """What recent misses add says nothing of how much a bad input matters."""
+    fit = now.sensor.fitted.fit
+    return sqrt(max(half_width**2 - (fit.disagreement_half_width if fit else 0) ** 2, 0))
 
 
 def _disagreement(now: Situation) -> Disagreement | None:

@@ -77,6 +77,8 @@ class Fit:
             misses[by_draw], half_widths[by_draw], rows.held_back[by_draw], is_far_out(rows)[by_draw]
         )
 
+        self.disagreement_half_width = units.spread * self.disagreement.size
+
         believed = rows.believed
         present = assays.windows[believed, 0]
         per_unit = units.inputs.per_unit
