@@ -33,9 +33,10 @@ def with_advice(predictions: list[Prediction], evaluations: Evaluations, setting
 
 def _off_spec(settings: SensorSettings, evaluations: Evaluations, value: Floats, half_width: Floats) -> Floats:
     """NaN where there is no spec or no value."""
-    grades = [assessment.grade for assessment in evaluations.assessments]
     chances = np.full(len(value), np.nan)
+    grades = [assessment.grade for assessment in evaluations.assessments]
     for grade in set(grades):
         if spec := settings.spec_of(grade):
-            np.copyto(chances, off_spec_chance(spec, value, half_width), where=[one == grade for one in grades])
+            rows = np.array([one == grade for one in grades])
+            chances[rows] = off_spec_chance(spec, value[rows], half_width[rows])
     return chances
