@@ -67,20 +67,14 @@ class BlockTable:
 
         Live blocks come in time order. Imported ones may overlap, and come in the order of their import.
         """
-        with self.database.read() as db:
-            packed = _packed_ids(db, sensor, kind, start, end)
-            recent = _recent_rows(db, sensor, end) if kind == "live" else []
-        yield from self._blocks(packed, recent)
+        return self.find_in_periods(sensor, kind, [(start, end)])
 
-    def find_live(self, sensor: str, periods: Sequence[tuple[float, float]]) -> Iterator[Block]:
+    def find_in_periods(self, sensor: str, kind: Kind, periods: Sequence[tuple[float, float]]) -> Iterator[Block]:
         """As `find`, for periods in time order. All sensors' recent rows lie mixed, so they are read only once."""
         with self.database.read() as db:
-            packed = [block_id for period in periods for block_id in _packed_ids(db, sensor, "live", *period)]
-            recent = _recent_rows(db, sensor, periods[-1][1]) if periods else []
-        yield from self._blocks(dict.fromkeys(packed), recent)
-
-    def _blocks(self, packed_ids: Iterable[int], recent: list[RecentRow]) -> Iterator[Block]:
-        for block_id in packed_ids:
+            packed = [block_id for period in periods for block_id in _packed_ids(db, sensor, kind, *period)]
+            recent = _recent_rows(db, sensor, periods[-1][1]) if periods and kind == "live" else []
+        for block_id in dict.fromkeys(packed):
             if block := self.get(block_id):
                 yield block
         yield from (block for block, _ in self.gather(recent))

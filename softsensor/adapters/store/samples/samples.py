@@ -121,7 +121,8 @@ class Samples:
         groups = np.split(rising, np.flatnonzero(np.diff(rising) > 3600) + 1) if len(rising) else []
         found: list[Prediction | None] = []  # for the first of the rising times
         latest = None
-        for block in self._block_table.find_live(sensor, [(group[0], group[-1]) for group in groups]):
+        periods = [(group[0], group[-1]) for group in groups]
+        for block in self._block_table.find_in_periods(sensor, "live", periods):
             stamps, table = block.rows["at"], Predictions.of([block])
             reached = rising[len(found) : rising.searchsorted(stamps[-1], "right")]
             found += [table[row] if row >= 0 else latest for row in stamps.searchsorted(reached, "right") - 1]
