@@ -1,4 +1,4 @@
-"""Tests of whole masks. On the few cells of one sample, they take a fifth of the time of `any` and `all`."""
+"""Tests of whole masks. On the few cells of one sample, they take a third of the time of `any` and `all`."""
 
 import numpy as np
 

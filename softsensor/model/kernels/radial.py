@@ -47,10 +47,7 @@ class Radial(Term):
         return self.variance if self.fade_time is None else self.variance * _LASTING_SHARE
 
     def fading(self, gaps: Floats) -> Floats:
-        return (self.variance - self.lasting) * self.fade(gaps)
-
-    def fade(self, gaps: Floats) -> Floats:
-        return decay(gaps, self.fade_time or inf)
+        return (self.variance - self.lasting) * decay(gaps, self.fade_time or inf)
 
     def matrix(self, assays: Points, only: Subset = ALL) -> Floats:
         features = assays.features(self.bank)
